@@ -1,0 +1,1 @@
+"""The mathematics: arrays and data frames in, arrays out."""

@@ -1,0 +1,1 @@
+"""How far a risk model can be trusted: validation, calibration, bands, reasons, drift."""

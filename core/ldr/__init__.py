@@ -1,0 +1,1 @@
+"""Low-dimensional representations, after Intrator and Edelman (1996)."""

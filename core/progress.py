@@ -1,0 +1,36 @@
+"""Progress of a long computation whose parts may run on several threads."""
+
+import threading
+from collections.abc import Sequence
+
+
+class Progress:
+    """A part of the work. Parts report to their whole, which another thread may read."""
+
+    def __init__(self, whole: "Progress | None" = None, share: float = 1.0) -> None:
+        self.fraction = 0.0
+        self.stage = ""
+        self._whole = whole
+        self._share = share
+        self._lock = threading.Lock()
+
+    def split(self, weights: Sequence[float]) -> list["Progress"]:
+        """Parts that together make up what remains of this one."""
+        remaining = (1.0 - self.fraction) / sum(weights)
+        return [Progress(self, weight * remaining) for weight in weights]
+
+    def reach(self, fraction: float) -> None:
+        """Record that this part is so far along. Progress never goes back."""
+        self._advance(max(0.0, min(fraction, 1.0) - self.fraction))
+
+    def begin(self, stage: str) -> None:
+        """Say in a few words what is being done."""
+        self.stage = stage
+        if self._whole:
+            self._whole.begin(stage)
+
+    def _advance(self, step: float) -> None:
+        with self._lock:
+            self.fraction = min(1.0, self.fraction + step)
+        if self._whole:
+            self._whole._advance(step * self._share)

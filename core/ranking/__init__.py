@@ -1,0 +1,1 @@
+"""Methods that learn to rank by risk, after Caruana (2000)."""

@@ -1,0 +1,37 @@
+"""The past patients that a ranking method learns from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Coded, Flags, Floats, Ints
+from core.splits import Design
+
+
+@dataclass(frozen=True)
+class Cohort:
+    inputs: Coded  # known at the decision
+    outcome: Flags
+    tasks: Coded  # known only later: training signals, never inputs; may have no columns
+    groups: Ints | None = None
+    time: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def design(self) -> Design:
+        return Design(self.outcome.astype(np.int64), self.groups, self.time)
+
+    def take(self, rows: Ints) -> "Cohort":
+        design = self.design.take(rows)
+        return Cohort(
+            self.inputs.take(rows),
+            self.outcome[rows],
+            self.tasks.take(rows),
+            design.groups,
+            design.time,
+        )
+
+    def without_tasks(self) -> "Cohort":
+        return replace(self, tasks=Coded.empty(len(self)))

@@ -1,0 +1,1 @@
+"""Every request and reply of the HTTP API."""
