@@ -1,0 +1,44 @@
+"""A few points that stand for many."""
+
+import numpy as np
+
+from core.arrays import Floats
+
+
+def sample_rows(points: Floats, most: int, seed: int) -> Floats:
+    if len(points) <= most:
+        return points
+    return points[np.sort(np.random.default_rng(seed).choice(len(points), most, replace=False))]
+
+
+def principal_axes(points: Floats, count: int) -> Floats:
+    """(count, dimensions), widest first; zero where the points have too few dimensions."""
+    centred = points - points.mean(axis=0)
+    if len(points) < points.shape[1]:
+        found = np.linalg.svd(centred, full_matrices=False)[2][:count]
+    else:
+        found = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count]
+    axes = np.zeros((count, points.shape[1]))
+    # An eigenvector's sign is the solver's whim; fixing it keeps maps the same way up.
+    largest = found[np.arange(len(found)), np.abs(found).argmax(axis=1)]
+    axes[: len(found)] = found * np.sign(largest)[:, None]
+    return axes
+
+
+def cell_centres(points: Floats, most: int, least_size: int) -> Floats:
+    """The means of at most `most` compact cells of nearly equal size, `least_size` or more."""
+
+    def divide(cell: Floats, parts: int) -> list[Floats]:
+        if parts == 1:
+            return [cell.mean(axis=0)]
+        centred = cell - cell.mean(axis=0)
+        along = centred[:, centred.var(axis=0).argmax()]
+        for _ in range(2):  # Power iteration: a rough principal axis is enough to cut across.
+            along = centred @ (along @ centred)
+            along /= np.abs(along).max() or 1.0
+        order = np.argsort(along, kind="stable")
+        half = parts // 2
+        cut = len(cell) * half // parts
+        return divide(cell[order[:cut]], half) + divide(cell[order[cut:]], parts - half)
+
+    return np.array(divide(points, max(1, min(most, len(points) // least_size))))
