@@ -19,7 +19,7 @@ from core.arrays import Flags, Floats, Ints
 from core.ranking.metrics import Metric
 
 NARROWEST_SPAN = 0.1
-CUT_SOFTNESS = 0.15  # the edge of the lowest-risk group is blurred over this share of the group
+CUT_SOFTNESS = 0.1  # the edge of the lowest-risk group is blurred over this share of the group
 
 
 def soft_ranks(values: Floats) -> Floats:
