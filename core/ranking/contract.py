@@ -1,0 +1,100 @@
+"""The contract that every ranking method keeps."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from core.arrays import Coded, Floats, Json
+from core.errors import InputError
+from core.parallel import parallel_map
+from core.progress import Progress
+from core.ranking.cohort import Cohort
+from core.ranking.metrics import Metric
+from core.ranking.scorer import Average, Scorer
+from core.splits import Fold
+
+FOLDS = 5
+AUROC = Metric()
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    scorer: Scorer  # what is served
+    members: tuple[Scorer, ...]  # per fold, the model that scored its test rows
+    out_of_fold: Floats  # on the scorer's scale; NaN where a row was never tested
+    summary: Json = field(default_factory=dict)  # what the model is made of, for the report
+    without_tasks: Floats | None = None  # the same without extra tasks, where that came free
+
+
+def plan_folds(cohort: Cohort, seed: int) -> list[Fold]:
+    """The job's one split plan. Every fold trains on at least two rows of each class."""
+    folds = [
+        fold
+        for fold in cohort.design.folds(FOLDS, seed)
+        if np.bincount(cohort.outcome[fold.train], minlength=2).min() >= 2
+    ]
+    if not folds:
+        raise InputError(
+            "too_few_events",
+            "No split of these rows leaves both outcomes to learn from and other rows to validate"
+            " on. Add patients, or check the group and time columns.",
+        )
+    return folds
+
+
+class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
+    """A way to learn a ranking. Its options are the constructor's keywords, stored unchanged."""
+
+    def __init__(self, *, metric: Metric = AUROC, seed: int = 0) -> None:
+        self.metric = metric
+        self.seed = seed
+
+    @abstractmethod
+    def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
+        """Learn from these rows alone. Runs on several threads at once, so leaves `self` be."""
+
+    def summarise(self, scorers: list[Scorer]) -> Json:
+        """What the report should say of the folds' models."""
+        return {"models": len(scorers)}
+
+    def cross_fit(self, cohort: Cohort, folds: list[Fold], progress: Progress) -> CrossFit:
+        """Fit one model a fold, score each row by the one that did not see it, serve their mean."""
+        parts = progress.split([len(fold.train) for fold in folds])
+
+        def fit_fold(k: int) -> Scorer:
+            scorer = self.fit_scorer(cohort.take(folds[k].train), parts[k])
+            parts[k].reach(1.0)
+            return scorer
+
+        scorers = parallel_map(fit_fold, range(len(folds)))
+        out_of_fold = np.full(len(cohort), np.nan)
+        for fold, scorer in zip(folds, scorers, strict=True):
+            out_of_fold[fold.test] = scorer.score(cohort.inputs.values[fold.test])
+        members = tuple(scorers)
+        return CrossFit(Average(members), members, out_of_fold, self.summarise(scorers))
+
+    def fit(self, X: ArrayLike, y: ArrayLike, tasks: Coded | None = None) -> Self:
+        """scikit-learn's `fit`, on numbers with NaN for missing. The greater class is the event."""
+        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) != 2:
+            raise ValueError(f"y must have 2 classes, but has {len(self.classes_)}")
+        cohort = Cohort(
+            Coded(values, (0,) * values.shape[1]),
+            labels == self.classes_[1],
+            Coded.empty(len(values)) if tasks is None else tasks,
+        )
+        self.scorer_ = self.fit_scorer(cohort, Progress())
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        values = validate_data(
+            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        return self.scorer_.score(values)

@@ -1,0 +1,49 @@
+"""What a fitted ranking method is to those who serve it."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from core.arrays import Floats
+from core.state import storable
+
+
+class Scorer(Protocol):
+    """A storable. A case's score is the same, bit for bit, alone or in any batch."""
+
+    @property
+    def holds_cases(self) -> bool:
+        """Whether training rows can be read back out of it."""
+
+    def score(self, values: Floats) -> Floats:
+        """(cases, inputs) of coded values -> (cases,), where higher is riskier."""
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    def coordinates(self, values: Floats) -> Floats:
+        """(cases, inputs) of coded values -> (cases, units) of one net's hidden layer."""
+
+
+@storable("average")
+@dataclass(frozen=True)
+class Average:
+    members: tuple[Scorer, ...]
+
+    @property
+    def holds_cases(self) -> bool:
+        return any(member.holds_cases for member in self.members)
+
+    def score(self, values: Floats) -> Floats:
+        total = np.zeros(len(values))
+        for member in self.members:
+            total += member.score(values)
+        return total / len(self.members)
+
+
+def find_embedder(scorer: Scorer) -> Embedder | None:
+    """The net that gives a model its coordinates, if it holds one."""
+    if isinstance(scorer, Average):
+        return find_embedder(scorer.members[0])
+    return scorer if isinstance(scorer, Embedder) else None
