@@ -10,9 +10,11 @@ class Progress:
     def __init__(self, whole: "Progress | None" = None, share: float = 1.0) -> None:
         self.fraction = 0.0
         self.stage = ""
+        self.curve: list[float] = []
         self._whole = whole
         self._share = share
         self._lock = threading.Lock()
+        self._tracer: Progress | None = None
 
     def split(self, weights: Sequence[float]) -> list["Progress"]:
         """Parts that together make up what remains of this one."""
@@ -28,6 +30,20 @@ class Progress:
         self.stage = stage
         if self._whole:
             self._whole.begin(stage)
+
+    def trace(self, error: float) -> None:
+        """Add an epoch's halt-set error to the validation curve, if this part's is the one shown.
+
+        The first part to trace owns the curve, so that parallel folds do not interleave on it.
+        """
+        root = self._root()
+        with root._lock:
+            root._tracer = root._tracer or self
+            if root._tracer is self:
+                root.curve.append(float(error))
+
+    def _root(self) -> "Progress":
+        return self._whole._root() if self._whole else self
 
     def _advance(self, step: float) -> None:
         with self._lock:
