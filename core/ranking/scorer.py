@@ -1,12 +1,15 @@
 """What a fitted ranking method is to those who serve it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Floats32
 from core.state import storable
+
+BLOCK_ROWS = 512  # whose features and hidden units stay in cache
 
 
 class Scorer(Protocol):
@@ -47,3 +50,9 @@ def find_embedder(scorer: Scorer) -> Embedder | None:
     if isinstance(scorer, Average):
         return find_embedder(scorer.members[0])
     return scorer if isinstance(scorer, Embedder) else None
+
+
+def in_blocks(function: Callable[[Floats], Floats | Floats32], values: Floats) -> Floats:
+    """Apply a row-wise function a block at a time, so that memory does not grow with the rows."""
+    starts = range(0, max(len(values), 1), BLOCK_ROWS)
+    return np.concatenate([function(values[i : i + BLOCK_ROWS]) for i in starts], dtype=np.float64)

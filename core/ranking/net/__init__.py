@@ -1,0 +1,1 @@
+"""The multitask net, and the methods that train it."""

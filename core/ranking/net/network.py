@@ -1,0 +1,67 @@
+"""A trained net, and the scorer that serves one."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from core.arrays import Floats, Floats32
+from core.ranking.net import loops
+from core.ranking.net.product import LANES
+from core.ranking.scorer import in_blocks
+from core.state import storable
+from core.tables.encoder import Encoder
+
+Activation = Literal["linear", "relu", "tanh"]
+ACTIVATIONS = {"linear": loops.LINEAR, "relu": loops.RELU, "tanh": loops.TANH}
+
+
+@storable("network")
+@dataclass(frozen=True)
+class Network:
+    """Each row's result is the same, bit for bit, whatever rows come with it."""
+
+    layers: tuple[Floats32, ...]  # (inputs + 1, units) with the biases last, padded with zeros
+    widths: tuple[int, ...]  # of each layer without its padding; the last layer is the outputs
+    activations: tuple[Activation, ...]
+
+    def outputs(self, features: Floats32) -> Floats32:
+        """Numbers and logits, in the order of the heads."""
+        return self._run(features, len(self.layers))
+
+    def hidden(self, features: Floats32) -> Floats32:
+        """The last hidden layer."""
+        return self._run(features, len(self.layers) - 1)
+
+    def with_first_output(self) -> "Network":
+        """The net without its extra tasks, which have done their work."""
+        last = np.zeros((len(self.layers[-1]), LANES), dtype=np.float32)
+        last[:, 0] = self.layers[-1][:, 0]
+        return replace(self, layers=(*self.layers[:-1], last), widths=(*self.widths[:-1], 1))
+
+    def _run(self, features: Floats32, depth: int) -> Floats32:
+        units = np.ascontiguousarray(features, dtype=np.float32)
+        if units.shape[1] != len(self.layers[0]) - 1:
+            raise ValueError(f"{units.shape[1]} features for {len(self.layers[0]) - 1} inputs")
+        for layer, activation in zip(self.layers[:depth], self.activations, strict=False):
+            below, units = units, np.empty((len(units), layer.shape[1]), dtype=np.float32)
+            loops.apply_layer(below, layer, ACTIVATIONS[activation], units)
+        return units[:, : self.widths[depth - 1]]
+
+
+@storable("net_scorer")
+@dataclass(frozen=True)
+class NetScorer:
+    encoder: Encoder
+    network: Network
+    shift: float = 0.0
+    scale: float = 1.0
+
+    holds_cases = False
+
+    def score(self, values: Floats) -> Floats:
+        outputs = in_blocks(lambda v: self.network.outputs(self.encoder.transform(v))[:, 0], values)
+        return (outputs - self.shift) * self.scale
+
+    def coordinates(self, values: Floats) -> Floats:
+        return in_blocks(lambda v: self.network.hidden(self.encoder.transform(v)), values)

@@ -1,0 +1,11 @@
+"""The ranking methods, by the names that a job uses."""
+
+from core.ranking.auto.estimator import AutoRanker
+from core.ranking.contract import RiskMethod
+from core.ranking.net.estimators import NetRanker, Rankprop
+
+METHODS: dict[str, type[RiskMethod]] = {
+    "auto": AutoRanker,
+    "rankprop": Rankprop,
+    "net": NetRanker,
+}
