@@ -2,10 +2,12 @@
 
 from core.ranking.auto.estimator import AutoRanker
 from core.ranking.contract import RiskMethod
+from core.ranking.kernel.estimator import KernelRanker
 from core.ranking.net.estimators import NetRanker, Rankprop
 
 METHODS: dict[str, type[RiskMethod]] = {
     "auto": AutoRanker,
     "rankprop": Rankprop,
     "net": NetRanker,
+    "kernel": KernelRanker,
 }

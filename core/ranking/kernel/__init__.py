@@ -1,0 +1,1 @@
+"""Multitask kernel regression on a learned, weighted Euclidean distance."""

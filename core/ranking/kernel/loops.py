@@ -1,0 +1,96 @@
+"""The compiled loops. They live in one file because numba's cache watches one file at a time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Floats, Floats32
+from core.compiled import VECTORISE, compiled
+
+Groups = NDArray[np.int32]
+f32 = np.float32
+
+FARTHEST = f32(50.0)  # greater distances count as this one, so that no sum of kernels underflows
+NEAREST = f32(1e-3)  # smaller ones too: float32 cannot resolve them, and the slope divides by them
+CASES_AT_ONCE = 2048  # their distances stay in the first-level cache
+
+
+@compiled(fastmath=VECTORISE)
+def _decay(distance: np.float32) -> np.float32:
+    """exp(-distance) to float32's precision, in arithmetic that vectorises as libm's does not."""
+    power = np.floor(f32(0.5) - distance * f32(1.442695041))
+    r = -distance - power * f32(0.693147181)
+    tail = f32(0.166665053) + r * (f32(0.0419175072) + r * f32(0.00836914849))
+    series = f32(1.00000008) + r * (f32(1.00000001) + r * (f32(0.499988694) + r * tail))
+    return series * np.int32((power + f32(127)) * f32(2**23)).view(f32)
+
+
+@compiled(fastmath=VECTORISE)
+def to_kernel(tile: Floats32, row_groups: Groups, column_groups: Groups) -> None:
+    """Turn squared distances into exp(-DIST), or 0 within a group."""
+    for i in range(tile.shape[0]):
+        group = row_groups[i]
+        for j in range(tile.shape[1]):
+            distance = np.sqrt(min(max(tile[i, j], NEAREST * NEAREST), FARTHEST * FARTHEST))
+            kernel = _decay(distance)
+            tile[i, j] = kernel if column_groups[j] != group else f32(0)
+
+
+@compiled(fastmath=VECTORISE)
+def to_slope(
+    tile: Floats32,
+    squares: Floats32,
+    row_groups: Groups,
+    column_groups: Groups,
+    row_sums: Floats32,
+    column_sums: Floats32,
+) -> None:
+    """Multiply `tile` by exp(-DIST) / DIST, and add up its rows and its columns."""
+    for i in range(tile.shape[0]):
+        group = row_groups[i]
+        total = f32(0)
+        for j in range(tile.shape[1]):
+            square = squares[i, j]
+            distance = np.sqrt(min(max(square, NEAREST * NEAREST), FARTHEST * FARTHEST))
+            slope = tile[i, j] * _decay(distance) / distance
+            counts = (column_groups[j] != group) & (square < FARTHEST * FARTHEST)
+            slope = slope if counts else f32(0)
+            tile[i, j] = slope
+            total += slope
+            column_sums[j] += slope
+        row_sums[i] += total
+
+
+@compiled(fastmath=VECTORISE)
+def measure(probe: Floats32, cases: Floats32, distances: Floats32) -> None:
+    """Write the distance from `probe` to each column of `cases`."""
+    for start in range(0, len(distances), CASES_AT_ONCE):
+        part = distances[start : start + CASES_AT_ONCE]
+        for j in range(len(part)):
+            part[j] = 0
+        for feature in range(len(probe)):
+            value, others = probe[feature], cases[feature, start : start + CASES_AT_ONCE]
+            for j in range(len(part)):
+                part[j] += (others[j] - value) * (others[j] - value)
+        for j in range(len(part)):
+            part[j] = np.sqrt(part[j])
+
+
+@compiled(fastmath=VECTORISE)
+def regress(
+    probes: Floats32, cases: Floats32, outcome: Floats32, distances: Floats32, scores: Floats
+) -> None:
+    """The paper's PRED for each probe on its own. `distances` is room to work in."""
+    # Floats that are not negative order as their bits do, and a minimum of integers vectorises.
+    bits = distances.view(np.int32)
+    for i in range(len(probes)):
+        measure(probes[i], cases, distances)
+        least = bits[0]
+        for j in range(len(bits)):
+            least = min(least, bits[j])
+        nearest = np.int32(least).view(f32)
+        events, total = f32(0), f32(0)
+        for j in range(len(distances)):
+            kernel = _decay(min(distances[j] - nearest, FARTHEST))
+            events += kernel * outcome[j]
+            total += kernel
+        scores[i] = events / total
