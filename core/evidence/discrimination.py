@@ -1,0 +1,88 @@
+"""How well scores order the rows, with each row's influence on every figure."""
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Json
+from core.evidence.intervals import Figure, Sampling, interval
+from core.evidence.privacy import FEWEST_ROWS, spaced_cuts
+
+LOWEST_FRACTIONS = (0.1, 0.2, 0.3, 0.4, 0.5)
+CURVE_POINTS = 50
+
+
+class Ordering:
+    """Rows in blocks of equal score, lowest first. Both classes must be present."""
+
+    def __init__(self, outcome: Flags, scores: Floats) -> None:
+        self.outcome = outcome
+        _, self.block, self.rows = np.unique(scores, return_inverse=True, return_counts=True)
+        self.events = np.bincount(self.block, outcome)
+
+    def auroc(self) -> Figure:
+        """With DeLong's placement values as the influence."""
+        events, others = self.events, self.rows - self.events
+        beaten = (np.cumsum(others) - others / 2) / others.sum()
+        beating = 1 - (np.cumsum(events) - events / 2) / events.sum()
+        area = float((events * beaten).sum() / events.sum())
+        of_event, of_other = (beaten - area) / events.sum(), (beating - area) / others.sum()
+        return Figure(area, np.where(self.outcome, of_event[self.block], of_other[self.block]))
+
+    def average_precision(self) -> Figure:
+        flagged = np.cumsum(self.rows[::-1])[::-1]
+        precision = np.cumsum(self.events[::-1])[::-1] / flagged
+        total = self.events.sum()
+        mean = float((self.events * precision).sum() / total)
+        # A row changes the precision at every event that scores no higher than it does.
+        of_other = -np.cumsum(self.events * precision / flagged)
+        of_event = of_other + np.cumsum(self.events / flagged) + precision - mean
+        influence = np.where(self.outcome, of_event[self.block], of_other[self.block])
+        return Figure(mean, influence / total)
+
+    def lowest(self, fraction: float) -> Floats:
+        """Each row's weight in the lowest-risk `fraction`; a tie across its edge is shared."""
+        room = fraction * len(self.outcome) - (np.cumsum(self.rows) - self.rows)
+        return np.asarray(np.clip(room / self.rows, 0, 1)[self.block])
+
+    def roc(self) -> list[Json]:
+        rows, events = np.cumsum(self.rows), np.cumsum(self.events)
+        blocks = np.searchsorted(rows, np.linspace(0, rows[-1], CURVE_POINTS + 1)[1:])
+        return [
+            {
+                "sensitivity": float(1 - events[k] / events[-1]),
+                "specificity": float((rows[k] - events[k]) / (rows[-1] - events[-1])),
+            }
+            for k in blocks[spaced_cuts(rows[blocks], rows[-1])]
+        ]
+
+
+def discrimination(outcome: Flags, scores: Floats, sampling: Sampling) -> Json:
+    ordering = Ordering(outcome, scores)
+    area = sampling.around(ordering.auroc(), "logit")
+    return {
+        "auroc": area,
+        "rank_sum_error": interval(1 - area["estimate"], 1 - area["high"], 1 - area["low"]),
+        "average_precision": sampling.around(ordering.average_precision(), "logit"),
+        "lowest_risk": [
+            {"fraction": fraction, "rate": _rate(outcome, ordering.lowest(fraction), sampling)}
+            for fraction in LOWEST_FRACTIONS
+            if fraction * len(outcome) >= FEWEST_ROWS
+        ],
+        "roc": ordering.roc(),
+    }
+
+
+def shared_training_inflation(outcome: Flags, scores: Floats, parameters: int) -> float:
+    """How much more an out-of-fold figure varies than its rows' influence alone suggests.
+
+    Each row also trains the models that score the others, so the part of a score that is
+    fitted noise counts twice. That part is about `parameters` over the signal's chi-square.
+    """
+    area = Ordering(outcome, scores).auroc()
+    noise = parameters * Sampling().variance(area.influence)
+    signal = max(0.0, area.estimate - 0.5) ** 2
+    return 2.0 if noise >= signal else 1.0 + noise / signal
+
+
+def _rate(outcome: Flags, weights: Floats, sampling: Sampling) -> Json:
+    within = weights > 0
+    return sampling.take(within).proportion(outcome[within], weights[within])

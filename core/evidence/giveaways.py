@@ -1,0 +1,49 @@
+"""Single columns that tell too much about the outcome."""
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Ints
+from core.evidence.privacy import FEWEST_ROWS
+from core.ranking.metrics import auroc
+
+TELLING_AUROC = 0.9
+PURITY = 0.97  # the event rate of a value that all but states the event
+COVERAGE = 0.25  # the share of all events that such values must hold to matter
+BINS = 32
+
+
+def telling_gaps(column: Floats, outcome: Flags) -> bool:
+    """Whether being missing nearly gives away the outcome."""
+    return _tells(np.isnan(column).astype(np.int64), outcome)
+
+
+def telling_values(column: Floats, is_category: bool, outcome: Flags) -> bool:
+    """Whether the measured values nearly give away the outcome, in order or by any of them."""
+    measured = ~np.isnan(column)
+    values, events = column[measured], outcome[measured]
+    if min(events.sum(), (~events).sum()) < FEWEST_ROWS:
+        return False
+    if not is_category and abs(auroc(events, values) - 0.5) >= TELLING_AUROC - 0.5:
+        return True
+    levels = np.unique(values)
+    bins = min(BINS, len(values) // (2 * FEWEST_ROWS))
+    if not is_category and len(levels) > BINS:
+        levels = np.unique(np.quantile(values, np.arange(bins) / bins))
+    return _tells(np.searchsorted(levels, values, "right"), events)
+
+
+def _tells(level: Ints, outcome: Flags) -> bool:
+    rows, events = np.bincount(level), np.bincount(level, outcome)
+    pure = (rows >= FEWEST_ROWS) & (events >= PURITY * rows)
+    if outcome.mean() <= 0.5 and events[pure].sum() >= COVERAGE * outcome.sum():
+        return True
+    # Each half of the rows is scored by the other's rates, or any rare value would seem to tell.
+    half = np.zeros(len(level), dtype=np.int64)
+    half[np.argsort(outcome, kind="stable")[1::2]] = 1
+    rates = np.empty((2, len(rows)))
+    for side in (0, 1):
+        other = half != side
+        seen = np.bincount(level[other], minlength=len(rows))
+        hits = np.bincount(level[other], outcome[other], len(rows))
+        rates[side] = (hits + outcome.mean()) / (seen + 1)
+    return auroc(outcome, rates[half, level]) >= TELLING_AUROC

@@ -1,0 +1,101 @@
+"""The largest lowest-risk fraction whose event rate is below a limit, with 95% confidence.
+
+Keeping the best of many cuts that each pass at 5% would break the promise. The cuts are instead
+tested in order of size by Wiens's fallback procedure: the 5% is shared among four starting
+sizes, a cut that passes hands its share on to the next, and one that fails loses it. The chance
+that any cut passes wrongly is then at most 5%, whatever the shape of the risk curve.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, ndtri, stdtrit
+
+from core.arrays import Flags, Floats, Ints
+from core.evidence.intervals import Sampling
+from core.evidence.privacy import spaced_cuts
+
+ERROR = 0.05
+START_SHARES = np.array([0.4, 0.3, 0.2, 0.1])
+FIRST_START, LAST_START = 0.02, 0.5  # fractions of the cohort
+FRACTIONS = np.arange(1, 100) / 100
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The candidate cuts, each just above a block of equal scores."""
+
+    total: int
+    scores: Floats  # the highest score within each cut
+    rows: Ints
+    events: Ints
+    worth: Floats  # how many independent rows each cut's rows are worth
+
+    @classmethod
+    def of(cls, outcome: Flags, scores: Floats, sampling: Sampling, ceiling: float) -> "Cuts":
+        """The cuts at each whole percent of the rows, up to the score `ceiling`."""
+        order = np.argsort(scores, kind="stable")
+        ordered, total = scores[order], len(scores)
+        tops = ordered[(FRACTIONS * total - 1).astype(np.int64).clip(0)] if total else ordered
+        tops = tops[tops <= ceiling]
+        rows = np.searchsorted(ordered, tops, "right")
+        kept = spaced_cuts(rows, total)
+        tops, rows = tops[kept], rows[kept]
+        worth = rows / sampling.inflation
+        if sampling.groups is not None and len(rows):
+            worth /= _design_effects(outcome[order], sampling.groups[order], rows)
+        return cls(total, tops, rows, np.cumsum(outcome[order], dtype=np.int64)[rows - 1], worth)
+
+    def largest(self, rate: float) -> int | None:
+        """The index of the largest cut that is shown to have an event rate of at most `rate`."""
+        events = self.events / self.rows * self.worth
+        chances = betainc(self.worth - events, events + 1, 1 - rate)  # of so few events, or fewer
+        found, carried = None, 0.0
+        for index, share in enumerate(self._shares(rate)):
+            carried += share * ERROR
+            if carried and chances[index] <= carried:
+                found = index
+            else:
+                carried = 0.0
+        return found
+
+    def _shares(self, rate: float) -> Floats:
+        """Each cut's own share of the error, set by sizes alone: none where none could pass."""
+        shares = np.zeros(len(self.rows))
+        first = int(np.searchsorted(self.worth, rows_needed(rate, ERROR * START_SHARES[0])))
+        if first < len(shares) and self.rows[first] < LAST_START * self.total:
+            least = max(self.rows[first], FIRST_START * self.total)
+            sizes = np.geomspace(least, LAST_START * self.total, len(START_SHARES)).round()
+            starts = np.searchsorted(self.rows, sizes).clip(max=len(shares) - 1)
+            np.add.at(shares, starts, START_SHARES)
+        else:
+            only = np.searchsorted(self.worth, rows_needed(rate))
+            shares[only : only + 1] = 1.0
+        return shares
+
+
+def rows_needed(rate: float, error: float = ERROR) -> int:
+    """The fewest independent rows that, with no event among them, show a rate below `rate`."""
+    return math.ceil(math.log(error) / math.log1p(-rate))
+
+
+def _design_effects(outcome: Flags, groups: Ints, sizes: Ints) -> Floats:
+    """Kish's design effect for the first `sizes` rows, widened where groups are few.
+
+    The correlation within groups comes from all rows, as a cut has too few events to show it.
+    """
+    residual = outcome - outcome.mean()
+    members = np.bincount(groups)
+    products = np.square(np.bincount(groups, residual)).sum() - np.square(residual).sum()
+    scale = (members * (members - 1)).sum() * outcome.var()
+    correlation = np.clip(products / scale, 0, 1) if scale else 0.0
+
+    order = np.argsort(groups, kind="stable")
+    earlier = np.empty(len(groups), dtype=np.int64)  # rows of the same group that come before
+    earlier[order] = np.arange(len(groups)) - (np.cumsum(members) - members)[groups[order]]
+    companions = 2 * np.cumsum(earlier)[sizes - 1] / sizes
+    freedom = np.maximum(np.cumsum(earlier == 0)[sizes - 1] - 1, 1)
+    return np.asarray(
+        (1 + companions * correlation) * (stdtrit(freedom, ERROR) / ndtri(ERROR)) ** 2
+    )

@@ -1,0 +1,28 @@
+"""From a score to a percentile and a probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from core.arrays import Floats
+from core.state import storable
+
+
+@storable("score_scale")
+@dataclass(frozen=True)
+class ScoreScale:
+    """Two rising curves through the same knots. Beyond the last, risk is not extrapolated."""
+
+    scores: Floats
+    percentiles: Floats
+    log_odds: Floats
+
+    def percentile(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.scores, self.percentiles, left=0.0, right=100.0)
+
+    def logit(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.scores, self.log_odds)
+
+    def probability(self, scores: Floats) -> Floats:
+        return np.asarray(expit(self.logit(scores)))

@@ -1,0 +1,111 @@
+"""Fitting the score scale on predictions for rows that the model did not train on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, log_expit, ndtr, ndtri
+
+from core.arrays import Flags, Floats, Ints
+from core.evidence.scale import ScoreScale
+
+KNOTS = 201
+BENDS = (-np.inf, -1.5, -0.75, 0.0, 0.75, 1.5, np.inf)  # in normal scores
+STIFFNESS = 8.0  # a prior of about 0.25 on the change of slope at each bend
+RIDGE = 0.02  # keeps the fit finite where the classes separate
+MOST_LOG_ODDS = 12.0
+
+
+def fit_scale(scores: Floats, outcome: Flags, agreement: float = 1.0) -> ScoreScale:
+    """A monotone logistic spline, which is Platt scaling until the data ask for more.
+
+    `agreement` is the correlation of these scores with the served ones. Their noise flattens
+    the fitted curve by that factor, which is undone here.
+    """
+    ordered, count = np.sort(scores), len(scores)
+    reach = min(3.7, -ndtri(0.5 / count))
+    knots = np.unique(ordered[(ndtr(np.linspace(-reach, reach, KNOTS)) * count).astype(np.int64)])
+    below, through = (np.searchsorted(ordered, knots, side) for side in ("left", "right"))
+    shares = (below + through) / (2 * count)
+    rows, events = _tally(knots, scores, outcome)
+
+    standard = (knots - scores.mean()) / (scores.std() or 1.0)
+    pieces = [np.clip(ndtri(shares), start, end) for start, end in pairwise(BENDS)]
+    basis = np.column_stack([standard, *pieces])
+    bending = np.diff(np.eye(basis.shape[1])[1:], axis=0)
+    penalty = STIFFNESS * bending.T @ bending + RIDGE * np.eye(basis.shape[1])
+    log_odds = _rising_fit(basis, rows, events, penalty) / agreement
+    return ScoreScale(knots, 100 * shares, _levelled(log_odds, rows, events))
+
+
+def refit_scale(scale: ScoreScale, scores: Floats, outcome: Flags) -> ScoreScale:
+    """Logistic recalibration: a new intercept and slope, and the same percentiles."""
+    rows, events = _tally(scale.scores, scores, outcome)
+    log_odds = _rising_fit(scale.log_odds[:, None], rows, events, RIDGE * np.eye(1))
+    return replace(scale, log_odds=_levelled(log_odds, rows, events))
+
+
+def cross_fitted_probability(
+    fit: Callable[[Floats, Flags], ScoreScale],
+    scores: Floats,
+    outcome: Flags,
+    fold: Ints,
+    forward: bool,
+) -> Floats:
+    """Each fold's probabilities by a scale fitted to the others.
+
+    With `forward` only earlier folds count, which leaves the first fold NaN.
+    """
+    probability = np.full(len(scores), np.nan)
+    for k in np.unique(fold):
+        known = fold < k if forward else fold != k
+        if known.any():
+            scale = fit(scores[known], outcome[known])
+            probability[fold == k] = scale.probability(scores[fold == k])
+    return probability
+
+
+def spline_loss(
+    weights: Floats, basis: Floats, rows: Floats, events: Floats, penalty: Floats
+) -> tuple[float, Floats]:
+    """The penalised binomial deviance of an intercept and slopes, halved, and its gradient."""
+    slopes = weights[1:]
+    log_odds = weights[0] + basis @ slopes
+    loss = -events @ log_expit(log_odds) - (rows - events) @ log_expit(-log_odds)
+    residual = rows * expit(log_odds) - events
+    gradient = np.concatenate(([residual.sum()], basis.T @ residual + 2 * penalty @ slopes))
+    return float(loss + slopes @ penalty @ slopes), gradient
+
+
+def _tally(knots: Floats, scores: Floats, outcome: Flags) -> tuple[Floats, Floats]:
+    """Rows and events nearest each knot, so that fitting costs the same for any cohort."""
+    nearest = np.searchsorted((knots[1:] + knots[:-1]) / 2, scores)
+    rows = np.bincount(nearest, minlength=len(knots)).astype(np.float64)
+    events = np.bincount(nearest, outcome, len(knots))
+    # A tenth of a row of each class, spread over the knots, leaves no fit without both.
+    return rows * (1 + 0.2 / len(scores)), events + rows * 0.1 / len(scores)
+
+
+def _rising_fit(basis: Floats, rows: Floats, events: Floats, penalty: Floats) -> Floats:
+    """Log-odds at the knots, up to a constant, with no slope below zero."""
+    total = rows.sum()
+    centred = basis - rows @ basis / total
+    fit = minimize(
+        spline_loss,
+        np.zeros(basis.shape[1] + 1),
+        args=(centred, rows / total, events / total, penalty / total),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(None, None)] + [(0, None)] * basis.shape[1],
+        options={"ftol": 1e-12, "gtol": 1e-8},
+    )
+    return np.asarray(centred @ fit.x[1:])
+
+
+def _levelled(log_odds: Floats, rows: Floats, events: Floats) -> Floats:
+    """`log_odds` shifted until as many events are expected as were observed."""
+    reach = 40 + np.abs(log_odds).max()
+    shift = brentq(lambda step: rows @ expit(log_odds + step) - events.sum(), -reach, reach)
+    return np.maximum.accumulate(np.clip(log_odds + shift, -MOST_LOG_ODDS, MOST_LOG_ODDS))

@@ -1,0 +1,76 @@
+"""What the served model would score, had it not trained on a row.
+
+Out-of-fold scores come from one fold's model each. The served model averages those, which cancels
+part of their noise, so its scores spread less. Training rows cannot show by how much, since most
+members have seen them; made-up cases that no member has seen can.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from core.arrays import Floats
+from core.ldr.sketch import row_hashes
+
+Score = Callable[[Floats], Floats]
+
+PROBES = 1_000
+SWAPPED_SHARE = 0.3
+LEAST_AGREEMENT = 0.8  # below this the probes say too little to steepen probabilities further
+MATCHED_QUANTILES = ndtr(np.linspace(-2.2, 2.2, 9))
+COMMON_SHARE, COMMON_ROWS = 0.002, 5
+
+
+@dataclass(frozen=True)
+class Served:
+    scores: Floats  # one for each out-of-fold score
+    agreement: float  # the correlation of one member's scores with the served ones
+
+
+def estimate_served(
+    score: Score, members: Sequence[Score], values: Floats, out_of_fold: Floats, seed: int
+) -> Served:
+    """`values` are the tested rows, and `out_of_fold` their scores."""
+    probes = _probes(values, out_of_fold, np.random.default_rng(seed))
+    together = score(probes)
+    apart = np.concatenate([member(probes) for member in members])
+    source, first = np.unique(np.quantile(apart, MATCHED_QUANTILES), return_index=True)
+    target = np.quantile(together, MATCHED_QUANTILES)[first]
+    within = out_of_fold.clip(source[0], source[-1])
+    narrowing = together.std() / apart.std() if apart.std() else 1.0
+    scores = np.interp(within, source, target) + narrowing * (out_of_fold - within)
+
+    # Rows with the same inputs get one served score, and fall on one side of every cut.
+    _, example, pattern, counts = np.unique(
+        row_hashes(values), return_index=True, return_inverse=True, return_counts=True
+    )
+    common = counts >= max(COMMON_ROWS, COMMON_SHARE * len(values))
+    if common.any():
+        exact = np.zeros(len(counts))
+        exact[common] = score(values[example[common]])
+        scores = np.where(common[pattern], exact[pattern], scores)
+    return Served(scores, _agreement(np.tile(together, len(members)), apart))
+
+
+def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floats:
+    """Rows with some of their cells taken from another row of about the same risk."""
+    order = np.argsort(scores, kind="stable")
+    places = np.linspace(0, len(order) - 1, PROBES).round().astype(np.int64)
+    partners = (places + random.choice([-3, -2, -1, 1, 2, 3], PROBES)).clip(0, len(order) - 1)
+    swapped = random.random((PROBES, values.shape[1])) < SWAPPED_SHARE
+    return np.where(swapped, values[order[partners]], values[order[places]])
+
+
+def _agreement(together: Floats, apart: Floats) -> float:
+    first, second = _normal_scores(together), _normal_scores(apart)
+    if not (first.std() and second.std()):
+        return 1.0
+    return float(np.clip(np.corrcoef(first, second)[0, 1], LEAST_AGREEMENT, 1))
+
+
+def _normal_scores(scores: Floats) -> Floats:
+    ordered = np.sort(scores)
+    ranks = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    return np.asarray(ndtri(ranks / (2 * len(scores))))

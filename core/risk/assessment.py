@@ -1,0 +1,62 @@
+"""What a risk model says of some cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Ints
+from core.tables.cases import CaseWarning
+
+
+@dataclass(frozen=True)
+class Reason:
+    column: str
+    label: str
+    unit: str | None
+    value: float | str | None  # as the caller sent it; None if missing or unseen
+    text: str  # the value as a person reads it, with its unit
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`baseline`, the reasons' contributions and `others` add up to the case's score."""
+
+    baseline: float
+    reasons: tuple[Reason, ...]  # largest first, whichever their sign
+    others: float
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """One entry a case, in the order given.
+
+    A case whose score cannot be trusted has NaN for `probability` and 0 for `rank`. Its band is
+    undetermined, unless a rule makes it high.
+    """
+
+    score: Floats
+    percentile: Floats
+    probability: Floats
+    band: Ints  # an index into `BANDS`
+    rank: Ints  # 1 is the highest risk
+    missing: Flags  # (cases, inputs)
+    warnings: dict[int, list[CaseWarning]]  # the reader's and the model's
+    rules: dict[int, list[str]]  # the titles of the rules that fired
+    explanations: list[Explanation] | None
+
+    def order(self) -> Ints:
+        """Unranked cases first, for a person to look at; then by rank, and as given."""
+        return np.argsort(self.rank, kind="stable")
+
+
+@dataclass(frozen=True)
+class Embedding:
+    coordinates: Floats  # (cases, hidden units)
+    map: Floats  # (cases, 2)
+
+
+def shared_ranks(scores: Floats, ranked: Flags) -> Ints:
+    """One more than the number of ranked cases that score higher; 0 for the unranked."""
+    ordered = np.sort(scores[ranked])
+    return (len(ordered) + 1 - ordered.searchsorted(scores, "right")) * ranked

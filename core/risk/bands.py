@@ -1,0 +1,63 @@
+"""The cuts between low, moderate and high."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Ints
+from core.evidence.low_risk import Cuts
+from core.risk.rules import CodedRule, code_rules
+from core.risk.spec import BandSettings
+from core.risk.validation import Validation
+from core.state import storable
+from core.tables.inputs import Input
+
+BANDS = ("low", "moderate", "high", "undetermined")
+LOW, MODERATE, HIGH, UNDETERMINED = range(len(BANDS))
+
+
+@storable("bands")
+@dataclass(frozen=True)
+class Bands:
+    settings: BandSettings
+    low_cut: float  # the highest score that is low; minus infinity where there is no low band
+    high_cut: float  # the highest score that is not high
+    rules: tuple[CodedRule, ...]
+
+    def by_score(self, scores: Floats, determined: Flags) -> Ints:
+        band = np.add(scores > self.low_cut, scores > self.high_cut, dtype=np.int64)
+        band[~determined] = UNDETERMINED
+        return band
+
+
+def fit_bands(validation: Validation, settings: BandSettings, inputs: Sequence[Input]) -> Bands:
+    scores = np.sort(validation.served)
+    above = int(settings.high_risk_share * len(scores) + 1e-9)
+    high_cut = float(scores[-above - 1]) if above else math.inf
+    low_cut = -math.inf
+    if settings.low_risk_rate is not None:
+        low_cut = LowSearch(validation, validation.determined, high_cut).cut(settings.low_risk_rate)
+    return Bands(settings, low_cut, high_cut, code_rules(settings.rules, inputs))
+
+
+class LowSearch:
+    """The low band's cut for any rate, from some of the validation rows."""
+
+    def __init__(self, validation: Validation, rows: Flags, high_cut: float) -> None:
+        outcome, sampling = validation.outcome[rows], validation.sampling.take(rows)
+        self.held_out = Cuts.of(outcome, validation.score[rows], sampling, math.inf)
+        self.served = Cuts.of(outcome, validation.served[rows], sampling, high_cut)
+
+    def cut(self, rate: float) -> float:
+        """Both orders must pass.
+
+        They differ only for rows with common inputs, whose served score is tied, as it will be
+        in use, but has seen their outcomes.
+        """
+        held_out, served = self.held_out.largest(rate), self.served.largest(rate)
+        if held_out is None or served is None:
+            return -math.inf
+        rows = min(self.held_out.rows[held_out], self.served.rows[served])
+        return float(self.served.scores[self.served.rows <= rows].max(initial=-math.inf))

@@ -1,0 +1,121 @@
+"""From a table and a job to the rows that a method learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.errors import InputError
+from core.ranking.cohort import Cohort
+from core.ranking.contract import plan_folds
+from core.risk.outcome import Labelled, Outcome, label_rows, require_events
+from core.risk.rules import code_rules
+from core.risk.spec import RiskSpec
+from core.risk.subgroups import Subgroups, divide
+from core.splits import Fold
+from core.tables.inputs import Input, code_table, describe_inputs
+from core.tables.table import Table
+
+FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on
+
+
+@dataclass(frozen=True)
+class RiskCohort:
+    rows: Labelled
+    inputs: tuple[Input, ...]
+    cohort: Cohort
+    folds: list[Fold]
+    subgroups: tuple[Subgroups, ...]
+
+
+def build_cohort(
+    table: Table, spec: RiskSpec, inputs: tuple[Input, ...] | None = None
+) -> RiskCohort:
+    """Raises every `InputError` that can be known before training.
+
+    `inputs` are ready-made descriptions of `spec.inputs`, where another model's codes must hold.
+    """
+    _check_roles(table, spec)
+    settings = spec.bands
+    rows = label_rows(table, Outcome(spec.outcome, spec.positive), spec.exclude, spec.time_column)
+    used = rows.table
+    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical)
+    code_rules(settings.rules, inputs)
+    cohort = Cohort(
+        code_table(inputs, used),
+        rows.events,
+        code_table(describe_inputs(used, spec.extra_tasks, spec.categorical), used),
+        used.groups(spec.group_column) if spec.group_column else None,
+        used.times(spec.time_column) if spec.time_column else None,
+    )
+    if np.isnan(cohort.inputs.values).all():
+        raise InputError("empty_inputs", "Every input is missing in every row that is left.")
+    folds = plan_folds(cohort, spec.seed)
+    _check_folds(cohort, folds, spec)
+    subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
+    return RiskCohort(rows, inputs, cohort, folds, subgroups)
+
+
+def _check_roles(table: Table, spec: RiskSpec) -> None:
+    if not spec.inputs:
+        raise InputError("no_inputs", "`inputs` must name the columns known at the decision.")
+    roles = {
+        "id_column": spec.id_column,
+        "group_column": spec.group_column,
+        "time_column": spec.time_column,
+    }
+    named = [spec.outcome, *spec.inputs, *spec.extra_tasks, *spec.categorical, *spec.subgroups]
+    for name in [*named, *spec.columns, *(name for name in roles.values() if name is not None)]:
+        table.column(name)
+
+    if spec.outcome in spec.inputs:
+        raise InputError(
+            "outcome_among_inputs",
+            f"The outcome {spec.outcome!r} is among the inputs, so the model would read the"
+            " answer. Remove it from `inputs`.",
+        )
+    for name in spec.extra_tasks:
+        if name in spec.inputs:
+            raise InputError(
+                "extra_task_among_inputs",
+                f"{name!r} is both an input and an extra task. If it is known at the decision,"
+                " keep it in `inputs`; if only later, in `extra_tasks`.",
+            )
+    lists = {"extra_tasks": spec.extra_tasks, "subgroups": spec.subgroups}
+    for field, names in (lists | {field: (name,) for field, name in roles.items()}).items():
+        if spec.outcome in names:
+            raise InputError(
+                "outcome_misused", f"The outcome {spec.outcome!r} cannot also be in `{field}`."
+            )
+    for field, names in (lists | {"inputs": spec.inputs}).items():
+        _check_distinct(field, names)
+
+
+def _check_distinct(field: str, names: Sequence[str]) -> None:
+    """Cases' columns match whatever their letter case, so names must differ by more."""
+    seen: set[str] = set()
+    for name in names:
+        key = name.strip().casefold()
+        if key in seen:
+            raise InputError("repeated_column", f"`{field}` names {name!r} twice. Keep one.")
+        seen.add(key)
+
+
+def _check_folds(cohort: Cohort, folds: list[Fold], spec: RiskSpec) -> None:
+    columns = " and ".join(repr(name) for name in (spec.group_column, spec.time_column) if name)
+    patients = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
+    fewest = min(
+        np.count_nonzero(np.bincount(patients[fold.train][cohort.outcome[fold.train] == side]))
+        for fold in folds
+        for side in (False, True)
+    )
+    tested = np.concatenate([fold.test for fold in folds])
+    if fewest < FEWEST_TRAINING_PATIENTS or len(folds) < 2:
+        raise InputError(
+            "too_few_events",
+            f"Splitting by {columns} leaves {len(folds)} usable fold(s), and one that trains on"
+            f" only {fewest} independent cases of one outcome. At least 2 folds and"
+            f" {FEWEST_TRAINING_PATIENTS} such cases are needed: add patients, or check that"
+            " the column is the right one.",
+        )
+    require_events(cohort.outcome[tested], f"Split by {columns}, the rows that validate have")

@@ -1,0 +1,138 @@
+"""Stored models on another labelled table: another site, or a later year."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Json
+from core.errors import InputError
+from core.evidence.overlap import fingerprints, overlap
+from core.progress import Progress
+from core.risk.model import RiskModel
+from core.risk.outcome import Labelled, Outcome, label_rows
+from core.risk.report.assembly import complete_report
+from core.risk.report.bands import rule_counts
+from core.risk.report.cohort import cohort_section
+from core.risk.report.comparisons import comparisons
+from core.risk.subgroups import Subgroups, divide
+from core.risk.validation import Validation
+from core.tables.cases import CaseReader, Cases
+from core.tables.table import Exclusion, Table, Value
+
+UNFAMILIAR_SHARE = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationSpec:
+    """What is left out is as in the first model's training, save `exclude` and `subgroups`."""
+
+    outcome: str | None = None
+    positive: tuple[Value, ...] = ()
+    group_column: str | None = None
+    exclude: tuple[Exclusion, ...] = ()
+    subgroups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # as people know it, such as pneumonia@2
+    model: RiskModel
+    validation: Validation
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    report: Json  # of the first model, with the others as its comparisons
+    validation: Validation  # of the first model on these rows, from which it can be recalibrated
+
+
+@dataclass(frozen=True)
+class EvaluationRows:
+    rows: Labelled
+    cases: list[Cases]  # as each model reads them
+    group_column: str | None
+    subgroups: tuple[Subgroups, ...]
+
+
+def read_evaluation(
+    models: Sequence[RiskModel], table: Table, spec: EvaluationSpec
+) -> EvaluationRows:
+    """Raises every `InputError` that can be known before scoring."""
+    first = models[0]
+    column = spec.outcome or first.outcome.column
+    positive = spec.positive or (first.outcome.positive if column == first.outcome.column else ())
+    if any(item.name == column for model in models for item in model.inputs):
+        raise InputError("outcome_among_inputs", f"The outcome {column!r} is a model's input.")
+    rows = label_rows(table, Outcome(column, positive), spec.exclude)
+    names = {column.name for column in table.columns}
+    group_column = spec.group_column or (
+        first.group_column if first.group_column in names else None
+    )
+    if group_column:
+        table.column(group_column)
+    categorical = [item.name for item in first.inputs if item.type == "category"]
+    return EvaluationRows(
+        rows,
+        [CaseReader(model.inputs).from_table(rows.table) for model in models],
+        group_column,
+        tuple(divide(rows.table, name, categorical, first.columns) for name in spec.subgroups),
+    )
+
+
+def evaluate(
+    candidates: Sequence[Candidate], table: Table, spec: EvaluationSpec, progress: Progress
+) -> Evaluated:
+    progress.begin("Scoring the cohort")
+    read = read_evaluation([candidate.model for candidate in candidates], table, spec)
+    outcome = read.rows.events
+    assessments, prints = [], []
+    for candidate, cases in zip(candidates, read.cases, strict=True):
+        assessments.append(candidate.model.assess(cases))
+        prints.append(fingerprints(cases.values, outcome))
+        progress.reach(0.7 * len(assessments) / len(candidates))
+
+    progress.begin("Weighing the evidence")
+    model, cases, score = candidates[0].model, read.cases[0], assessments[0].score
+    validation = Validation(
+        outcome=outcome,
+        score=score,
+        served=score,
+        probability=model.scale.probability(score),
+        determined=assessments[0].rank > 0,
+        fold=np.zeros(len(score), dtype=np.int64),
+        forward=False,
+        groups=read.rows.table.groups(read.group_column) if read.group_column else None,
+        inflation=1.0,
+        subgroups=read.subgroups,
+        seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
+    )
+    rivals = {c.name: a.score for c, a in zip(candidates[1:], assessments[1:], strict=True)}
+    given = {
+        "source": "evaluation",
+        "outcome": {"column": read.rows.outcome.column, "positive": [*read.rows.outcome.positive]},
+        "method": None,
+        "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
+        "sample_size": None,
+        "comparisons": comparisons(validation, rivals),
+        "inputs": [],
+        "leaks": [],
+        "overlap": [
+            {"model": candidate.name} | overlap(candidate.validation.seen, own)
+            for candidate, own in zip(candidates, prints, strict=True)
+        ],
+        "notes": [*read.rows.notes, *_unfamiliar(model, cases)],
+    }
+    report = complete_report(given, model, validation, rule_counts(model, cases.values, outcome))
+    progress.reach(1.0)
+    return Evaluated(report, validation)
+
+
+def _unfamiliar(model: RiskModel, cases: Cases) -> list[str]:
+    shares = model.unfamiliar(cases).mean(axis=0)
+    return [
+        f"{share:.0%} of the values of {wording.label} are unlike any in training: check its"
+        " unit or coding."
+        for wording, share in zip(model.wordings, shares, strict=True)
+        if share >= UNFAMILIAR_SHARE
+    ]

@@ -1,0 +1,36 @@
+"""The parts of a report that follow from the validation rows and the bands."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from core.arrays import Json
+from core.risk.model import RiskModel
+from core.risk.report.bands import bands_section
+from core.risk.report.findings import findings
+from core.risk.report.performance import performance, subgroup_section
+from core.risk.validation import Validation
+
+
+def complete_report(
+    given: Json, model: RiskModel, validation: Validation, rules: list[Json]
+) -> Json:
+    """`given` has the parts that took the table to write; all others are written anew."""
+    band = model.bands.by_score(validation.served, validation.determined)
+    report = {
+        **given,
+        "kind": "risk",
+        "about": asdict(model.about),
+        "validation": {
+            "rows": len(band),
+            "events": int(validation.outcome.sum()),
+            "folds": len(np.unique(validation.fold)),
+            "by_group": validation.groups is not None,
+            "by_time": validation.forward,
+            "variance_inflation": validation.inflation,
+        },
+        **performance(validation, np.arange(len(band))),
+        "bands": bands_section(model, validation, band, rules),
+        "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
+    }
+    return report | {"findings": findings(report)}

@@ -1,0 +1,53 @@
+"""Who was in the cohort."""
+
+import numpy as np
+
+from core.arrays import Floats, Ints, Json
+from core.evidence.intervals import Sampling
+from core.evidence.ordinary import FEW_VALUES
+from core.evidence.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
+from core.risk.model import RiskModel
+from core.risk.outcome import Labelled
+from core.risk.wording import Wording
+
+MOST_LEVELS = 8
+POOLED = "all others"
+
+
+def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Ints | None) -> Json:
+    sampling = Sampling(groups)
+    return {
+        "rows": len(rows.events),
+        "dropped": rows.dropped,
+        "events": int(rows.events.sum()),
+        "event_rate": sampling.proportion(rows.events),
+        "groups": None if groups is None else len(sampling.group_sizes),
+        "characteristics": [
+            _characteristics(wording, column)
+            for wording, column in zip(model.wordings, values.T, strict=True)
+        ],
+    }
+
+
+def _characteristics(wording: Wording, column: Floats) -> Json:
+    measured = column[~np.isnan(column)]
+    values, counts = np.unique(measured, return_counts=True)
+    quartiles, levels = None, None
+    if wording.input.type == "category" or len(values) <= FEW_VALUES:
+        shown = shown_levels(counts, MOST_LEVELS)
+        names = [wording.text(value) for value in values[shown]]
+        parts = [*zip(names, counts[shown], strict=True), (POOLED, counts[~shown].sum())]
+        levels = [
+            {"value": name, "rows": int(count), "share": float(count / len(column))}
+            for name, count in parts
+            if count >= FEWEST_ROWS
+        ]
+    else:
+        found = shared_quantiles(measured, (0.25, 0.5, 0.75))
+        quartiles = [wording.value(value) for value in found] or None
+    return wording.heading | {
+        "type": wording.input.type,
+        "missing_share": 1 - len(measured) / len(column),
+        "quartiles": quartiles,
+        "levels": levels,
+    }

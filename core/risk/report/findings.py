@@ -1,0 +1,161 @@
+"""The report's conclusions, in words."""
+
+from collections.abc import Iterator
+
+from core.arrays import Json
+
+Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
+
+SLOPES = (0.8, 1.25)
+RATIOS = (0.87, 1.15)
+IMPLAUSIBLE_AUROC = 0.98
+
+
+def findings(report: Json) -> list[Json]:
+    """Suspected leaks and overlap come first, as they undo everything else."""
+    found = [
+        *(("leak", "caution", leak["message"]) for leak in report["leaks"]),
+        *_overlap(report),
+        *_ranking(report),
+        *_calibration(report),
+        *_bands(report),
+        *_subgroups(report),
+        *_sample_size(report),
+        *(("data", "caution", note) for note in report["notes"]),
+    ]
+    return [{"topic": topic, "level": level, "text": text} for topic, level, text in found]
+
+
+def _spelt(figure: Json, form: str) -> str:
+    return f"{figure['estimate']:{form}}, {figure['low']:{form}} to {figure['high']:{form}}"
+
+
+def _overlap(report: Json) -> Iterator[Finding]:
+    for found in report["overlap"]:
+        if found["rows"] is None:
+            text = (
+                f"Rows are too alike to tell whether {found['model']} was fitted to some of them."
+            )
+            yield "overlap", "info", text
+        elif found["rows"]:
+            text = (
+                f"About {found['share']:.0%} of these rows ({found['rows']:,}) were used to fit"
+                f" {found['model']}, so its figures here are too good."
+            )
+            yield "overlap", "caution", text
+
+
+def _ranking(report: Json) -> Iterator[Finding]:
+    area = report["auroc"]
+    figure = f"AUROC {_spelt(area, '.3f')}"
+    if area["low"] <= 0.5:
+        yield "ranking", "caution", f"The model is not shown to rank better than chance ({figure})."
+    else:
+        text = (
+            "Given one patient who had the event and one who did not, the model ranks the first"
+            f" higher {area['estimate']:.0%} of the time ({figure})."
+        )
+        yield "ranking", "info", text
+    if area["estimate"] >= IMPLAUSIBLE_AUROC:
+        text = "Outcomes are seldom this predictable. Check that every input precedes the decision."
+        yield "ranking", "caution", text
+    for rival in report["comparisons"]:
+        yield (
+            "comparison",
+            "info" if rival["verdict"] == "better" else "caution",
+            rival["statement"],
+        )
+
+
+def _calibration(report: Json) -> Iterator[Finding]:
+    section = report["calibration"]
+    if section is None:
+        yield "calibration", "caution", "There are too few events to check the probabilities."
+        return
+    checks = [
+        ("slope", section["slope"], SLOPES, 1),
+        ("observed/expected", section["observed_expected"], RATIOS, 1),
+    ]
+    figures = "; ".join(f"{name} {_spelt(figure, '.2f')}" for name, figure, *_ in checks if figure)
+    doubts = [
+        figure and not figure["low"] <= ideal <= figure["high"]
+        for _, figure, (least, most), ideal in checks
+        if not (figure and least <= figure["estimate"] <= most)
+    ]
+    if any(doubts):
+        yield "calibration", "caution", f"Probabilities do not match the events seen ({figures})."
+    elif doubts:
+        yield "calibration", "caution", f"The data cannot confirm the probabilities ({figures})."
+    else:
+        yield "calibration", "info", f"Probabilities match the events seen ({figures})."
+
+
+def _bands(report: Json) -> Iterator[Finding]:
+    bands = report["bands"]
+    rate, (low, _, high, undetermined) = bands["low_risk_rate"], bands["table"]
+    if bands["why_no_low_band"]:
+        level = "info" if rate is None else "caution"
+        yield "bands", level, f"No case is called low. {bands['why_no_low_band']}"
+    elif low["event_rate"]:
+        seen = low["event_rate"]
+        if report["source"] != "evaluation":
+            level, promise = "info", f"at most {100 * rate:g}% with 95% confidence"
+        elif seen["low"] > rate:
+            level, promise = "caution", f"which breaks the promise of {100 * rate:g}%"
+        elif seen["estimate"] > rate:
+            level, promise = "caution", f"above the promised {100 * rate:g}%, perhaps by chance"
+        else:
+            level, promise = "info", f"within the promised {100 * rate:g}%"
+        text = (
+            f"{low['share']:.0%} of patients are low. Their event rate was"
+            f" {seen['estimate']:.1%}, {promise}. Low means low under the care that this cohort"
+            " received, not that less care is safe."
+        )
+        yield "bands", level, text
+    if high["events"] is not None:
+        caught = high["events"] / report["validation"]["events"]
+        text = (
+            f"{high['share']:.0%} of patients are high. Their event rate was"
+            f" {high['event_rate']['estimate']:.1%}, and they had {caught:.0%} of all events."
+        )
+        yield "bands", "info", text
+    elif bands["high_risk_share"] and not high["share"]:
+        yield "bands", "caution", "No patient's score is above the cut of the high band."
+    if undetermined["share"] > 0.02:
+        text = f"{undetermined['share']:.0%} of patients are undetermined, and get no probability."
+        yield "bands", "caution", text
+
+
+def _subgroups(report: Json) -> Iterator[Finding]:
+    rate = report["bands"]["low_risk_rate"]
+    for section in report["subgroups"]:
+        for level in section["levels"]:
+            faults = []
+            if level["low_band"] and level["low_band"]["event_rate"]["low"] > rate:
+                seen = level["low_band"]["event_rate"]
+                faults.append(f"the low band's event rate is too high ({_spelt(seen, '.1%')})")
+            if figures := level["performance"]:
+                if figures["auroc"]["high"] < report["auroc"]["low"]:
+                    faults.append(f"ranking is weaker (AUROC {_spelt(figures['auroc'], '.3f')})")
+                ratio = figures["calibration"] and figures["calibration"]["observed_expected"]
+                if ratio and (ratio["low"] > RATIOS[1] or ratio["high"] < RATIOS[0]):
+                    faults.append(f"risk is misjudged (observed/expected {_spelt(ratio, '.2f')})")
+            if faults:
+                text = f"Where {section['label']} is {level['value']}, {' and '.join(faults)}."
+                yield "subgroup", "caution", text
+
+
+def _sample_size(report: Json) -> Iterator[Finding]:
+    size, rows = report["sample_size"], report["cohort"]["rows"]
+    if size is None:
+        if report["cohort"]["events"] < 100:
+            text = "With fewer than 100 events, these figures are too uncertain to settle much."
+            yield "sample_size", "caution", text
+    elif size["rows_needed"] is None:
+        yield "sample_size", "caution", "The inputs explain too little for any cohort to suffice."
+    else:
+        text = (
+            f"The cohort of {rows:,} is {'large enough' if size['enough'] else 'too small'} for"
+            f" {size['parameters']} parameters: Riley's criteria ask for {size['rows_needed']:,}."
+        )
+        yield "sample_size", "info" if size["enough"] else "caution", text

@@ -1,0 +1,68 @@
+"""How well the model does, overall and by subgroup."""
+
+import numpy as np
+
+from core.arrays import Flags, Ints, Json
+from core.evidence.calibration import calibration
+from core.evidence.decisions import decision_curve, threshold_table
+from core.evidence.discrimination import discrimination
+from core.evidence.intervals import Sampling
+from core.evidence.privacy import FEWEST_ROWS, shown_levels
+from core.risk.bands import LOW
+from core.risk.outcome import FEWEST_EVENTS
+from core.risk.report.cohort import POOLED
+from core.risk.subgroups import Subgroups
+from core.risk.validation import Validation
+
+MOST_SUBGROUPS = 12
+
+
+def performance(validation: Validation, rows: Ints) -> Json:
+    outcome, sampling = validation.outcome[rows], validation.sampling
+    figures = discrimination(outcome, validation.score[rows], sampling.take(rows))
+    rows = rows[~np.isnan(validation.probability[rows])]
+    outcome, probability = validation.outcome[rows], validation.probability[rows]
+    if not _has_enough(outcome):
+        return figures | {"calibration": None, "decision_curve": [], "thresholds": []}
+    return figures | {
+        "calibration": calibration(outcome, probability, sampling.take(rows)),
+        "decision_curve": decision_curve(outcome, probability),
+        "thresholds": threshold_table(outcome, probability, sampling.take(rows)),
+    }
+
+
+def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -> Json:
+    shown = shown_levels(np.bincount(subgroups.codes), MOST_SUBGROUPS)
+    parts = [(subgroups.names[code], subgroups.codes == code) for code in np.flatnonzero(shown)]
+    parts.append((POOLED, ~shown[subgroups.codes]))
+    return {
+        "column": subgroups.column,
+        "label": subgroups.label,
+        "levels": [
+            _level(validation, name, within, band) for name, within in parts if within.any()
+        ],
+    }
+
+
+def event_count(validation: Validation, within: Flags) -> Json:
+    """Rows, and their events where the rows are many enough to hide in."""
+    rows, outcome = int(within.sum()), validation.outcome[within]
+    if rows < FEWEST_ROWS:
+        return {"rows": rows, "events": None, "event_rate": None}
+    rate = Sampling(validation.groups).take(within).proportion(outcome)
+    return {"rows": rows, "events": int(outcome.sum()), "event_rate": rate}
+
+
+def _level(validation: Validation, name: str, within: Flags, band: Ints) -> Json:
+    low = within & (band == LOW)
+    both_hidden = min(low.sum(), (within & ~low).sum()) >= FEWEST_ROWS
+    measurable = _has_enough(validation.outcome[within])
+    return event_count(validation, within) | {
+        "value": name,
+        "low_band": event_count(validation, low) if both_hidden else None,
+        "performance": performance(validation, np.flatnonzero(within)) if measurable else None,
+    }
+
+
+def _has_enough(outcome: Flags) -> bool:
+    return bool(min(outcome.sum(), (~outcome).sum()) >= FEWEST_EVENTS)

@@ -1,0 +1,70 @@
+"""The report that training writes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from core.arrays import Floats, Json
+from core.evidence.effects import Effect, importance
+from core.evidence.sample_size import cox_snell, parameter_count, riley_criteria
+from core.risk.cohort import RiskCohort
+from core.risk.leaks import suspected_leaks
+from core.risk.model import RiskModel
+from core.risk.report.assembly import complete_report
+from core.risk.report.bands import rule_counts
+from core.risk.report.cohort import cohort_section
+from core.risk.report.comparisons import comparisons
+from core.risk.spec import RiskSpec
+from core.risk.validation import Validation
+
+
+def training_report(
+    model: RiskModel,
+    validation: Validation,
+    built: RiskCohort,
+    spec: RiskSpec,
+    summary: Json,
+    effects: Sequence[Effect],
+    rivals: Mapping[str, Floats],
+) -> Json:
+    cohort = built.cohort
+    calibrated = ~np.isnan(validation.probability)
+    r_squared = cox_snell(validation.outcome[calibrated], validation.probability[calibrated])
+    given = {
+        "source": "training",
+        "outcome": {"column": spec.outcome, "positive": list(model.outcome.positive)},
+        "method": {
+            "name": spec.method,
+            "metric": asdict(spec.metric),
+            "seed": spec.seed,
+            "extra_tasks": list(spec.extra_tasks),
+            "summary": summary,
+        },
+        "cohort": cohort_section(model, built.rows, cohort.inputs.values, cohort.groups),
+        "sample_size": riley_criteria(
+            len(cohort), float(cohort.outcome.mean()), parameter_count(cohort.inputs), r_squared
+        ),
+        "comparisons": comparisons(validation, rivals),
+        "inputs": _inputs_section(model, effects),
+        "leaks": suspected_leaks(built, spec),
+        "overlap": [],
+        "notes": list(built.rows.notes),
+    }
+    rules = rule_counts(model, cohort.inputs.values, cohort.outcome)
+    return complete_report(given, model, validation, rules)
+
+
+def _inputs_section(model: RiskModel, effects: Sequence[Effect]) -> list[Json]:
+    """The most important first."""
+    section = []
+    for wording, effect, share in zip(model.wordings, effects, importance(effects), strict=True):
+        is_category = wording.input.type == "category"
+        curve = [
+            {"value": wording.value(value), "text": wording.text(value), "probability": float(mean)}
+            for value, mean in zip(effect.values, effect.probability, strict=True)
+        ]
+        direction = "varies" if is_category and effect.direction != "flat" else effect.direction
+        found: Json = {"importance": float(share), "direction": direction, "curve": curve}
+        section.append(wording.heading | {"type": wording.input.type} | found)
+    return sorted(section, key=lambda entry: -entry["importance"])

@@ -1,0 +1,103 @@
+"""Site rules: findings that make a case urgent whatever its score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.errors import InputError
+from core.state import storable
+from core.tables.inputs import Input
+from core.tables.table import Value
+
+
+@storable("rule")
+@dataclass(frozen=True)
+class Rule:
+    """A case is `high` if this input is among `values`, or `below`, or `above`."""
+
+    column: str
+    values: tuple[Value, ...] = ()
+    below: float | None = None
+    above: float | None = None
+    name: str | None = None
+
+    @property
+    def title(self) -> str:
+        tests = [f"is {value}" for value in self.values]
+        tests += [f"below {self.below:g}"] if self.below is not None else []
+        tests += [f"above {self.above:g}"] if self.above is not None else []
+        return self.name or f"{self.column} {' or '.join(tests)}"
+
+
+@storable("coded_rule")
+@dataclass(frozen=True)
+class CodedRule:
+    """A rule in terms of a model's coded inputs."""
+
+    title: str
+    input: int
+    codes: tuple[float, ...]
+    below: float
+    above: float
+
+    def fires(self, values: Floats) -> Flags:
+        column = values[:, self.input]
+        fired = (column < self.below) | (column > self.above)
+        for code in self.codes:
+            fired |= column == code
+        return fired
+
+
+def code_rules(rules: Sequence[Rule], inputs: Sequence[Input]) -> tuple[CodedRule, ...]:
+    return tuple(_code_rule(rule, inputs) for rule in rules)
+
+
+def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
+    names = [item.name for item in inputs]
+    if rule.column not in names:
+        raise _invalid(rule, "names a column that is not an input, and cases bring only inputs")
+    index = names.index(rule.column)
+    item = inputs[index]
+    limits = [limit for limit in (rule.below, rule.above) if limit is not None]
+    if not limits and not rule.values:
+        raise _invalid(rule, "tests nothing: give it `below`, `above` or `in`")
+    if item.type == "date":
+        raise _invalid(rule, "names a date; rules test numbers and categories")
+    if limits and item.type == "category":
+        raise _invalid(rule, "compares a category with a limit: list its values with `in`")
+    if not np.isfinite(limits).all():
+        raise _invalid(rule, "has a limit that is not a finite number")
+    below = -math.inf if rule.below is None else float(rule.below)
+    above = math.inf if rule.above is None else float(rule.above)
+    if below > above:
+        raise _invalid(rule, "would catch every case, as `below` is greater than `above`")
+    codes = tuple(code for value in rule.values for code in _codes(rule, item, value))
+    return CodedRule(rule.title, index, codes, below, above)
+
+
+def _codes(rule: Rule, item: Input, value: Value) -> list[float]:
+    wanted = _comparable(value)
+    if item.type == "number":
+        if isinstance(wanted, str):
+            raise _invalid(rule, f"lists {value!r}, which is not a number")
+        return [wanted]
+    codes = [float(k) for k, name in enumerate(item.categories) if _comparable(name) == wanted]
+    if not codes:
+        raise _invalid(rule, f"lists {value!r}, which is not one of that input's categories")
+    return codes
+
+
+def _comparable(value: Value) -> float | str:
+    text = str(value).strip().casefold()
+    try:
+        number = float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return text
+    return number if math.isfinite(number) else text
+
+
+def _invalid(rule: Rule, fault: str) -> InputError:
+    return InputError("invalid_rule", f"The rule on {rule.column!r} {fault}.")

@@ -1,0 +1,79 @@
+"""What a risk job asks for."""
+
+from dataclasses import dataclass, field
+
+from core.arrays import Json
+from core.errors import InputError
+from core.ranking.metrics import Metric
+from core.risk.rules import Rule
+from core.state import storable
+from core.tables.table import Exclusion, Value
+
+
+@storable("about")
+@dataclass(frozen=True)
+class About:
+    """What a probability means, in words."""
+
+    outcome: str | None = None
+    horizon: str | None = None
+    population: str | None = None
+
+
+@storable("column_meaning")
+@dataclass(frozen=True)
+class ColumnMeaning:
+    """How people know a column."""
+
+    label: str | None = None
+    unit: str | None = None
+    values: dict[str, str] = field(default_factory=dict)  # a code's name in words
+    range: tuple[float, float] | None = None
+
+
+@storable("band_settings")
+@dataclass(frozen=True)
+class BandSettings:
+    """What the site decides about bands. They can change without retraining."""
+
+    low_risk_rate: float | None = None
+    high_risk_share: float = 0.1
+    rules: tuple[Rule, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.low_risk_rate is not None and not 0 < self.low_risk_rate < 1:
+            raise InputError(
+                "invalid_band", "`low_risk_rate` must lie between 0 and 1: 0.03 means 3%."
+            )
+        if not 0 <= self.high_risk_share < 1:
+            raise InputError(
+                "invalid_band", "`high_risk_share` must be at least 0 and below 1: 0.1 means 10%."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskSpec:
+    outcome: str
+    inputs: tuple[str, ...]
+    positive: tuple[Value, ...] = ()  # may be empty where the outcome is plainly binary
+    extra_tasks: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    id_column: str | None = None
+    group_column: str | None = None
+    time_column: str | None = None
+    exclude: tuple[Exclusion, ...] = ()
+    method: str = "auto"
+    options: Json = field(default_factory=dict)
+    metric: Metric = field(default_factory=Metric)
+    seed: int = 0
+    low_risk_rate: float | None = None
+    high_risk_share: float = 0.1
+    rules: tuple[Rule, ...] = ()
+    subgroups: tuple[str, ...] = ()
+    compare_without_extra_tasks: bool = True  # trains a second time, for the report alone
+    about: About = field(default_factory=About)
+    columns: dict[str, ColumnMeaning] = field(default_factory=dict)
+
+    @property
+    def bands(self) -> BandSettings:
+        return BandSettings(self.low_risk_rate, self.high_risk_share, self.rules)

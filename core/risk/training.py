@@ -1,0 +1,181 @@
+"""A risk job from end to end: cross-fit, calibrate, cut the bands, and write the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from core.arrays import Floats, Ints, Json
+from core.errors import InputError
+from core.evidence.discrimination import shared_training_inflation
+from core.evidence.effects import importance, input_effects
+from core.evidence.histograms import Histograms
+from core.evidence.logistic import logistic_out_of_fold
+from core.evidence.ordinary import ordinary_values
+from core.evidence.overlap import fingerprints
+from core.evidence.sample_size import parameter_count
+from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
+from core.evidence.served import estimate_served
+from core.ldr.atlas import Atlas
+from core.ldr.mds import fit_atlas
+from core.ldr.sketch import RowSketch
+from core.progress import Progress
+from core.ranking.contract import CrossFit, RiskMethod
+from core.ranking.registry import METHODS
+from core.ranking.scorer import Scorer, find_embedder
+from core.risk.bands import fit_bands
+from core.risk.cohort import RiskCohort, build_cohort
+from core.risk.model import DriftReference, RiskModel
+from core.risk.report.training import training_report
+from core.risk.spec import RiskSpec
+from core.risk.trust import Trust
+from core.risk.validation import Validation
+from core.tables.inputs import Input
+from core.tables.table import Table
+
+MOST_POINTS = 20_000
+EVIDENCE_SHARE = 0.12  # of one cross-fit's time, for the progress bar
+
+
+@dataclass(frozen=True)
+class TrainedRisk:
+    model: RiskModel
+    report: Json
+    validation: Validation
+    points: pl.DataFrame | None  # x, y, probability, outcome
+
+
+def make_method(spec: RiskSpec) -> RiskMethod:
+    if spec.method not in METHODS:
+        raise InputError(
+            "unknown_method", f"There is no method {spec.method!r}. Use {', '.join(METHODS)}."
+        )
+    method: RiskMethod = METHODS[spec.method](metric=spec.metric, seed=spec.seed)
+    known = sorted(set(method.get_params()) - {"metric", "seed"})
+    for name in spec.options:
+        if name not in known:
+            raise InputError(
+                "unknown_option",
+                f"The method {spec.method!r} has no option {name!r}. It has: {', '.join(known)}.",
+            )
+    method.set_params(**spec.options)
+    return method
+
+
+def train_risk_model(table: Table, spec: RiskSpec, progress: Progress) -> TrainedRisk:
+    return train_with_method(table, spec, make_method(spec), progress)
+
+
+def train_with_method(
+    table: Table,
+    spec: RiskSpec,
+    method: RiskMethod,
+    progress: Progress,
+    inputs: tuple[Input, ...] | None = None,
+) -> TrainedRisk:
+    """As `train_risk_model`, for a method outside the registry. `spec.method` only names it."""
+    progress.begin("Reading the cohort")
+    built = build_cohort(table, spec, inputs)
+    cohort = built.cohort
+    wants_twin = spec.compare_without_extra_tasks and bool(spec.extra_tasks)
+    learning, twinning, judging = progress.split([1.0, 0.7 * wants_twin, EVIDENCE_SHARE])
+
+    progress.begin("Training")
+    fit = method.cross_fit(cohort, built.folds, learning)
+    learning.reach(1.0)
+    rivals: dict[str, Floats] = {}
+    if wants_twin and fit.without_tasks is not None:
+        rivals["without_extra_tasks"] = fit.without_tasks
+    elif wants_twin:
+        progress.begin("Training again without the extra tasks")
+        twin = method.cross_fit(cohort.without_tasks(), built.folds, twinning)
+        rivals["without_extra_tasks"] = twin.out_of_fold
+    twinning.reach(1.0)
+
+    progress.begin("Weighing the evidence")
+    rivals = {"logistic": logistic_out_of_fold(cohort, built.folds, spec.seed)} | rivals
+    judging.reach(0.3)
+    trained = _finish(built, spec, fit, rivals, judging.reach)
+    progress.reach(1.0)
+    return trained
+
+
+def _finish(
+    built: RiskCohort,
+    spec: RiskSpec,
+    fit: CrossFit,
+    rivals: dict[str, Floats],
+    reach: Callable[[float], None],
+) -> TrainedRisk:
+    cohort, scorer, forward = built.cohort, fit.scorer, spec.time_column is not None
+    values = cohort.inputs.values
+    fold = np.full(len(cohort), -1)
+    for k, part in enumerate(built.folds):
+        fold[part.test] = k
+    tested = np.flatnonzero(fold >= 0)
+    outcome, score = cohort.outcome[tested], fit.out_of_fold[tested]
+    if not np.isfinite(score).all():
+        raise InputError("diverged", "Training gave scores that are not finite. Check `options`.")
+    held_out = values if len(tested) == len(cohort) else values[tested]
+
+    members = [member.score for member in fit.members]
+    served = estimate_served(scorer.score, members, held_out, score, spec.seed)
+    scale = fit_scale(served.scores, outcome, served.agreement)
+    ordinary = ordinary_values(cohort.inputs)
+    effects = input_effects(lambda rows: scale.logit(scorer.score(rows)), held_out, score, ordinary)
+    trust = Trust.fit(np.isnan(values), importance(effects))
+    validation = Validation(
+        outcome=outcome,
+        score=score,
+        served=served.scores,
+        probability=cross_fitted_probability(fit_scale, score, outcome, fold[tested], forward),
+        determined=trust.knows_enough(np.isnan(held_out)),
+        fold=fold[tested],
+        forward=forward,
+        groups=None if cohort.groups is None else cohort.groups[tested],
+        inflation=shared_training_inflation(outcome, score, parameter_count(cohort.inputs)),
+        subgroups=tuple(subgroups.take(tested) for subgroups in built.subgroups),
+        seen=fingerprints(values, cohort.outcome),
+    )
+    reach(0.6)
+
+    atlas, points = _map(scorer, held_out, scale.probability(served.scores), validation, spec.seed)
+    by_input = Histograms.of_inputs(cohort.inputs, ordinary)
+    by_score = Histograms.of_numbers(served.scores)
+    model = RiskModel(
+        inputs=built.inputs,
+        id_column=spec.id_column,
+        group_column=spec.group_column,
+        outcome=built.rows.outcome,
+        about=spec.about,
+        columns=spec.columns,
+        scorer=scorer,
+        scale=scale,
+        bands=fit_bands(validation, spec.bands, built.inputs),
+        trust=trust,
+        ordinary=ordinary,
+        reference=DriftReference(
+            by_input, by_score, by_input.count(values), by_score.count(served.scores[:, None])
+        ),
+        training_rows=RowSketch.of(values),
+        atlas=atlas,
+    )
+    reach(0.75)
+    rival_scores = {name: scores[tested] for name, scores in rivals.items()}
+    report = training_report(model, validation, built, spec, fit.summary, effects, rival_scores)
+    return TrainedRisk(model, report, validation, points)
+
+
+def _map(
+    scorer: Scorer, values: Floats, probability: Floats, validation: Validation, seed: int
+) -> tuple[Atlas | None, pl.DataFrame | None]:
+    embedder = find_embedder(scorer)
+    if embedder is None:
+        return None, None
+    rows: Ints = np.random.default_rng(seed).permutation(len(values))[:MOST_POINTS]
+    coordinates = embedder.coordinates(values[rows])
+    atlas = fit_atlas(coordinates, seed)
+    x, y = atlas.place(coordinates).T
+    points = {"x": x, "y": y, "probability": probability[rows], "outcome": validation.outcome[rows]}
+    return atlas, pl.DataFrame(points)

@@ -1,0 +1,54 @@
+"""Inputs and their values in the site's own words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from math import isnan
+
+from core.arrays import UNSEEN
+from core.risk.spec import ColumnMeaning
+from core.tables.inputs import Input
+
+EPOCH = date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Wording:
+    input: Input
+    meaning: ColumnMeaning
+
+    @classmethod
+    def of(cls, item: Input, columns: Mapping[str, ColumnMeaning]) -> "Wording":
+        return cls(item, columns.get(item.name, ColumnMeaning()))
+
+    @property
+    def label(self) -> str:
+        return self.meaning.label or self.input.name
+
+    @property
+    def heading(self) -> dict[str, str | None]:
+        return {"column": self.input.name, "label": self.label, "unit": self.meaning.unit}
+
+    def value(self, coded: float) -> float | str | None:
+        """A coded value as a caller would send it; None if missing or unseen."""
+        if isnan(coded):
+            return None
+        if self.input.type == "category":
+            return None if coded == UNSEEN else self.input.categories[int(coded)]
+        if self.input.type == "date":
+            return (EPOCH + timedelta(days=coded)).isoformat()
+        return float(coded)
+
+    def text(self, coded: float) -> str:
+        """A coded value as a person would read it, without its unit."""
+        value = self.value(coded)
+        if value is None:
+            return "not recorded" if isnan(coded) else "not seen in training"
+        spelt = value if isinstance(value, str) else f"{value:.10g}"
+        return self.meaning.values.get(spelt, spelt)
+
+    def quantity(self, coded: float) -> str:
+        """`text`, with the unit where it is a plain number."""
+        text = self.text(coded)
+        is_plain = self.input.type == "number" and text == f"{coded:.10g}"
+        return f"{text} {self.meaning.unit}" if is_plain and self.meaning.unit else text
