@@ -54,7 +54,7 @@ class KernelRanker(RiskMethod):
         self.neighbours = neighbours
 
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> KernelScorer:
-        self._check_options()
+        self.check_options()
         order = stratified_order(cohort.outcome, np.random.default_rng(self.seed))
         cohort = cohort.take(order[:MOST_CASES])
         encoder = Encoder.fit(cohort.inputs)
@@ -94,7 +94,7 @@ class KernelRanker(RiskMethod):
             "queries": [kernel.queries for kernel in kernels],
         }
 
-    def _check_options(self) -> None:
+    def check_options(self) -> None:
         rules = {
             "task_weight must be from 0 to 1": 0 <= self.task_weight <= 1,
             "kernel_width must be from 0.1 to 100": 0.1 <= self.kernel_width <= 100,

@@ -63,14 +63,22 @@ def to_slope(
 @compiled(fastmath=VECTORISE)
 def measure(probe: Floats32, cases: Floats32, distances: Floats32) -> None:
     """Write the distance from `probe` to each column of `cases`."""
+    whole = len(probe) // 4 * 4
     for start in range(0, len(distances), CASES_AT_ONCE):
         part = distances[start : start + CASES_AT_ONCE]
         for j in range(len(part)):
             part[j] = 0
-        for feature in range(len(probe)):
-            value, others = probe[feature], cases[feature, start : start + CASES_AT_ONCE]
+        # Four features a pass, since the passes over `part` cost more than the arithmetic.
+        for f in range(0, whole, 4):
+            a, b = cases[f, start:], cases[f + 1, start:]
+            c, d = cases[f + 2, start:], cases[f + 3, start:]
+            pa, pb, pc, pd = probe[f], probe[f + 1], probe[f + 2], probe[f + 3]
             for j in range(len(part)):
-                part[j] += (others[j] - value) * (others[j] - value)
+                part[j] += (a[j] - pa) ** 2 + (b[j] - pb) ** 2 + (c[j] - pc) ** 2 + (d[j] - pd) ** 2
+        for f in range(whole, len(probe)):
+            a, pa = cases[f, start:], probe[f]
+            for j in range(len(part)):
+                part[j] += (a[j] - pa) ** 2
         for j in range(len(part)):
             part[j] = np.sqrt(part[j])
 
