@@ -1,17 +1,28 @@
-"""New cases, read by a model's own column types."""
+"""New cases, read by a model's own column types. JSON, files and stored tables all end here."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import io
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from core.arrays import UNSEEN, Flags, Floats
+from core.arrays import Flags, Floats
 from core.errors import InputError
-from core.tables.inputs import Input, code_table
+from core.tables.cells import PADDING, cell_text, number_label, quote
+from core.tables.coding import TWO_WAYS, Coder, Context
+from core.tables.columns import unknown_column
+from core.tables.dates import DAY, date_label
+from core.tables.files import open_grid
+from core.tables.grid import Grid, Reading
+from core.tables.header import unique_names
+from core.tables.inputs import Input
+from core.tables.matching import Index, Matcher, find
+from core.tables.numerals import LARGEST, proven_marks
 from core.tables.options import Limits, ReadOptions
-from core.tables.table import Table
+from core.tables.table import Table, as_text
 
 
 @dataclass(frozen=True)
@@ -19,7 +30,8 @@ class CaseOptions:
     id_column: str | None = None
     absent: Literal["refuse", "missing"] = "refuse"
     invalid: Literal["refuse", "flag"] = "refuse"
-    file: ReadOptions | None = None  # for `from_file`: encoding, separator, decimal, sheet
+    # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
+    file: ReadOptions | None = None
 
 
 @dataclass(frozen=True)
@@ -31,52 +43,219 @@ class CaseWarning:
 
 @dataclass(frozen=True)
 class Cases:
-    values: Floats  # (cases, inputs), coded as in `Coded`
+    values: Floats  # (cases, inputs), coded as in `Coded`; an invalid cell is NaN
     ids: list[Any] | None
     warnings: dict[int, list[CaseWarning]]
     invalid: Flags  # (cases,)
-    outside: Flags  # (cases, inputs): far outside training
+    outside: Flags  # (cases, inputs): a number or date far outside training
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
 
 
+_DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
+
+
 class CaseReader:
     def __init__(self, inputs: Sequence[Input], id_column: str | None = None) -> None:
         self.inputs = tuple(inputs)
         self.id_column = id_column
+        self._coders = [Coder(item) for item in inputs]
+        self._matcher = Matcher(self.inputs)
+        # One comparison with these finds every cell that needs a warning or a refusal.
+        bounds = [
+            (0, LARGEST) if item.type == "category" else (item.floor, item.ceiling)
+            for item in inputs
+        ]
+        self._floors = np.array([-LARGEST if low is None else low for low, _ in bounds])
+        self._ceilings = np.array([LARGEST if high is None else high for _, high in bounds])
 
     def from_records(
         self, records: Sequence[Mapping[str, Any]], options: CaseOptions | None = None
     ) -> Cases:
-        values = np.full((len(records), len(self.inputs)), np.nan)
-        for row, record in enumerate(records):
-            for index, item in enumerate(self.inputs):
-                if item.name not in record:
-                    raise InputError("absent_input", f"Case {row} has no {item.name!r}.")
-                cell = record[item.name]
-                if cell is None:
-                    continue
-                if item.type == "category":
-                    label = str(cell).strip().removesuffix(".0")
-                    known = label in item.categories
-                    values[row, index] = item.categories.index(label) if known else UNSEEN
-                else:
-                    values[row, index] = float(cell)
-        name = (options and options.id_column) or self.id_column
-        return _cases(values, [record.get(name) for record in records] if name else None)
+        options = options or _DEFAULTS
+        matched: dict[tuple[str, ...], list[Any]] = {}  # an absent input's name is None
+        names: list[Any] | None
+        rows = []
+        for number, record in enumerate(records):
+            keys = tuple(record)
+            if (names := matched.get(keys)) is None:
+                index = self._matcher.index(keys)
+                names = self._matcher.inputs(index, f"Case {number}", options.absent == "missing")
+                names.append(self._id_name(index, options))
+                matched[keys] = names
+            rows.append(tuple(map(record.get, names)))
+        *columns, ids = zip(*rows, strict=True) if rows else [()] * (len(self.inputs) + 1)
+        has_ids = any(names[-1] is not None for names in matched.values())
+        if options.id_column and rows and not has_ids:
+            raise unknown_column(options.id_column, records[0])
+        return self._from_cells(columns, list(ids) if has_ids else None, options, None)
 
     def from_file(
         self, content: bytes, options: CaseOptions | None = None, limits: Limits | None = None
     ) -> Cases:
-        return self.from_records(pl.read_csv(content, infer_schema=False).to_dicts(), options)
+        options = options or _DEFAULTS
+        reading = Reading(
+            options.file or _UNSPECIFIED, limits or _LIMITS, io.BytesIO, self._matcher.keys
+        )
+        grid = open_grid(io.BytesIO(content), reading)
+        if grid.records:
+            cases = self.from_records(list(grid.records()), options)
+        else:
+            cases = self._from_grid(grid, options)
+        return replace(cases, notes=tuple(reading.notes)) if reading.notes else cases
 
     def from_table(self, table: Table, options: CaseOptions | None = None) -> Cases:
-        name = (options and options.id_column) or self.id_column
-        ids = table.labels(name).to_list() if name else None
-        return _cases(code_table(self.inputs, table).values, ids)
+        options = options or _DEFAULTS
+        *names, id_name = self._match(
+            [c.name for c in table.columns], None, options, "The data set"
+        )
+        stored = [
+            table.stored(n) if n else pl.Series([None] * len(table), dtype=pl.String) for n in names
+        ]
+        values, context = np.empty((len(table), len(names))), _context(options, None)
+        for place, cells in enumerate(stored):
+            values[:, place] = self._coders[place].code_stored(cells, context)
+        ids = as_text(table.stored(id_name)).to_list() if id_name else None
+        return self._judge(values, stored, ids, options)
+
+    def _id_name(self, index: Index, options: CaseOptions) -> str | None:
+        name = options.id_column or self.id_column
+        return find(name, index) if name else None
+
+    def _match(
+        self, names: list[str], written: list[str] | None, options: CaseOptions, whose: str
+    ) -> list[str | None]:
+        """The column for each input, and last the one for the ids."""
+        index = self._matcher.index(names, written)
+        found = self._matcher.inputs(index, whose, options.absent == "missing")
+        if not any(found):  # a wrong file, or a wrong separator, rather than nothing measured
+            self._matcher.inputs(index, whose, allow_absent=False)
+        id_name = self._id_name(index, options)
+        if options.id_column and id_name is None:
+            raise unknown_column(options.id_column, names)
+        return [*found, id_name]
+
+    def _from_grid(self, grid: Grid, options: CaseOptions) -> Cases:
+        names = unique_names(grid.header)
+        found = self._match(
+            names, None if names == grid.header else grid.header, options, "The file"
+        )
+        places = {name: place for place, name in enumerate(names)}
+        cells: dict[int, list[Any]] = {places[name]: [] for name in found if name}
+        count = 0
+        for block in grid.blocks({}):
+            count += len(block)
+            for place, column in cells.items():
+                if isinstance(block, list):
+                    column += [row[place] for row in block]
+                else:
+                    column += block.to_series(place).to_list()
+        *columns, ids = (cells[places[name]] if name else [None] * count for name in found)
+        ids = [(cell.strip(PADDING) or None) if isinstance(cell, str) else cell for cell in ids]
+        return self._from_cells(columns, ids if found[-1] else None, options, grid.separator)
+
+    def _from_cells(
+        self,
+        columns: Sequence[Sequence[Any]],
+        ids: list[Any] | None,
+        options: CaseOptions,
+        separator: str | None,
+    ) -> Cases:
+        proven: list[set[str]] = []  # worked out once, and only if a cell has two readings
+
+        def marks() -> set[str]:
+            if not proven:
+                proven.append(self._proven_marks(columns))
+            return proven[0]
+
+        context = _context(options, separator, marks)
+        coded = [
+            coder.code(cells, context) for coder, cells in zip(self._coders, columns, strict=True)
+        ]
+        try:
+            values = np.array(coded, dtype=np.float64)
+        except OverflowError:  # a whole number of hundreds of digits, which as text is invalid
+            texts = [[cell_text(cell) for cell in cells] for cells in columns]
+            return self._from_cells(texts, ids, options, separator)
+        return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
+
+    def _proven_marks(self, columns: Sequence[Sequence[Any]]) -> set[str]:
+        return {
+            mark
+            for coder, cells in zip(self._coders, columns, strict=True)
+            if coder.reads == "number"
+            for mark in proven_marks(
+                map(cell_text, set(filter(_is_single, cells))), coder.item.spelling
+            )
+        }
+
+    def _judge(
+        self,
+        values: Floats,
+        columns: Sequence[Sequence[Any] | pl.Series],
+        ids: list[Any] | None,
+        options: CaseOptions,
+    ) -> Cases:
+        outside = (values < self._floors) | (values > self._ceilings)
+        cases = Cases(values, ids, {}, np.zeros(len(values), dtype=bool), outside)
+        if not outside.any():
+            return cases
+        for row, place in np.argwhere(outside).tolist():
+            item, value = self.inputs[place], float(values[row, place])
+            if abs(value) > LARGEST:
+                fault = _fault(item, columns[place][row], value)
+                if options.invalid == "refuse":
+                    raise InputError(
+                        "invalid_value",
+                        f"Case {row}, column {quote(item.name)}: {fault} "
+                        "With invalid=flag, that case alone is undetermined.",
+                    )
+                warning = CaseWarning("invalid_value", item.name, fault)
+                values[row, place], cases.invalid[row], outside[row, place] = math.nan, True, False
+            elif item.type == "category":
+                message = f"{quote(_shown(columns[place][row]))} did not occur in training."
+                warning = CaseWarning("unseen_category", item.name, message)
+                outside[row, place] = False
+            else:
+                warning = CaseWarning("outside_training", item.name, _far_outside(item, value))
+            cases.warnings.setdefault(row, []).append(warning)
+        return cases
 
 
-def _cases(values: Floats, ids: list[Any] | None) -> Cases:
-    return Cases(values, ids, {}, np.zeros(len(values), bool), np.zeros(values.shape, bool))
+def _context(
+    options: CaseOptions, separator: str | None, marks: Callable[[], set[str]] = set
+) -> Context:
+    said = options.file or _UNSPECIFIED
+    return Context(said.decimal, said.date_order, separator, marks)
+
+
+def _is_single(cell: object) -> bool:
+    return isinstance(cell, str | float)
+
+
+def _shown(cell: object) -> str:
+    return number_label(cell) if isinstance(cell, float) else cell_text(cell)
+
+
+def _fault(item: Input, cell: object, marker: float) -> str:
+    if isinstance(cell, list | dict):
+        return "A list or an object is not a single value."
+    text, dated = quote(_shown(cell)), "date" in (item.type, item.made_of)
+    if marker != TWO_WAYS or not isinstance(cell, str):
+        example = "2024-01-31" if dated else "12.5"
+        return f"{text} is not a {item.type}. Send one such as {example}, or null."
+    if dated:
+        return f"{text} could have the day or the month first. Write 2024-01-31, or set date_order."
+    return f"{text} could be a decimal or thousands. Leave out thousands marks, or set decimal."
+
+
+def _far_outside(item: Input, value: float) -> str:
+    def shown(number: float) -> str:
+        return date_label(math.floor(number) * DAY) if item.type == "date" else f"{number:.6g}"
+
+    low, high = item.low or 0.0, item.high or 0.0
+    if low <= value <= high:
+        return f"{shown(value)} is far outside all but a few stray values in training."
+    return f"{shown(value)} is far outside the training range, {shown(low)} to {shown(high)}."

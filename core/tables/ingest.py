@@ -1,12 +1,33 @@
-"""A user's file becomes typed Parquet."""
+"""A user's file becomes typed Parquet.
 
-from dataclasses import dataclass
+Types are decided by whole column, yet the file is never held whole: it is written with the types
+that its first block suggests, and written once more if a later block proves one of them wrong.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
-from core.tables.columns import Column, Spelling
-from core.tables.options import Limits, ReadOptions
+from core.errors import InputError
+from core.tables.cells import category_key, counted, name_key, quote, quote_some
+from core.tables.columns import Column, unknown_column
+from core.tables.describe import describe
+from core.tables.files import open_grid
+from core.tables.grid import Block, Grid, Plain, Reading
+from core.tables.header import repeated, unique_names
+from core.tables.numerals import missing_numbers
+from core.tables.options import ColumnOptions, Limits, ReadOptions
+from core.tables.survey import DTYPES, Storage, Survey
+
+Plan = dict[int, Storage]  # by the place of each column that is kept
+
+DESCRIBED_CELLS = 2**23  # read back at a time
 
 
 @dataclass(frozen=True)
@@ -19,26 +40,192 @@ class Ingested:
 def ingest(
     source: Path, target: Path, options: ReadOptions | None = None, limits: Limits | None = None
 ) -> Ingested:
-    options = options or ReadOptions()
-    cells = pl.read_csv(
-        source.read_bytes(),
-        infer_schema=False,
-        separator=options.separator or ",",
-        encoding=options.encoding or "utf8",
-    )
-    typed, columns = [], []
-    for series in cells:
-        text = series.str.strip_chars().replace(["", "NA", "?", *options.missing], None)
-        numbers = text.cast(pl.Float64, strict=False)
-        is_number = numbers.null_count() == text.null_count()
-        typed.append(numbers if is_number else text)
-        columns.append(
-            Column(
-                series.name,
-                "number" if is_number else "category",
-                text.null_count(),
-                Spelling(tuple(options.missing)),
+    """Read `source`, in any known format, and write it to `target`. A refusal leaves no file."""
+    try:
+        with ExitStack() as files:
+            reading = Reading(
+                options or ReadOptions(),
+                limits or Limits(),
+                lambda: files.enter_context(TemporaryFile(dir=target.parent)),
             )
+            return _ingest(
+                open_grid(files.enter_context(source.open("rb")), reading), target, reading
+            )
+    except BaseException:
+        target.unlink(missing_ok=True)
+        raise
+
+
+def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
+    names = unique_names(grid.header)
+    options = _column_options(names, reading.options)
+    writer = _Writer(grid, [Survey(name, options[name]) for name in names])
+    while not writer.write(target):
+        pass
+    plan, rows = writer.plan(), writer.rows
+    if reading.options.footer_rows is None and _ends_in_sums(target, rows):
+        reading.note(
+            "Skipped the last row, which holds the sums of the rows above it. "
+            "To keep it, set `footer_rows` to 0."
         )
-    pl.DataFrame(typed).write_parquet(target)
-    return Ingested(len(cells), tuple(columns), ())
+        rows -= 1
+        writer.write(target, rows)
+
+    columns: list[Column] = []
+    places, step, twice = list(plan), max(1, DESCRIBED_CELLS // rows), repeated(grid.header)
+    for start in range(0, len(places), step):
+        group = places[start : start + step]
+        frame = _scan(target).select(pl.nth(range(start, start + len(group)))).collect()
+        for place, values in zip(group, frame, strict=True):
+            column = describe(values, writer.surveys[place], plan[place], reading)
+            spelling = replace(column.spelling, repeated=twice[place])
+            columns.append(replace(column, spelling=spelling))
+    _note_names(grid.header, names, plan, reading)
+    _note_tokens(writer.surveys, reading)
+    return Ingested(rows, tuple(columns), tuple(reading.notes))
+
+
+def _scan(parquet: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(parquet, glob=False)
+
+
+def _column_options(names: list[str], options: ReadOptions) -> dict[str, ColumnOptions]:
+    """Each column's own options, completed by the file's."""
+    own = dict.fromkeys(names, ColumnOptions())
+    by_key = {name_key(name): name for name in reversed(names)}
+    for name, given in options.columns.items():
+        if name not in own and name_key(name) not in by_key:
+            raise unknown_column(name, names)
+        own[name if name in own else by_key[name_key(name)]] = given
+    return {
+        name: replace(
+            given,
+            missing=(*options.missing, *given.missing),
+            decimal=given.decimal or options.decimal,
+            date_order=given.date_order or options.date_order,
+        )
+        for name, given in own.items()
+    }
+
+
+class _Writer:
+    def __init__(self, grid: Grid, surveys: list[Survey]) -> None:
+        self._grid, self.surveys = grid, surveys
+        self.rows = 0
+        self._holds = True  # whether all that this pass has written still agrees with the plan
+
+    def plan(self) -> Plan:
+        marks = {mark for survey in self.surveys if survey.numbers for mark in survey.marks}
+        return {
+            place: survey.storage(marks, self._grid.separator)
+            for place, survey in enumerate(self.surveys)
+            if survey.filled or self._grid.header[place]
+        }
+
+    def write(self, target: Path, most: int | None = None) -> bool:
+        """One pass over the file. False if it changed the plan, so that another is needed."""
+        frames = self._frames()
+        first = next(frames, None)
+        if first is None:
+            raise InputError("no_rows", "The file has a header but no rows. Export it again.")
+        faults: list[Exception] = []
+
+        def source(*_: object) -> Iterator[pl.DataFrame]:
+            try:
+                written = 0
+                for frame in chain([first], frames):
+                    yield frame if most is None else frame.head(max(0, most - written))
+                    written += len(frame)
+            except Exception as fault:  # Polars would wrap it in an error of its own.
+                faults.append(fault)
+
+        register_io_source(source, schema=first.schema).sink_parquet(
+            target, compression="lz4", statistics=False
+        )
+        if faults:
+            raise faults[0]
+        return self._holds
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        hints: dict[int, Plain] = {}
+        before: Plan | None = None
+        self.rows, self._holds = 0, True
+        for block in self._grid.blocks(hints):
+            if not len(block):
+                continue
+            self.rows += len(block)
+            cells = zip(self.surveys, _columns(block), strict=True)
+            converters = [survey.observe(column) for survey, column in cells]
+            plan = self.plan()
+            self._holds &= before is None or _agree(before, plan)
+            before = plan
+            hints.clear()
+            hints |= {p: hint for p, survey in enumerate(self.surveys) if (hint := survey.hint)}
+            if self._holds:
+                yield pl.DataFrame(
+                    {
+                        self.surveys[place].name: converters[place](storage).cast(
+                            DTYPES[storage.kind]
+                        )
+                        for place, storage in plan.items()
+                    }
+                )
+
+
+def _agree(before: Plan, now: Plan) -> bool:
+    return before.keys() == now.keys() and all(
+        now[place] == storage or (now[place].kind, None) == (storage.kind, storage.convention)
+        for place, storage in before.items()
+    )
+
+
+def _columns(block: Block) -> list[pl.Series]:
+    if isinstance(block, pl.DataFrame):
+        return block.get_columns()
+    return [pl.Series(values=cells, dtype=pl.String) for cells in zip(*block, strict=True)]
+
+
+def _ends_in_sums(parquet: Path, rows: int) -> bool:
+    """Whether the last row is a spreadsheet's totals with no label."""
+    last = _scan(parquet).slice(rows - 1).collect()
+    filled = [place for place, cell in enumerate(last.row(0)) if cell is not None]
+    if not filled or filled[0] == 0 or any(last.dtypes[place] != pl.Float64 for place in filled):
+        return False
+    for place in filled[:5]:
+        values = _scan(parquet).select(pl.nth(place)).collect().to_series().drop_nulls().to_numpy()
+        above, total = values[:-1], values[-1]
+        if (above > 0).sum() >= 4 and total > above.max() and abs(above.sum() / total - 1) < 1e-9:
+            return True
+    return False
+
+
+def _note_names(header: list[str], names: list[str], plan: Plan, reading: Reading) -> None:
+    if dropped := len(names) - len(plan):
+        reading.note(f"Skipped {counted(dropped, 'column')} with neither a name nor a value.")
+    if unnamed := [names[place] for place in plan if not header[place]]:
+        reading.note(f"Named the columns that had no name {quote_some(unnamed)}.")
+    if again := [names[p] for p in plan if header[p] and name_key(header[p]) != name_key(names[p])]:
+        reading.note(f"Named the columns whose name was repeated {quote_some(again)}.")
+
+
+def _note_tokens(surveys: list[Survey], reading: Reading) -> None:
+    columns: dict[str, list[str]] = {}
+    for survey in surveys:
+        for token in sorted(survey.tokens):
+            columns.setdefault(token, []).append(survey.name)
+    for token, names in list(columns.items())[:20]:
+        reading.note(f"Read {quote(token)} as missing in {quote_some(names)}.")
+    for token in reading.options.missing:
+        if not _was_met(token, columns):
+            reading.note(f"The missing token {quote(token)} matches no cell.")
+    for survey in surveys:
+        for token in survey.options.missing[len(reading.options.missing) :]:
+            if not _was_met(token, survey.tokens):
+                reading.note(
+                    f"The missing token {quote(token)} matches no cell in {quote(survey.name)}."
+                )
+
+
+def _was_met(token: str, met: Collection[str]) -> bool:
+    same_number = set(missing_numbers([token])) & set(missing_numbers(met))
+    return not token.strip() or bool(same_number) or category_key(token) in map(category_key, met)

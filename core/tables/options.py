@@ -4,17 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from core.errors import InputError
+
 ColumnType = Literal["number", "category", "date", "text"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+
+SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "} | {mark: mark for mark in "\t;|,:^~ "}
 
 
 @dataclass(frozen=True)
 class ColumnOptions:
     type: ColumnType | None = None
     missing: tuple[str, ...] = ()  # further tokens for a missing cell
+    keep: tuple[str, ...] = ()  # usual tokens for a missing cell that are values here, such as NA
     decimal: str | None = None
     date_order: DateOrder | None = None
     censored: Literal["limit", "half"] | None = None  # `<5` is 5, or 2.5; `>5` is 5 in both
+    unit: str | None = None  # typed beside the numbers
+
+    def __post_init__(self) -> None:
+        _check_decimal(self.decimal)
 
 
 @dataclass(frozen=True)
@@ -23,10 +32,20 @@ class ReadOptions:
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
-    header_row: int | None = None  # from 1
+    header_row: int | None = None  # the line or the sheet's row, from 1
+    footer_rows: int | None = None  # filled rows at the end that are not data
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
     columns: Mapping[str, ColumnOptions] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _check_decimal(self.decimal)
+        if self.separator is not None and self.separator not in SEPARATORS:
+            raise InputError("bad_option", "`separator` must be tab, space or one of , ; | : ^ ~")
+        if self.header_row is not None and self.header_row < 1:
+            raise InputError("bad_option", "`header_row` counts from 1.")
+        if self.footer_rows is not None and self.footer_rows < 0:
+            raise InputError("bad_option", "`footer_rows` cannot be negative.")
 
 
 @dataclass(frozen=True)
@@ -37,3 +56,8 @@ class Limits:
     cases: int = 100_000
     request_bytes: int = 64 * 2**20  # also after decompression
     json_depth: int = 32
+
+
+def _check_decimal(decimal: str | None) -> None:
+    if decimal not in (None, ".", ","):
+        raise InputError("bad_option", '`decimal` must be "." or ",".')

@@ -1,0 +1,153 @@
+"""One input's cells as the numbers that a model takes. The model's own type decides."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from core.arrays import UNSEEN, Floats
+from core.tables.cells import MissingTokens, category_key, cell_text, number_label
+from core.tables.dates import DAY, date_label, read_date
+from core.tables.numerals import LARGEST, decimal_mark, missing_numbers, proven_marks, read_number
+from core.tables.table import as_floats, as_text
+
+if TYPE_CHECKING:
+    from core.tables.inputs import Input
+
+# No value is infinite, so these two can mark the cells that have none.
+INVALID = math.inf
+TWO_WAYS = -math.inf
+
+_NATIVE = frozenset({float, int, type(None)})
+_YES_NO = (("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"))
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a request says about cells that could be read in two ways."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    separator: str | None = None
+    marks: Callable[[], Set[str]] = frozenset  # the decimal marks proven in any of its columns
+
+
+class Coder:
+    def __init__(self, item: "Input") -> None:
+        self.item = item
+        self.reads = item.made_of if item.type == "category" else item.type
+        self._missing = MissingTokens(item.spelling.missing, item.spelling.keep)
+        self._missing_numbers = missing_numbers(item.spelling.missing)
+        self._takes_natives = item.type == "number" and not self._missing_numbers
+        self._exact = {label: float(code) for code, label in enumerate(item.categories)}
+        self._codes = {category_key(label): code for label, code in self._exact.items()}
+        for pair in _YES_NO:
+            if self._codes and self._codes.keys() <= set(pair):  # JSON's true is a `yes`
+                for synonyms in _YES_NO[:2]:
+                    same = zip(synonyms, pair, strict=True)
+                    self._codes |= {
+                        new: self._codes[old] for new, old in same if old in self._codes
+                    }
+                break
+
+    def code(self, cells: Sequence[Any], context: Context) -> Sequence[float | None]:
+        """Each cell's number or category code; None or NaN if missing; or one of the markers."""
+        if self._takes_natives and _NATIVE.issuperset(map(type, cells)):
+            return cells
+        texts = [cell if type(cell) is str else _text(cell) for cell in cells]
+        values = {text: self._code(text) for text in set(texts)}
+        if TWO_WAYS in values.values():
+            self._settle(values, context)
+        return [values[text] for text in texts]
+
+    def code_stored(self, cells: pl.Series, context: Context | None = None) -> Floats:
+        if self.item.type == {pl.Float64: "number", pl.Datetime: "date"}.get(
+            cells.dtype.base_type()
+        ):
+            values = as_floats(cells)
+            tokens = self._missing_numbers if self.item.type == "number" else []
+            return np.where(np.isin(values, tokens), np.nan, values)
+        if cells.dtype == pl.Datetime:
+            cells = as_text(cells)
+        distinct = cells.drop_nulls().unique()
+        if distinct.is_empty():
+            return np.full(len(cells), np.nan)
+        codes = pl.Series(self.code(distinct.to_list(), context or Context()), dtype=pl.Float64)
+        return cells.replace_strict(distinct, codes, default=None).to_numpy()
+
+    def _code(self, cell: str | None) -> float:
+        if cell is None:
+            return INVALID
+        if self.reads == "text" and cell in self._exact:
+            return self._exact[cell]
+        if self._takes_natives and cell.isascii() and cell[-1:].isdigit() and "_" not in cell:
+            try:  # The commonest cell, for which `float` and `read_number` agree.
+                if cell[-4:-3] != "." and abs(value := float(cell)) <= LARGEST and cell[0] >= " ":
+                    return value
+            except ValueError:
+                pass
+        text = cell_text(cell)
+        if text in self._missing:
+            return math.nan
+        if self.reads == "text":
+            return self._codes.get(category_key(text), UNSEEN)
+        readings = set(self._readings(text).values())
+        if not readings:
+            return UNSEEN if self.item.type == "category" else INVALID
+        return self._value(readings.pop()) if len(readings) == 1 else TWO_WAYS
+
+    def _readings(self, text: str) -> Mapping[str, float]:
+        return read_date(text) if self.reads == "date" else read_number(text, self.item.spelling)
+
+    def _value(self, reading: float) -> float:
+        if self.reads == "number" and reading in self._missing_numbers:
+            return math.nan
+        if self.item.type == "category":
+            label = date_label(int(reading)) if self.reads == "date" else number_label(reading)
+            return self._exact.get(label, UNSEEN)
+        return float(reading) / DAY if self.reads == "date" else reading
+
+    def _settle(self, values: dict[str | None, float], context: Context) -> None:
+        """Read the cells that have two readings, where the request and the model leave one."""
+        texts = {cell: cell_text(cell) for cell in values if cell is not None}
+        if self.reads == "date":
+            order = context.date_order or self._date_order(texts.values())
+            conventions = {True: order, False: order}
+        else:
+            own = proven_marks(texts.values(), self.item.spelling)
+            conventions = {
+                comma: context.decimal or self._decimal_mark("," if comma else ".", own, context)
+                for comma in {"," in texts[c] for c in texts if values[c] == TWO_WAYS}
+            }
+        for cell, text in texts.items():
+            if values[cell] == TWO_WAYS:
+                reading = self._readings(text).get(conventions["," in text] or "")
+                values[cell] = TWO_WAYS if reading is None else self._value(reading)
+
+    def _date_order(self, texts: Iterable[str]) -> str | None:
+        trained = self.item.spelling.date_order
+        orders = {trained} if trained else {"dmy", "mdy", "ymd"}
+        for readings in map(read_date, texts):
+            if readings and "" not in readings:
+                orders &= readings.keys()
+        return orders.pop() if len(orders) == 1 else None
+
+    def _decimal_mark(self, written: str, own: Set[str], context: Context) -> str | None:
+        spelling = self.item.spelling
+        votes = {decimal_mark({written}, own, set() if own else context.marks(), context.separator)}
+        # Training tells how such a cell is read only if it could have had one.
+        if spelling.decimal == written or spelling.thousands:
+            votes.add(spelling.decimal)
+        if len(own) > 1 and votes == {None}:
+            return None
+        votes.discard(None)
+        if not votes and written == "." and max(self.item.high or 0, -(self.item.low or 0)) < 500:
+            return "."  # a pH of 7.412: this input never came near a thousand
+        return votes.pop() if len(votes) == 1 else None
+
+
+def _text(cell: object) -> str | None:
+    return None if isinstance(cell, list | dict) else cell_text(cell)

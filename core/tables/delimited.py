@@ -1,0 +1,164 @@
+"""CSV in all its dialects.
+
+Python's `csv`, in strict mode, defines what a file says. Blocks in which nothing is irregular go
+to the much faster parser in `regular.py`, which gives the same cells.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import IO
+
+from core.errors import InputError
+from core.tables.cells import name_key
+from core.tables.grid import Block, Grid, Hints, Reading, Row, batch_rows
+from core.tables.layout import HEAD_ROWS, Body, find_layout, is_blank
+from core.tables.numerals import read_number
+from core.tables.options import SEPARATORS
+from core.tables.regular import parse_regular
+
+HEAD_BYTES = 2**20  # also the first block, which is parsed with no hints
+BLOCK_BYTES = 2**24
+TAIL_BYTES = 2**16  # always read row by row, since a footer may be among them
+
+_NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a tie goes to the first
+_BOM = b"\xef\xbb\xbf"
+_SEP_LINE = re.compile(rb'"?sep=([\t;|,:^~ ])"?[;,\t]*(\r{0,2}\n|\r)', re.IGNORECASE)
+# Python on Windows ends lines with \r\r\n unless it is told not to.
+_LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
+
+
+def open_delimited(stream: IO[bytes], reading: Reading) -> Grid:
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    head = stream.read(HEAD_BYTES)
+    offset, line, separator = len(_BOM) if head.startswith(_BOM) else 0, 1, None
+    if declared := _SEP_LINE.match(head, offset):
+        offset, line, separator = declared.end(), 2, declared[1].decode()
+    head, whole = head[offset:], size <= HEAD_BYTES
+    if reading.options.separator is not None:
+        separator = SEPARATORS[reading.options.separator]
+    separator = separator or _guess_separator(head, reading)
+    most = HEAD_ROWS + (reading.options.header_row or 0)
+    records = list(islice(_records(head, separator, line, whole), min(most, HEAD_BYTES)))
+    if not records and not whole:
+        reading.check_columns(head.count(separator.encode()))
+        raise _unclosed(line)
+    layout = find_layout([row for row, _, _ in records], reading)
+    _, length, line = records[layout.start - 1]
+    source = _Source(stream, size, separator, len(layout.header), reading)
+    return Grid(layout.header, lambda hints: source.blocks(offset + length, line, hints), separator)
+
+
+def _guess_separator(head: bytes, reading: Reading) -> str:
+    lines = [match[0].decode(errors="replace") for match in islice(_LINE.finditer(head), HEAD_ROWS)]
+    text = "".join(lines)
+    scores = {mark: _fit(lines, mark, reading) for mark in _NAMES if mark in text}
+    best = max(scores, key=scores.__getitem__, default=",")
+    if scores and not any(scores[best]):  # one column, whose cells may hold any of them
+        return next((mark for mark in _NAMES if mark not in text), ",")
+    if best != ",":
+        reading.note(f"Cells are separated by {_NAMES[best]}.")
+    return best
+
+
+def _fit(lines: list[str], separator: str, reading: Reading) -> tuple[int, int, bool]:
+    """How well the separator splits the lines: higher is better, and all zeros is not at all."""
+    try:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = [row for row in reader if not is_blank(row)]
+    except csv.Error:
+        return 0, 0, False
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0, 0, False
+    width, agreeing = widths.most_common(1)[0]
+    if len(rows[0]) == 1:
+        numbers = all(read_number(separator.join(row).strip()) for row in rows[1:] if len(row) > 1)
+        if numbers or 2 * agreeing < len(rows) - 1 or agreeing < 2:
+            return 0, 0, False
+    names = (cell for row in rows[:10] if len(row) > 1 for cell in row)
+    named = bool(reading.wanted) and any(name_key(name) in (reading.wanted or ()) for name in names)
+    return named, agreeing, len(rows[0]) == width
+
+
+def _records(data: bytes, separator: str, line: int, whole: bool) -> Iterator[tuple[Row, int, int]]:
+    """Each complete record, with the offset and the line at which the next one starts."""
+    if not whole:  # the last line may be cut short, even between \r and \n
+        cut = data.rstrip(b"\r")
+        data = data[: max(cut.rfind(b"\n"), cut.rfind(b"\r")) + 1]
+    end, exhausted = 0, False
+
+    def lines() -> Iterator[str]:
+        nonlocal end, exhausted
+        for match in _LINE.finditer(data):
+            end = match.end()
+            yield match[0].decode()
+        exhausted = True
+
+    reader = csv.reader(
+        lines(), delimiter=separator, skipinitialspace=separator != " ", strict=True
+    )
+    start = line
+    try:
+        for cells in reader:
+            yield (start, cells), end, line + reader.line_num
+            start = line + reader.line_num
+    except csv.Error as error:
+        if whole or not exhausted:
+            raise _unclosed(start) from error
+    except UnicodeDecodeError as error:
+        raise InputError(
+            "bad_encoding",
+            f"Line {line + reader.line_num} is not UTF-8, unlike the lines before it. "
+            "Export the file again, or set `encoding`.",
+        ) from error
+
+
+def _unclosed(line: int) -> InputError:
+    return InputError(
+        "bad_quotes",
+        f"Line {line} has a quote that is not closed at the end of its cell, or an endless cell. "
+        'Put the whole cell in quotes and write a quote within it as "".',
+    )
+
+
+class _Source:
+    def __init__(
+        self, stream: IO[bytes], size: int, separator: str, width: int, reading: Reading
+    ) -> None:
+        self._stream, self._size, self._separator = stream, size, separator
+        self._width, self._reading = width, reading
+
+    def blocks(self, offset: int, line: int, hints: Hints) -> Iterator[Block]:
+        body, step = Body(self._width, self._reading), HEAD_BYTES
+        while (room := self._size - TAIL_BYTES - offset) > 0:
+            self._stream.seek(offset)
+            data = self._stream.read(min(step, room))
+            if regular := parse_regular(data, self._separator, self._width, hints):
+                frame, length, lines = regular
+                body.count(len(frame))
+                line += lines
+                yield frame
+            else:
+                length, line = yield from self._by_row(data, line, body)
+                if not length and step >= room:
+                    break
+                if not length and step == BLOCK_BYTES:
+                    raise _unclosed(line)
+            offset, step = offset + length, BLOCK_BYTES
+        self._stream.seek(offset)
+        tail = _records(self._stream.read(), self._separator, line, whole=True)
+        yield body.data([row for row, _, _ in tail], last=True)
+
+    def _by_row(
+        self, data: bytes, line: int, body: Body
+    ) -> Generator[Block, None, tuple[int, int]]:
+        records, length = _records(data, self._separator, line, whole=False), 0
+        while batch := list(islice(records, batch_rows(self._width))):
+            _, length, line = batch[-1]
+            yield body.data([row for row, _, _ in batch], last=False)
+        return length, line

@@ -1,0 +1,123 @@
+"""The one way into a file. Its format is told by its content, never by its name."""
+
+import gzip
+import io
+import re
+import zlib
+from typing import IO
+
+import charset_normalizer
+
+from core.errors import InputError
+from core.tables.delimited import open_delimited
+from core.tables.grid import Grid, Reading, damaged
+from core.tables.parquet import open_parquet
+from core.tables.records import open_json
+from core.tables.sheets import open_sheet
+
+CHUNK = 2**20
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+_JSON = re.compile(rb"\s*(\[\s*[\[\]{]|\{\s*[\"}])")
+_UNREAD = {
+    b"%PDF": "a PDF",
+    b"$FL2": "an SPSS file",
+    b"<stata_dta>": "a Stata file",
+    b"BZh91AY": "a bzip2 archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"(\xb5/\xfd": "a Zstandard archive",
+    b"\x1f\x8b": "gzipped twice",
+    b"SQLite format": "a database",
+    b"\x89PNG": "a picture",
+}
+_MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+
+
+def open_grid(stream: IO[bytes], reading: Reading) -> Grid:
+    reading.check_bytes(stream.seek(0, io.SEEK_END))
+    if _start(stream).startswith(b"\x1f\x8b"):
+        stream = _gunzip(stream, reading)
+    start = _start(stream)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return open_sheet(stream, reading)
+    if reading.options.sheet is not None:
+        reading.note("Ignored `sheet`: the file is not a workbook.")
+    if start.startswith((b"PAR1\x15", b"PAR1\x19")):
+        return open_parquet(stream, reading)
+    for magic, kind in _UNREAD.items():
+        if start.startswith(magic):
+            raise _unsupported(kind)
+    stream = _as_utf8(stream, reading)
+    start = _start(stream).removeprefix(b"\xef\xbb\xbf")
+    if _MARKUP.match(start):
+        raise _unsupported("HTML or XML")
+    return open_json(stream, reading) if _JSON.match(start) else open_delimited(stream, reading)
+
+
+def _unsupported(kind: str) -> InputError:
+    return InputError(
+        "unsupported_format", f"The file is {kind}. Send CSV, xlsx, xls, Parquet or JSON records."
+    )
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(1024)
+    stream.seek(0)
+    return start
+
+
+def _gunzip(stream: IO[bytes], reading: Reading) -> IO[bytes]:
+    unpacked = reading.spool()
+    try:
+        with gzip.GzipFile(fileobj=stream, mode="rb") as packed:
+            while chunk := packed.read(CHUNK):
+                reading.check_bytes(unpacked.tell() + len(chunk))
+                unpacked.write(chunk)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise damaged("gzip") from error
+    return unpacked
+
+
+def _as_utf8(stream: IO[bytes], reading: Reading) -> IO[bytes]:
+    encoding = reading.options.encoding or _encoding(stream, reading)
+    if encoding == "utf_8":
+        return stream
+    stream.seek(0)
+    try:
+        text = io.TextIOWrapper(stream, encoding, newline="")
+    except (LookupError, ValueError) as error:
+        raise InputError("bad_option", "`encoding` must name one, such as cp1250.") from error
+    recoded = reading.spool()
+    try:
+        while chunk := text.read(CHUNK):
+            recoded.write(chunk.encode())
+    except UnicodeError as error:
+        raise InputError(
+            "bad_encoding", f"The file is not {encoding} text. Set `encoding` to the one it has."
+        ) from error
+    finally:
+        text.detach()
+    return recoded
+
+
+def _encoding(stream: IO[bytes], reading: Reading) -> str:
+    # ASCII is the same in all of them, so the sample starts where the file stops being ASCII.
+    while (sample := stream.read(CHUNK)) and sample.isascii():
+        pass
+    if not sample:
+        return "utf_8"
+    if b"\0" not in sample[:64]:
+        sample += stream.readline(CHUNK)  # not to end within a character
+    # No text is too odd to be a table, hence the threshold.
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
+    encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
+    if encoding is None:
+        raise InputError(
+            "bad_encoding",
+            "The file is not UTF-8, UTF-16 or Windows-1252 text. Set `encoding`, such as cp1250.",
+        )
+    if encoding != "utf_8":
+        reading.note(f"Read the text as {encoding}. If letters look wrong, set `encoding`.")
+    return encoding
