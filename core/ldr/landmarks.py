@@ -2,25 +2,38 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
+
+CASES_PER_CENTRE = 5  # the fewest whose mean does not count as holding a case
+
+
+def sample_indices(count: int, most: int, seed: int) -> Ints:
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
 def sample_rows(points: Floats, most: int, seed: int) -> Floats:
-    if len(points) <= most:
-        return points
-    return points[np.sort(np.random.default_rng(seed).choice(len(points), most, replace=False))]
+    return points[sample_indices(len(points), most, seed)]
 
 
 def principal_axes(points: Floats, count: int) -> Floats:
     """(count, dimensions), widest first; zero where the points have too few dimensions."""
     centred = points - points.mean(axis=0)
     if len(points) < points.shape[1]:
-        found = np.linalg.svd(centred, full_matrices=False)[2][:count]
-    else:
-        found = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count]
-    axes = np.zeros((count, points.shape[1]))
-    # An eigenvector's sign is the solver's whim; fixing it keeps maps the same way up.
+        return _oriented(np.linalg.svd(centred, full_matrices=False)[2], count)
+    return leading_axes(centred.T @ centred, count)
+
+
+def leading_axes(covariance: Floats, count: int) -> Floats:
+    return _oriented(np.linalg.eigh(covariance)[1].T[::-1], count)
+
+
+def _oriented(found: Floats, count: int) -> Floats:
+    """An eigenvector's sign is the solver's whim; fixing it keeps maps the same way up."""
+    found = found[:count]
     largest = found[np.arange(len(found)), np.abs(found).argmax(axis=1)]
+    axes = np.zeros((count, found.shape[1]))
     axes[: len(found)] = found * np.sign(largest)[:, None]
     return axes
 

@@ -8,14 +8,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from core.arrays import Floats
 from core.ldr.atlas import Atlas
-from core.ldr.landmarks import cell_centres, principal_axes, sample_rows
+from core.ldr.landmarks import CASES_PER_CENTRE, cell_centres, principal_axes, sample_rows
 
 MOST_ITERATIONS = 200
 LEAST_GAIN = 1e-7  # in squared stress, by one iteration
 # Below this stress no eye sees a gain, and the non-metric fit goes on to shrink clusters to dots.
 GOOD_ENOUGH = 0.005
 KNOTS = 257
-CASES_PER_CENTRE = 5
 MEASURED_CASES = 400
 
 

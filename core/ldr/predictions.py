@@ -1,0 +1,65 @@
+"""What a representation model says of some cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import UNSEEN, Flags, Floats
+from core.state import storable
+from core.tables.cases import Cases, CaseWarning
+from core.tables.inputs import Input
+
+Warnings = dict[int, list[CaseWarning]]
+
+
+@storable("label_set")
+@dataclass(frozen=True)
+class LabelSet:
+    column: str
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One label set's answer for each case. An undetermined case has NaN, and None for a class."""
+
+    label: LabelSet
+    probabilities: Floats  # (cases, classes)
+
+    @property
+    def probability(self) -> Floats:
+        """Of the predicted class."""
+        return np.asarray(self.probabilities.max(axis=1))
+
+    @property
+    def predicted(self) -> list[str | None]:
+        best, undetermined = self.probabilities.argmax(axis=1), np.isnan(self.probabilities[:, 0])
+        names = np.array([*self.label.classes, None], dtype=object)
+        return list(names[np.where(undetermined, -1, best)])
+
+
+@dataclass(frozen=True)
+class Classification:
+    predictions: tuple[Prediction, ...]  # one a label set
+    warnings: Warnings  # the reader's and the model's
+
+
+@dataclass(frozen=True)
+class Placement(Classification):
+    coordinates: Floats  # (cases, dimensions)
+    map: Floats  # (cases, 2)
+
+
+def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:
+    """Cases that get no class: one with an invalid cell, or with nothing familiar in it."""
+    warnings = {row: list(found) for row, found in cases.warnings.items()}
+    is_category = np.array([item.type == "category" for item in inputs])
+    unknown = np.isnan(cases.values) | cases.outside | (is_category & (cases.values == UNSEEN))
+    blank = unknown.all(axis=1)
+    message = "Every input is missing or unfamiliar, so no class is predicted."
+    for row in np.flatnonzero(blank).tolist():
+        warnings.setdefault(row, []).append(
+            CaseWarning("too_little_known", inputs[0].name, message)
+        )
+    return cases.invalid | blank, warnings

@@ -1,0 +1,108 @@
+"""The report of an `ldr` job."""
+
+import numpy as np
+
+from core.arrays import Flags, Ints, Json
+from core.evidence.intervals import Sampling
+from core.ldr.atlas import Atlas
+from core.ldr.cohort import LdrCohort
+from core.ldr.extraction import Extraction
+from core.ldr.labels import UNLABELLED, Labels
+from core.ldr.networks import class_spans
+from core.ldr.spec import LdrSpec
+
+POOR_STRESS = 0.2
+
+
+def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: Atlas) -> Json:
+    labels = [_label_section(spec, cohort, extraction, k) for k in range(len(spec.labels))]
+    return {
+        "kind": "ldr",
+        "method": {
+            "name": spec.method,
+            "dimensions": cohort.method.dimensions,
+            "seed": spec.seed,
+            "backbone": extraction.backbone,
+            "settings": extraction.settings,
+            "uses_missingness": extraction.uses_missingness,
+        },
+        "cohort": {"rows": len(cohort.coded), "dropped": cohort.rows.dropped},
+        "validation": {
+            "folds": len(extraction.validation.folds),
+            "rows": len(extraction.validation.rows),
+            "group_column": spec.group_column,
+        },
+        "labels": labels,
+        "map": map_section(atlas),
+        "notes": [*_label_notes(labels), *_method_notes(atlas)],
+    }
+
+
+def map_section(atlas: Atlas) -> Json:
+    return {
+        "kind": "metric" if atlas.metric else "nonmetric",
+        "landmarks": atlas.places.shape[1],
+        "stress": atlas.stress,
+        "distance_correlation": atlas.distance_correlation,
+    }
+
+
+def _label_section(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, label: int) -> Json:
+    labels, validation = cohort.rows.labels, extraction.validation
+    counts = labels.counts(label)
+    probabilities = extraction.probabilities[:, class_spans(labels.sizes)[label]]
+    tested = labels.codes[validation.rows, label] != UNLABELLED
+    return {
+        "column": spec.labels[label].column,
+        "weight": spec.labels[label].weight,
+        "classes": list(cohort.rows.label_sets[label].classes),
+        "rows": int(counts.sum()),
+        "commonest_class_share": float(counts.max() / counts.sum()),
+        "accuracy": _accuracy(labels, label, validation.rows, probabilities.argmax(axis=1)),
+        "mean_probability": float(probabilities[tested].max(axis=1).mean()),
+        "unforeseeable_share": float(1 - len(validation.foreseeable[label]) / tested.sum()),
+        "neighbour_accuracy": {
+            space: _accuracy(labels, label, extraction.compared, votes[:, label])
+            for space, votes in extraction.votes.items()
+        },
+    }
+
+
+def _accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json | None:
+    truth = labels.codes[rows, label]
+    known: Flags = truth != UNLABELLED
+    if not known.any():
+        return None
+    return Sampling(labels.groups).take(rows[known]).proportion(np.equal(predicted, truth)[known])
+
+
+def _label_notes(sections: list[Json]) -> list[str]:
+    notes = []
+    for section in sections:
+        name = repr(section["column"])
+        if section["accuracy"]["low"] <= section["commonest_class_share"]:
+            notes.append(
+                f"{name} is not shown to be predicted better than by always naming its commonest"
+                " class."
+            )
+        if section["unforeseeable_share"] >= 0.01:
+            notes.append(
+                f"{section['unforeseeable_share']:.0%} of the held-out rows had a class of {name}"
+                " that their fold never trained on. They count against its accuracy."
+            )
+    return notes
+
+
+def _method_notes(atlas: Atlas) -> list[str]:
+    notes = [
+        "Settings and calibration were chosen on the folds that these figures come from, which"
+        " flatters them a little.",
+        "The map shows training rows, whose classes lie further apart than those of new cases"
+        " will. Low stress means a faithful map, not a good representation.",
+    ]
+    if atlas.stress > POOR_STRESS:
+        notes.append(
+            f"The map's stress is {atlas.stress:.2f}: two dimensions distort this representation,"
+            " so cases that are close on the map may not be close in their coordinates."
+        )
+    return notes

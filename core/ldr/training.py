@@ -1,0 +1,54 @@
+"""An `ldr` job from end to end: train the extractor, draw the map, and write the report."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from core.arrays import Json
+from core.ldr.cohort import build_ldr_cohort
+from core.ldr.extraction import fit_extractor
+from core.ldr.mds import fit_atlas
+from core.ldr.model import LdrModel
+from core.ldr.points import map_points
+from core.ldr.report import ldr_report
+from core.ldr.sketch import RowSketch
+from core.ldr.spec import LdrSpec
+from core.progress import Progress
+from core.tables.table import Table
+
+
+class TrainedLdr(NamedTuple):
+    model: LdrModel
+    report: Json
+    points: pl.DataFrame
+
+
+def train_ldr_model(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
+    progress.begin("Reading the rows")
+    cohort = build_ldr_cohort(table, spec)
+    method, values = cohort.method, cohort.coded.values
+    learning, _ = progress.split([0.85, 0.15])
+    extraction = fit_extractor(
+        cohort.coded, cohort.rows.labels, method.learners, spec.seed, learning
+    )
+
+    progress.begin("Drawing the map")
+    coordinates = extraction.extractor.coordinates(values)
+    atlas = fit_atlas(
+        coordinates,
+        spec.seed,
+        landmarks=method.landmarks,
+        centres=len(values) > method.landmarks,
+        metric=method.metric_map,
+    )
+    model = LdrModel(
+        inputs=cohort.inputs,
+        id_column=spec.id_column,
+        label_sets=cohort.rows.label_sets,
+        embedder=extraction.extractor,
+        atlas=atlas,
+        training_rows=RowSketch.of(values),
+    )
+    points = map_points(atlas, coordinates, cohort.rows, spec.seed)
+    progress.reach(1.0)
+    return TrainedLdr(model, ldr_report(spec, cohort, extraction, atlas), points)

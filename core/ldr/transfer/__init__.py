@@ -1,0 +1,1 @@
+"""The second stage: an RBF classifier for a new label, on a stored representation."""

@@ -1,0 +1,133 @@
+"""The classifier on the representation, beside the same classifier on the raw inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc
+
+from core.arrays import Flags, Floats, Ints, Json
+from core.evidence.discrimination import Ordering
+from core.evidence.intervals import Figure, Sampling
+from core.ldr.labels import Labels
+from core.ldr.report import map_section
+from core.ldr.sketch import row_hashes
+from core.ldr.transfer.cohort import TransferCohort
+from core.ldr.transfer.model import TransferModel
+from core.risk.report.findings import findings
+
+FALSE_ALARM = 0.002  # the chance of reporting shared rows where there are none
+FEWEST_NEW_ROWS = 10
+WORDS = {
+    "better": "does better than",
+    "no_better": "is not shown to do better than",
+    "worse": "does worse than",
+}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Both classifiers' probabilities on rows that trained neither."""
+
+    labels: Labels
+    representation: Floats
+    raw: Floats
+
+    def take(self, rows: Ints) -> "HeldOut":
+        return HeldOut(self.labels.take(rows), self.representation[rows], self.raw[rows])
+
+
+def transfer_report(
+    given: Json, model: TransferModel, cohort: TransferCohort, held_out: HeldOut
+) -> Json:
+    """`given` is the report of the risk model within, if there is one."""
+    values, sketch = cohort.coded.values[cohort.tested], model.training_rows
+    passes = sketch.passes(values)
+    overlap = extractor_overlap(values, passes, sketch.chance)
+    new_rows = np.flatnonzero(~passes)
+    can_retest = overlap["found"] and len(new_rows) >= FEWEST_NEW_ROWS
+    comparison = compare(held_out)
+    section = {
+        "label": model.label.column,
+        "classes": list(model.label.classes),
+        "ranks": model.ranks,
+        "rows": len(cohort.train),
+        "dropped": cohort.rows.dropped,
+        "compared_on": "holdout" if len(cohort.holdout) else "folds",
+        "comparison": comparison,
+        "extractor_overlap": overlap,
+        "comparison_on_new_rows": compare(held_out.take(new_rows)) if can_retest else None,
+    }
+
+    notes = list(given["notes"])
+    if overlap["found"]:
+        notes.append(overlap["statement"])
+    elif len(cohort.holdout) and model.ranks:
+        trained = cohort.coded.values[cohort.train]
+        if extractor_overlap(trained, sketch.passes(trained), sketch.chance)["found"]:
+            notes.append(
+                "Rows that trained the extractor also calibrated this model. Its probabilities,"
+                " and every figure but the comparison on `holdout`, may be too confident."
+            )
+    if comparison["verdict"] == "worse":
+        notes.append(comparison["statement"])
+    if len(model.label.classes) == 2 and not model.ranks:
+        notes.append("The job did not name the event in `positive`, so this model does not rank.")
+    report = given | {
+        "kind": "transfer",
+        "transfer": section,
+        "map": map_section(model.atlas),
+        "notes": notes,
+    }
+    return report | ({"findings": findings(report)} if model.ranks else {})
+
+
+def extractor_overlap(values: Floats, passes: Flags, chance: float) -> Json:
+    """The share of distinct rows that trained the extractor, from how many pass its sketch."""
+    distinct = passes[np.unique(row_hashes(values), return_index=True)[1]]
+    by_chance = bdtrc(int(distinct.sum()) - 1, len(distinct), chance)
+    share = {
+        name: float(np.clip((value - chance) / (1 - chance), 0, 1))
+        for name, value in Sampling().proportion(distinct).items()
+    }
+    # Too few rows to be sure by counting still deserve the warning if not one of them is new.
+    found = bool(by_chance < FALSE_ALARM or distinct.all())
+    statement = (
+        f"About {share['estimate']:.0%} of the held-out rows also trained the extractor, or have"
+        " the same inputs as rows that did. If the new label is related to the extractor's, every"
+        " figure and probability here flatters the representation. For a fair test, use rows that"
+        " the base model never saw."
+        if found
+        else "There is no sign that the held-out rows trained the extractor, though up to"
+        f" {share['high']:.0%} of them could have. Other rows of the same patients would not be"
+        " recognised."
+    )
+    return {"found": found, "share": share, "statement": statement}
+
+
+def compare(held_out: HeldOut) -> Json:
+    """Each difference is the representation's figure less the raw inputs'."""
+    truth, sampling = held_out.labels.codes[:, 0], Sampling(held_out.labels.groups)
+    sides = {"representation": held_out.representation, "raw": held_out.raw}
+    wrong = {name: shares.argmax(axis=1) != truth for name, shares in sides.items()}
+    error = {name: sampling.proportion(flags) for name, flags in wrong.items()}
+    error["difference"] = sampling.around(
+        Figure.mean(wrong["representation"].astype(np.float64) - wrong["raw"])
+    )
+    found: Json = {"rows": len(truth), "error": error, "auroc": None}
+    name, figures, sign = "error rate", error, -1
+
+    if held_out.labels.sizes == (2,) and held_out.labels.counts(0).min() >= 2:
+        areas = {side: Ordering(truth == 1, shares[:, 1]).auroc() for side, shares in sides.items()}
+        found["auroc"] = {side: sampling.around(area, "logit") for side, area in areas.items()}
+        found["auroc"]["difference"] = sampling.around(areas["representation"] - areas["raw"])
+        # Two classifiers of a rare class can share an error rate and rank quite differently.
+        name, figures, sign = "AUROC", found["auroc"], 1
+
+    least, most = sorted(sign * figures["difference"][end] for end in ("low", "high"))
+    verdict = "better" if least > 0 else "worse" if most < 0 else "no_better"
+    statement = (
+        f"The classifier on the representation {WORDS[verdict]} the same one on the raw inputs"
+        f" ({name} {figures['representation']['estimate']:.3f} against"
+        f" {figures['raw']['estimate']:.3f})."
+    )
+    return found | {"verdict": verdict, "statement": statement}
