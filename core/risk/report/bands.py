@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Flags, Floats, Ints, Json
 from core.evidence.low_risk import rows_needed
 from core.evidence.privacy import FEWEST_ROWS
-from core.risk.bands import BANDS, HIGH, LowSearch
+from core.risk.bands import BANDS, HIGH, MODERATE, LowSearch
 from core.risk.model import RiskModel
 from core.risk.report.performance import event_count
 from core.risk.validation import Validation
@@ -55,9 +55,10 @@ def _probability(model: RiskModel, cut: float) -> float | None:
 
 
 def _table(validation: Validation, band: Ints) -> list[Json]:
-    """A band too small to show has its events counted with the largest band's."""
+    """A band too small to show has its events counted with the moderate band's."""
     rows = np.bincount(band, minlength=len(BANDS))
-    counted_in = np.where(rows < FEWEST_ROWS, rows.argmax(), np.arange(len(BANDS)))[band]
+    host = MODERATE if rows[MODERATE] >= FEWEST_ROWS else rows.argmax()
+    counted_in = np.where(rows < FEWEST_ROWS, host, np.arange(len(BANDS)))[band]
     return [
         event_count(validation, counted_in == code)
         | {"band": name, "share": float(rows[code] / len(band))}

@@ -52,8 +52,8 @@ def _ranking(report: Json) -> Iterator[Finding]:
         yield "ranking", "caution", f"The model is not shown to rank better than chance ({figure})."
     else:
         text = (
-            "Given one patient who had the event and one who did not, the model ranks the first"
-            f" higher {area['estimate']:.0%} of the time ({figure})."
+            "A patient who had the event is ranked above one who did not"
+            f" {area['estimate']:.0%} of the time ({figure})."
         )
         yield "ranking", "info", text
     if area["estimate"] >= IMPLAUSIBLE_AUROC:
@@ -73,13 +73,13 @@ def _calibration(report: Json) -> Iterator[Finding]:
         yield "calibration", "caution", "There are too few events to check the probabilities."
         return
     checks = [
-        ("slope", section["slope"], SLOPES, 1),
-        ("observed/expected", section["observed_expected"], RATIOS, 1),
+        ("slope", section["slope"], SLOPES),
+        ("observed/expected", section["observed_expected"], RATIOS),
     ]
     figures = "; ".join(f"{name} {_spelt(figure, '.2f')}" for name, figure, *_ in checks if figure)
     doubts = [
-        figure and not figure["low"] <= ideal <= figure["high"]
-        for _, figure, (least, most), ideal in checks
+        figure and not figure["low"] <= 1 <= figure["high"]
+        for _, figure, (least, most) in checks
         if not (figure and least <= figure["estimate"] <= most)
     ]
     if any(doubts):
@@ -121,6 +121,13 @@ def _bands(report: Json) -> Iterator[Finding]:
         yield "bands", "info", text
     elif bands["high_risk_share"] and not high["share"]:
         yield "bands", "caution", "No patient's score is above the cut of the high band."
+    if bands["rules"]:
+        titles = "; ".join(rule["title"] for rule in bands["rules"])
+        yield (
+            "bands",
+            "info",
+            f"Site rules make further cases high, whatever their score: {titles}.",
+        )
     if undetermined["share"] > 0.02:
         text = f"{undetermined['share']:.0%} of patients are undetermined, and get no probability."
         yield "bands", "caution", text
@@ -129,13 +136,16 @@ def _bands(report: Json) -> Iterator[Finding]:
 def _subgroups(report: Json) -> Iterator[Finding]:
     rate = report["bands"]["low_risk_rate"]
     for section in report["subgroups"]:
+        measured = [level["performance"] for level in section["levels"] if level["performance"]]
+        best = max((figures["auroc"]["low"] for figures in measured), default=0.0)
         for level in section["levels"]:
             faults = []
             if level["low_band"] and level["low_band"]["event_rate"]["low"] > rate:
                 seen = level["low_band"]["event_rate"]
                 faults.append(f"the low band's event rate is too high ({_spelt(seen, '.1%')})")
             if figures := level["performance"]:
-                if figures["auroc"]["high"] < report["auroc"]["low"]:
+                # Rows alike in an input are harder to order, so the whole is no fair standard.
+                if figures["auroc"]["high"] < min(best, report["auroc"]["low"]):
                     faults.append(f"ranking is weaker (AUROC {_spelt(figures['auroc'], '.3f')})")
                 ratio = figures["calibration"] and figures["calibration"]["observed_expected"]
                 if ratio and (ratio["low"] > RATIOS[1] or ratio["high"] < RATIOS[0]):

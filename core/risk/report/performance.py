@@ -34,14 +34,22 @@ def performance(validation: Validation, rows: Ints) -> Json:
 def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -> Json:
     shown = shown_levels(np.bincount(subgroups.codes), MOST_SUBGROUPS)
     parts = [(subgroups.names[code], subgroups.codes == code) for code in np.flatnonzero(shown)]
-    parts.append((POOLED, ~shown[subgroups.codes]))
-    return {
-        "column": subgroups.column,
-        "label": subgroups.label,
-        "levels": [
-            _level(validation, name, within, band) for name, within in parts if within.any()
-        ],
-    }
+    if not shown[subgroups.codes].all():
+        parts.append((POOLED, ~shown[subgroups.codes]))
+    low = band == LOW
+    split = _may_split(np.array([np.bincount(low[within], minlength=2) for _, within in parts]))
+    levels = [
+        event_count(validation, within)
+        | {
+            "value": name,
+            "low_band": event_count(validation, within & low) if may_split else None,
+            "performance": performance(validation, np.flatnonzero(within))
+            if _has_enough(validation.outcome[within])
+            else None,
+        }
+        for (name, within), may_split in zip(parts, split, strict=True)
+    ]
+    return {"column": subgroups.column, "label": subgroups.label, "levels": levels}
 
 
 def event_count(validation: Validation, within: Flags) -> Json:
@@ -53,15 +61,16 @@ def event_count(validation: Validation, within: Flags) -> Json:
     return {"rows": rows, "events": int(outcome.sum()), "event_rate": rate}
 
 
-def _level(validation: Validation, name: str, within: Flags, band: Ints) -> Json:
-    low = within & (band == LOW)
-    both_hidden = min(low.sum(), (within & ~low).sum()) >= FEWEST_ROWS
-    measurable = _has_enough(validation.outcome[within])
-    return event_count(validation, within) | {
-        "value": name,
-        "low_band": event_count(validation, low) if both_hidden else None,
-        "performance": performance(validation, np.flatnonzero(within)) if measurable else None,
-    }
+def _may_split(rows: Ints) -> Flags:
+    """Of (levels, 2) counts outside and inside the low band: the levels that may show both.
+
+    What is hidden could be found by subtraction from the band's totals, so it is never few rows.
+    """
+    shown = rows.min(axis=1) >= FEWEST_ROWS
+    hidden = rows[~shown].sum(axis=0)
+    if shown.any() and ((hidden > 0) & (hidden < FEWEST_ROWS)).any():
+        shown[np.flatnonzero(shown)[rows[shown, 1].argmin()]] = False
+    return np.asarray(shown)
 
 
 def _has_enough(outcome: Flags) -> bool:

@@ -39,7 +39,7 @@ def training_report(
             "metric": asdict(spec.metric),
             "seed": spec.seed,
             "extra_tasks": list(spec.extra_tasks),
-            "summary": summary,
+            "summary": _named(summary, spec.inputs),
         },
         "cohort": cohort_section(model, built.rows, cohort.inputs.values, cohort.groups),
         "sample_size": riley_criteria(
@@ -53,6 +53,13 @@ def training_report(
     }
     rules = rule_counts(model, cohort.inputs.values, cohort.outcome)
     return complete_report(given, model, validation, rules)
+
+
+def _named(summary: Json, inputs: Sequence[str]) -> Json:
+    """A method knows its inputs only by their order."""
+    if "input_weights" not in summary:
+        return summary
+    return summary | {"input_weights": dict(zip(inputs, summary["input_weights"], strict=True))}
 
 
 def _inputs_section(model: RiskModel, effects: Sequence[Effect]) -> list[Json]:

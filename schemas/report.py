@@ -1,0 +1,308 @@
+"""A risk model's report, and its drift."""
+
+from typing import Any, Literal
+
+from schemas.common import Cell, Reply
+
+Band = Literal["low", "moderate", "high", "undetermined"]
+DriftStatus = Literal["stable", "shifted", "drifted"]
+
+
+class Interval(Reply):
+    """An estimate and its 95% confidence interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class InputHeading(Reply):
+    column: str
+    label: str
+    unit: str | None
+
+
+class Level(Reply):
+    value: str
+    rows: int
+    share: float
+
+
+class Characteristic(InputHeading):
+    type: Literal["number", "category", "date"]
+    missing_share: float
+    quartiles: list[float | str] | None
+    """Smoothed, so that none is one patient's value."""
+    levels: list[Level] | None
+
+
+class DroppedRows(Reply):
+    excluded: int
+    no_outcome: int
+    no_time: int
+
+
+class CohortSummary(Reply):
+    rows: int
+    dropped: DroppedRows
+    events: int
+    event_rate: Interval
+    groups: int | None
+    characteristics: list[Characteristic]
+
+
+class SampleSize(Reply):
+    """Riley's criteria. A need is null where the inputs explain too little to work it out."""
+
+    parameters: int
+    events_per_parameter: float
+    r_squared: float
+    """Cox and Snell's, out of fold."""
+    for_shrinkage: int | None
+    for_optimism: int | None
+    for_event_rate: int
+    rows_needed: int | None
+    enough: bool
+
+
+class ValidationSummary(Reply):
+    rows: int
+    events: int
+    folds: int
+    by_group: bool
+    by_time: bool
+    variance_inflation: float
+    """From 1 to 2: allows for each row having trained the models that scored the others."""
+
+
+class LowestRisk(Reply):
+    fraction: float
+    rate: Interval
+
+
+class RocPoint(Reply):
+    sensitivity: float
+    specificity: float
+
+
+class CalibrationBin(Reply):
+    rows: int
+    predicted: float
+    observed: Interval
+
+
+class Calibration(Reply):
+    rows: int
+    intercept: Interval | None
+    slope: Interval | None
+    observed_expected: Interval
+    brier: Interval
+    brier_without_model: float
+    curve: list[CalibrationBin]
+
+
+class NetBenefit(Reply):
+    threshold: float
+    model: float
+    treat_all: float
+
+
+class Threshold(Reply):
+    threshold: float
+    alert_rate: Interval
+    sensitivity: Interval
+    specificity: Interval
+    positive_predictive_value: Interval
+    negative_predictive_value: Interval
+
+
+class Performance(Reply):
+    auroc: Interval
+    rank_sum_error: Interval
+    average_precision: Interval
+    lowest_risk: list[LowestRisk]
+    roc: list[RocPoint]
+    calibration: Calibration | None
+    decision_curve: list[NetBenefit]
+    thresholds: list[Threshold]
+
+
+class EventCount(Reply):
+    rows: int
+    events: int | None
+    """Null for fewer than 10 rows."""
+    event_rate: Interval | None
+
+
+class SubgroupLevel(EventCount):
+    value: str
+    low_band: EventCount | None
+    performance: Performance | None
+    """Null with fewer than 10 events, or 10 other rows."""
+
+
+class Subgroup(Reply):
+    column: str
+    label: str
+    levels: list[SubgroupLevel]
+
+
+class BandCount(EventCount):
+    """The rows and events of a band with under 10 rows are counted in `moderate`."""
+
+    band: Band
+    share: float
+
+
+class LowBandChoice(Reply):
+    rate: float
+    share: float
+    rows: int
+    events: int
+
+
+class RuleCount(Reply):
+    title: str
+    rows: int | None
+    """Null for a rule added after training, or one that would single out a few rows."""
+    events: int | None
+
+
+class BandsSummary(Reply):
+    low_risk_rate: float | None
+    high_risk_share: float
+    low_up_to: float | None
+    """The highest probability that is low."""
+    high_above: float | None
+    why_no_low_band: str | None
+    table: list[BandCount]
+    """By score, before rules and missing values move any case up."""
+    low_cross_fitted: EventCount | None
+    """The low band with each fold's cut chosen without that fold."""
+    choices: list[LowBandChoice]
+    rules: list[RuleCount]
+
+
+class Comparison(Reply):
+    """Differences are this model's figure less the rival's, on the same rows."""
+
+    name: str
+    title: str
+    auroc: Interval
+    average_precision: Interval
+    auroc_difference: Interval
+    average_precision_difference: Interval
+    verdict: Literal["better", "no_better", "worse"]
+    statement: str
+
+
+class EffectPoint(Reply):
+    value: float | str | None
+    text: str
+    probability: float
+
+
+class InputEffect(InputHeading):
+    type: Literal["number", "category", "date"]
+    importance: float
+    direction: Literal["rises", "falls", "varies", "flat"]
+    curve: list[EffectPoint]
+
+
+class Leak(Reply):
+    code: Literal[
+        "telling_input", "telling_missingness", "id_as_input", "date_as_input", "repeated_patients"
+    ]
+    column: str | None
+    message: str
+
+
+class Overlap(Reply):
+    model: str
+    rows: int | None
+    """About how many evaluated rows were used to fit the model; null if that cannot be told."""
+    share: float | None
+
+
+class Finding(Reply):
+    topic: str
+    level: Literal["info", "caution"]
+    text: str
+
+
+class ReportAbout(Reply):
+    outcome: str | None
+    horizon: str | None
+    population: str | None
+
+
+class ReportOutcome(Reply):
+    column: str
+    positive: list[Cell]
+
+
+class ReportMetric(Reply):
+    name: str
+    fraction: float
+
+
+class MethodSummary(Reply):
+    name: str
+    metric: ReportMetric
+    seed: int
+    extra_tasks: list[str]
+    summary: dict[str, Any]
+
+
+class RiskReport(Performance):
+    """Aggregates alone, from rows that did not train the model that scored them."""
+
+    kind: Literal["risk"]
+    source: Literal["training", "evaluation", "recalibration"]
+    findings: list[Finding]
+    about: ReportAbout
+    outcome: ReportOutcome
+    method: MethodSummary | None
+    cohort: CohortSummary
+    sample_size: SampleSize | None
+    validation: ValidationSummary
+    bands: BandsSummary
+    subgroups: list[Subgroup]
+    comparisons: list[Comparison]
+    inputs: list[InputEffect]
+    leaks: list[Leak]
+    overlap: list[Overlap]
+    notes: list[str]
+
+
+class DriftBin(Reply):
+    value: str
+    training: float | None
+    """Null where it stands for fewer than 10 rows."""
+    recent: float
+
+
+class ScoreDrift(Reply):
+    status: DriftStatus
+    psi: float
+    """The population stability index, less what chance adds to it."""
+    bins: list[DriftBin]
+
+
+class MissingShares(Reply):
+    training: float
+    recent: float
+
+
+class InputDrift(InputHeading, ScoreDrift):
+    missing_share: MissingShares
+    message: str | None
+
+
+class DriftReport(Reply):
+    status: DriftStatus | Literal["too_few_cases"]
+    cases: int
+    score: ScoreDrift | None
+    bands: dict[Band, float]
+    inputs: list[InputDrift]
+    """Worst first."""

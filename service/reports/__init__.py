@@ -1,0 +1,1 @@
+"""A risk report as a page for people."""

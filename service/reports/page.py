@@ -1,0 +1,69 @@
+"""One self-contained HTML page, with no script and nothing to fetch."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from core.arrays import Json
+from service.reports import plots
+
+DASH = "–"
+
+
+def render_report(report: Json, title: str) -> str:
+    return _environment.get_template("report.html").render(report=report, title=title)
+
+
+def _number(value: float, form: str) -> str:
+    return f"{value:{form}}".replace("-", "−")
+
+
+def _interval(figure: Json | None, form: str) -> Markup:
+    if figure is None:
+        return Markup(DASH)
+    estimate, low, high = (
+        _number(figure[key], form.replace(".", "z.")) for key in ("estimate", "low", "high")
+    )
+    return Markup('{} <span class="range">({} to {})</span>').format(
+        estimate, low.removesuffix("%"), high.removesuffix("%")
+    )
+
+
+def _percent(share: float | None, digits: int = 1) -> str:
+    return DASH if share is None else f"{share:.{digits}%}"
+
+
+def _rate(share: float) -> str:
+    """A share that someone chose, with as many digits as they gave it."""
+    return f"{100 * share:g}%"
+
+
+def _count(count: int | None) -> str:
+    return DASH if count is None else f"{count:,}"
+
+
+def _plain(value: Any) -> str:
+    """Any JSON value on one line."""
+    match value:
+        case dict():
+            return "; ".join(f"{key}: {_plain(item)}" for key, item in value.items())
+        case list() | tuple():
+            return ", ".join(_plain(item) for item in value)
+        case float():
+            return _number(value, ",.0f" if abs(value) >= 10_000 else ".4g")
+        case _:
+            return DASH if value is None else str(value)
+
+
+_environment = Environment(
+    loader=PackageLoader("service.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.globals["plots"] = plots
+_environment.filters.update(
+    interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain
+)

@@ -1,0 +1,128 @@
+"""The report's plots, as inline SVG. They hold numbers and our own words, never a user's text."""
+
+import io
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from core.arrays import Floats, Json
+
+Data = ParamSpec("Data")
+
+INK, BLUE, GREY = "#1c2733", "#17558f", "#87929e"
+STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "wardrank",  # the same report gives the same page
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e9edf1",
+    "legend.frameon": False,
+    "xtick.color": "#4d5966",
+    "ytick.color": "#4d5966",
+}
+NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.3g}%".replace("-", "−"))
+
+
+def _plot(
+    width: float = 3.9, height: float = 3.0, bottom: float = 0.45, left: float = 0.6
+) -> Callable[[Callable[Concatenate[Axes, Data], None]], Callable[Data, Markup]]:
+    """Turn a function that draws on axes into one that returns SVG. Sizes are in inches."""
+
+    def decorate(draw: Callable[Concatenate[Axes, Data], None]) -> Callable[Data, Markup]:
+        @wraps(draw)
+        def render(*args: Data.args, **kwargs: Data.kwargs) -> Markup:
+            with matplotlib.rc_context(STYLE):
+                figure = Figure(figsize=(width, height))
+                figure.subplots_adjust(left / width, bottom / height, 0.95, 0.96)
+                axes = figure.add_subplot()
+                axes.yaxis.set_major_formatter(PERCENT)
+                for axis in (axes.xaxis, axes.yaxis):
+                    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+                draw(axes, *args, **kwargs)
+                text = io.StringIO()
+                figure.savefig(text, format="svg", metadata=NO_METADATA)
+            svg = text.getvalue()
+            return Markup(svg[svg.index("<svg") :])
+
+        return render
+
+    return decorate
+
+
+def _column(rows: Sequence[Json], key: str) -> Floats:
+    return np.array([row[key] for row in rows], dtype=np.float64)
+
+
+def _whiskers(axes: Axes, x: Floats, figures: Sequence[Json]) -> None:
+    axes.vlines(x, _column(figures, "low"), _column(figures, "high"), color=BLUE, linewidth=1)
+    axes.plot(x, _column(figures, "estimate"), "o-", color=BLUE, markersize=4, linewidth=1.2)
+
+
+def _label(axes: Axes, x: str, y: str) -> None:
+    axes.set(xlabel=x, ylabel=y)
+    axes.xaxis.set_major_formatter(PERCENT)
+
+
+@_plot()
+def roc(axes: Axes, points: Sequence[Json]) -> None:
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="Chance")
+    false_alarms = [1, *(1 - _column(points, "specificity")), 0]
+    axes.plot(false_alarms, [1, *_column(points, "sensitivity"), 0], color=BLUE, label="Model")
+    axes.set(xlim=(0, 1), ylim=(0, 1.005), yticks=np.linspace(0, 1, 6))
+    axes.legend(loc="lower right", reverse=True)
+    _label(axes, "1 − specificity", "Sensitivity")
+
+
+@_plot()
+def lowest_risk(axes: Axes, rows: Sequence[Json], overall: float) -> None:
+    axes.axhline(overall, linestyle="--", color=GREY, linewidth=1, label="All patients")
+    _whiskers(axes, _column(rows, "fraction"), [row["rate"] for row in rows])
+    axes.set(xlim=(0.05, 0.55), ylim=(0, 1.2 * axes.get_ylim()[1]))
+    axes.legend(loc="upper left")
+    _label(axes, "Lowest-risk fraction of patients", "Event rate")
+
+
+@_plot()
+def calibration(axes: Axes, curve: Sequence[Json]) -> None:
+    predicted, observed = _column(curve, "predicted"), [point["observed"] for point in curve]
+    top = min(1.01, 1.08 * max(predicted.max(), _column(observed, "high").max()))
+    axes.plot([0, top], [0, top], "--", color=GREY, linewidth=1, label="Perfect")
+    _whiskers(axes, predicted, observed)
+    axes.set(xlim=(0, top), ylim=(0, top))
+    axes.legend(loc="lower right")
+    _label(axes, "Predicted probability", "Observed event rate")
+
+
+@_plot()
+def decision_curve(axes: Axes, curve: Sequence[Json], overall: float) -> None:
+    thresholds = _column(curve, "threshold")
+    axes.plot(thresholds, _column(curve, "model"), color=BLUE, label="Act on the model's alerts")
+    everyone = _column(curve, "treat_all")
+    axes.plot(thresholds, everyone, "--", color=GREY, linewidth=1, label="Act on everyone")
+    axes.axhline(0, color=INK, linewidth=0.8, label="Act on no one")
+    axes.set(xlim=(0, None), ylim=(-0.15 * overall, 1.1 * overall))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda benefit, _: f"{100 * benefit:.3g}"))
+    axes.legend(loc="upper right")
+    _label(axes, "Threshold probability", "Net benefit per 100 patients")
+
+
+@_plot(width=2.6, height=1.55, bottom=0.25, left=0.42)
+def effect(axes: Axes, curve: Sequence[Json], top: float) -> None:
+    values, probability = _column(curve, "value"), _column(curve, "probability")
+    axes.plot(values, probability, "o-", color=BLUE, markersize=3.5, linewidth=1.2)
+    axes.set_ylim(0, 1.1 * top)
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
