@@ -1,7 +1,10 @@
 """Progress of a long computation whose parts may run on several threads."""
 
+import math
 import threading
 from collections.abc import Sequence
+
+CURVE_POINTS = 200
 
 
 class Progress:
@@ -39,8 +42,12 @@ class Progress:
         root = self._root()
         with root._lock:
             root._tracer = root._tracer or self
-            if root._tracer is self:
+            if root._tracer is self and math.isfinite(error):
                 root.curve.append(float(error))
+
+    def shown_curve(self) -> list[float]:
+        """The curve, thinned evenly to a length that can be sent with every report of progress."""
+        return self.curve[:: 1 + len(self.curve) // CURVE_POINTS]
 
     def _root(self) -> "Progress":
         return self._whole._root() if self._whole else self

@@ -1,0 +1,73 @@
+"""What jobs say about rows, columns and bands."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from schemas.common import Cell, ColumnName, Request, Text
+
+Columns = Annotated[list[ColumnName], Field(max_length=5000)]
+Inputs = Annotated[Columns, Field(min_length=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Exclusion(Request):
+    """Drops the rows whose cell is `in` a list, or `below` or `above` a number or a date."""
+
+    column: ColumnName
+    values: list[Cell] = Field(default=[], alias="in")
+    below: float | Text | None = None
+    above: float | Text | None = None
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if not self.values and self.below is None and self.above is None:
+            raise ValueError("give `in`, `below` or `above`")
+        return self
+
+
+class DatasetJob(Request):
+    dataset: Text
+    """A data set's id."""
+    exclude: list[Exclusion] = Field(default=[], max_length=100)
+
+
+class Rule(Request):
+    """A finding that makes a case `high` whatever its score."""
+
+    column: ColumnName
+    values: list[Cell] = Field(default=[], alias="in")
+    below: float | None = None
+    above: float | None = None
+    name: Text | None = None
+
+
+class BandSettings(Request):
+    low_risk_rate: float | None = Field(default=None, gt=0, lt=1)
+    """The highest event rate accepted among cases called low. Without it, none is."""
+    high_risk_share: float = Field(default=0.1, ge=0, lt=1)
+    """The share of patients that the site can attend to."""
+    rules: list[Rule] = Field(default=[], max_length=100)
+
+
+class About(Request):
+    """What the probability means, in words."""
+
+    outcome: Text | None = None
+    horizon: Text | None = None
+    population: Text | None = None
+
+
+class ColumnMeaning(Request):
+    label: Text | None = None
+    unit: Text | None = None
+    values: dict[Text, Text] = {}
+    """Codes in words: `{"1": "male"}`."""
+    range: tuple[float, float] | None = None
+    """The lowest and highest plausible values."""
+
+    @model_validator(mode="after")
+    def _range_rises(self) -> Self:
+        if self.range and self.range[0] > self.range[1]:
+            raise ValueError("`range` must give its lower end first")
+        return self

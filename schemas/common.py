@@ -1,0 +1,70 @@
+"""Pieces that several resources share."""
+
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+Item = TypeVar("Item")
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+ALIAS_PATTERN = r"[A-Za-z][A-Za-z0-9._-]{0,63}"
+Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]
+Alias = Annotated[str, StringConstraints(pattern=f"^{ALIAS_PATTERN}$")]
+Reference = Annotated[
+    str,
+    StringConstraints(pattern=f"^{NAME_PATTERN}(@{NAME_PATTERN})?$"),
+    Field(description="`name@3`, `name@alias`, or `name`, which means `name@live`."),
+]
+Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
+ColumnName = Annotated[Text, StringConstraints(min_length=1)]
+Cell = bool | int | float | Text
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class Request(BaseModel):
+    """An unknown field is refused, since it is usually a misspelling of one that matters."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Page(Reply, Generic[Item]):
+    items: list[Item]
+    next: str | None
+    """The `cursor` of the next page, or null on the last."""
+
+
+class Paging(Request):
+    cursor: Annotated[int, Field(ge=0, lt=2**62)] | None = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
+
+
+class Problem(Reply):
+    """An error, as RFC 9457 has it."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+class Health(Reply):
+    status: str
+
+
+def field_names(base: type[Request] = Request) -> set[str]:
+    """Every field of every request, from which a misspelt one can be guessed."""
+    own = {field.alias or name for name, field in base.model_fields.items()}
+    return own.union(*(field_names(model) for model in base.__subclasses__()))
+
+
+def plain_fields(request: Request, *names: str) -> dict[str, Any]:
+    """These fields, or all, with tuples for lists, as frozen dataclasses hold them."""
+    fields = request.model_dump(include=set(names) if names else None)
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+    }

@@ -1,0 +1,90 @@
+"""Data sets."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from schemas.common import ColumnName, Count, Reply, Request, Text
+
+ColumnType = Literal["number", "category", "date", "text"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Decimal = Literal[".", ","]
+
+
+class FileOptions(Request):
+    """How to read a file. Whatever is left out is worked out from the file."""
+
+    encoding: Text | None = None
+    separator: Text | None = None
+    decimal: Decimal | None = None
+    sheet: Text | None = None
+    header_row: Count | None = None
+    """The line or row that holds the columns' names, from 1."""
+    date_order: DateOrder | None = None
+
+
+class TableOptions(FileOptions):
+    name: Text | None = None
+    footer_rows: int | None = Field(default=None, ge=0, le=1000)
+    """Filled rows at the end that are not data."""
+    missing: list[Text] = Field(default=[], max_length=100)
+    """Further tokens for a missing cell."""
+
+
+class ColumnOptions(Request):
+    type: ColumnType | None = None
+    missing: list[Text] = Field(default=[], max_length=100)
+    keep: list[Text] = Field(default=[], max_length=100)
+    """Usual tokens for a missing cell, such as `NA`, that are values in this column."""
+    unit: Text | None = None
+    """A unit that is typed beside the numbers."""
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    censored: Literal["limit", "half"] | None = None
+    """Read `<5` as 5 (`limit`) or as 2.5 (`half`)."""
+
+
+class DatasetOptions(TableOptions):
+    columns: dict[ColumnName, ColumnOptions] = {}
+
+
+class CategoryCount(Reply):
+    value: str
+    count: int
+
+
+class Profile(Reply):
+    missing_share: float
+    distinct: int | None
+    min: float | str | None = None
+    quartiles: list[float] | list[str] | None = None
+    max: float | str | None = None
+    top: list[CategoryCount]
+
+
+class Column(Reply):
+    name: str
+    type: ColumnType
+    missing: int
+    profile: Profile
+    unsettled: str | None
+    """What must be settled, by `reread`, before a job can use this column."""
+
+
+class Dataset(Reply):
+    id: str
+    name: str
+    rows: int
+    sha256: str
+    columns: list[Column]
+    notes: list[str]
+    options: DatasetOptions
+    created_by: str
+    created_at: datetime
+
+
+class DatasetDeletion(Reply):
+    id: str
+    models_holding_cases: list[str]
+    """Versions that still hold rows of the data set, and must be deleted for those to be gone."""

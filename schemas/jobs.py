@@ -1,0 +1,66 @@
+"""Jobs."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field
+
+from schemas.cohorts import DatasetJob
+from schemas.common import Paging, Reference, Reply
+from schemas.risk import EvaluateJob, RiskJob, StudyJob
+from schemas.scoring import Action, CaseOptions
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+TableFormat = Literal["csv", "xlsx", "parquet"]
+
+
+class ScoreJob(DatasetJob, CaseOptions):
+    kind: Literal["score"]
+    model: Reference
+    action: Action | None = None
+    """By default what the model is for: `rank`, `embed` or `classify`."""
+    formats: list[TableFormat] | None = Field(default=None, min_length=1)
+    """By default all three, but xlsx only up to 100,000 rows."""
+
+
+JobRequest = Annotated[RiskJob | StudyJob | EvaluateJob | ScoreJob, Field(discriminator="kind")]
+JOB_KINDS = {
+    get_args(request.model_fields["kind"].annotation)[0]
+    for request in get_args(get_args(JobRequest)[0])
+}
+
+
+class JobQuery(Paging):
+    state: JobState | None = None
+
+
+class JobError(Reply):
+    code: str
+    detail: str
+
+
+class JobModel(Reply):
+    name: str
+    version: int | None
+    """Set when the job succeeds."""
+
+
+class Job(Reply):
+    id: str
+    kind: str
+    state: JobState
+    progress: float
+    stage: str
+    curve: list[float]
+    """The halt-set error after each epoch of one of the models in training."""
+    attempts: int
+    error: JobError | None
+    result: dict[str, Any] | None
+    model: JobModel | None
+    files: list[str]
+    dataset: str
+    request: dict[str, Any]
+    created_by: str
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None

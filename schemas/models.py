@@ -1,0 +1,88 @@
+"""Model versions."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from schemas.cohorts import About, BandSettings
+from schemas.common import Count, Name, Paging, Reply, Request, Text
+from schemas.report import DriftReport, Interval
+from schemas.scoring import Action, ModelId
+
+ModelKind = Literal["risk", "ldr", "transfer"]
+
+
+class ModelSummary(Reply):
+    kind: ModelKind
+    method: str
+    actions: list[Action]
+    about: About
+    auroc: Interval | None
+    dataset: str
+    dataset_sha256: str
+    job: str
+    derived_from: str | None
+    """The version whose bands were changed, which was recalibrated, or which was the base."""
+    holds_cases_of: list[str]
+    """The hashes of the data sets whose rows are in the model itself."""
+    libraries: dict[str, str]
+
+
+class ModelVersion(ModelSummary, ModelId):
+    aliases: list[str]
+    created_by: str
+    created_at: datetime
+
+
+class ModelQuery(Paging):
+    name: Name | None = None
+
+
+class AliasRequest(Request):
+    version: Count
+
+
+class RecalibrationRequest(Request):
+    evaluation: Text
+    """The id of a finished `evaluate` job of this version."""
+
+
+class InputSchema(Reply):
+    name: str
+    type: Literal["number", "category", "date"]
+    label: str
+    unit: str | None
+    categories: list[str] | None
+    values: dict[str, str]
+    range: tuple[float, float] | tuple[date, date] | None
+    """As the job declared it, or else as training had it."""
+    missing_tokens: list[str]
+    missing_share: float
+
+
+class ModelSchema(Reply):
+    model: ModelId
+    about: About
+    id_column: str | None
+    inputs: list[InputSchema]
+    bands: BandSettings | None
+
+
+class ModelMap(Reply):
+    """At most 20,000 training rows, column by column."""
+
+    x: list[float]
+    y: list[float]
+    columns: dict[str, list[Any]]
+    """What the points can be coloured by."""
+
+
+class DriftQuery(Request):
+    days: int = Field(default=30, ge=1, le=3650)
+    """How many days back to look, today included, in UTC."""
+
+
+class Drift(DriftReport):
+    model: ModelId
+    since: date

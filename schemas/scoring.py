@@ -1,0 +1,124 @@
+"""Cases, and what models say of them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from schemas.cohorts import About
+from schemas.common import ColumnName, Reply, Request
+from schemas.datasets import FileOptions
+
+Action = Literal["rank", "embed", "classify"]
+Band = Literal["low", "moderate", "high", "undetermined"]
+
+
+class CaseOptions(Request):
+    id_column: ColumnName | None = None
+    """The column to echo as `id`, in place of the model's own."""
+    absent: Literal["refuse", "missing"] = "refuse"
+    """What to do when a case omits an input."""
+    invalid: Literal["refuse", "flag"] = "refuse"
+    """What to do with text in a number column: refuse all, or set that case aside."""
+    order: Literal["index", "rank"] = "index"
+    """For `rank`: as sent, or undetermined cases first and then by risk."""
+    explain: bool = False
+    """For `rank`: give each case its leading reasons."""
+
+
+class ScoringQuery(CaseOptions, FileOptions):
+    monitor: bool = True
+    """False keeps these cases out of the drift counts, as a polling board should."""
+
+
+class CasesRequest(Request):
+    cases: list[dict[str, bool | float | str | None]]
+
+
+class ModelId(Reply):
+    name: str
+    version: int
+
+
+class Receipt(Reply):
+    """Where the audit log has this scoring."""
+
+    id: str
+    at: datetime
+
+
+class CaseWarning(Reply):
+    code: str
+    column: str
+    message: str
+
+
+class Case(Reply):
+    index: int
+    id: Any
+    warnings: list[CaseWarning]
+
+
+class Reason(Reply):
+    column: str
+    label: str
+    unit: str | None
+    value: float | str | None
+    text: str
+    contribution: float
+
+
+class Explanation(Reply):
+    """`baseline`, the reasons' contributions and `others` add up to the score."""
+
+    baseline: float
+    reasons: list[Reason]
+    others: float
+
+
+class RankedCase(Case):
+    rank: int | None
+    score: float
+    percentile: float
+    probability: float | None
+    band: Band
+    missing: list[str]
+    rules: list[str]
+    """The site's rules that made it `high`."""
+    explanation: Explanation | None = None
+
+
+class Prediction(Reply):
+    value: str
+    probability: float
+
+
+class EmbeddedCase(Case):
+    coordinates: list[float] | None
+    map: tuple[float, float] | None
+    labels: dict[str, Prediction] | None
+    """The likeliest class of each label set."""
+
+
+class ClassifiedCase(Case):
+    label: str | None
+    probability: float | None
+    probabilities: dict[str, float] | None
+
+
+class Scoring(Reply):
+    model: ModelId
+    audit: Receipt
+    notes: list[str]
+    """Each guess that was made in reading the file."""
+
+
+class Ranking(Scoring):
+    about: About
+    cases: list[RankedCase]
+
+
+class Embedding(Scoring):
+    cases: list[EmbeddedCase]
+
+
+class Classification(Scoring):
+    cases: list[ClassifiedCase]

@@ -1,0 +1,48 @@
+"""From a bearer credential to a caller."""
+
+import secrets
+
+import anyio
+
+from service.access.callers import OWNER, Caller
+from service.access.keys import digest, owner_key
+from service.access.rate import RateLimiter
+from service.access.tokens import OpenIdConnect
+from service.catalogue import Catalogue
+from service.errors import SetupError, Unauthenticated
+from service.settings import Settings
+from service.storage.tables import now
+
+
+class Gate:
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        key = owner_key(settings)
+        if not key:
+            raise SetupError(f"{settings.admin_key_file} is empty; delete it to get a new key.")
+        self._owner_digest = digest(key)
+        self._catalogue = catalogue
+        self._provider = OpenIdConnect(settings) if settings.oidc_issuer else None
+        self.rate = RateLimiter(settings.requests_per_minute)
+
+    async def identify(self, authorization: str | None) -> Caller:
+        scheme, _, credential = (authorization or "").partition(" ")
+        credential = credential.strip()
+        if scheme.lower() != "bearer" or not credential:
+            raise Unauthenticated("key_required", "Send a key as `Authorization: Bearer KEY`.")
+        key_digest = digest(credential)
+        if self._provider and credential.count(".") == 2 and not self._is_owner(key_digest):
+            return await anyio.to_thread.run_sync(self._provider.caller, credential)
+        return await self.key_holder(key_digest)
+
+    async def key_holder(self, key_digest: str) -> Caller:
+        if self._is_owner(key_digest):
+            return OWNER
+        caller = await self._catalogue.caller(key_digest)
+        if caller is None:
+            raise Unauthenticated("invalid_key", "This key is unknown, or has been revoked.")
+        if caller.expires_at and caller.expires_at <= now():
+            raise Unauthenticated("expired_key", "This key has expired. Ask an admin for another.")
+        return caller
+
+    def _is_owner(self, key_digest: str) -> bool:
+        return secrets.compare_digest(key_digest, self._owner_digest)

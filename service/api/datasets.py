@@ -1,0 +1,67 @@
+"""Data sets."""
+
+from typing import Annotated, Any
+
+import pydantic
+from fastapi import Form, Query, UploadFile
+
+from core.arrays import Json
+from core.tables.options import Limits
+from schemas.common import Page, Paging
+from schemas.datasets import Dataset, DatasetDeletion, DatasetOptions, TableOptions
+from service.api.guard import Call, guarded_router, needs
+from service.api.problems import as_request_error
+from service.bodies import parse_json
+from service.datasets import records, uploads
+
+router = guarded_router("/v1/datasets", "data sets")
+
+
+class UploadForm(TableOptions):
+    file: UploadFile
+    columns: str = "{}"
+    """Options per column, as JSON: `{"ward": {"type": "category", "missing": ["99"]}}`."""
+
+    def options(self, limits: Limits) -> DatasetOptions:
+        fields: dict[str, Any] = self.model_dump(exclude={"file"})
+        fields["columns"] = parse_json(self.columns.encode(), limits)
+        fields["name"] = self.name or self.file.filename or "unnamed"
+        try:
+            return DatasetOptions(**fields)
+        except pydantic.ValidationError as error:
+            raise as_request_error(error, "body") from None
+
+
+@router.post("", status_code=201, openapi_extra=needs("train", body="file"))
+async def upload_dataset(
+    call: Call, form: Annotated[UploadForm, Form(media_type="multipart/form-data")]
+) -> Dataset:
+    options = form.options(call.runtime.stores.limits)
+    return await uploads.upload(call.runtime, call.caller, form.file.file, options)
+
+
+@router.get("", openapi_extra=needs("train"))
+def list_datasets(call: Call, paging: Annotated[Paging, Query()]) -> Page[Dataset]:
+    return records.list_datasets(call.runtime.stores, paging)
+
+
+@router.get("/{id}", openapi_extra=needs("train"))
+def show_dataset(call: Call, id: str) -> Dataset:
+    return records.show_dataset(call.runtime.stores, id)
+
+
+@router.get("/{id}/rows", openapi_extra=needs("train"))
+def list_rows(call: Call, id: str, paging: Annotated[Paging, Query()]) -> Page[Json]:
+    """The cursor is the number of rows to skip."""
+    return records.read_rows(call.runtime.stores, call.caller, id, paging)
+
+
+@router.post("/{id}/reread", status_code=201, openapi_extra=needs("train"))
+async def reread_dataset(call: Call, id: str, changes: DatasetOptions) -> Dataset:
+    """A new data set from the same bytes. Options that are left out stay as they were."""
+    return await uploads.reread(call.runtime, call.caller, id, changes)
+
+
+@router.delete("/{id}", openapi_extra=needs("train"))
+def delete_dataset(call: Call, id: str) -> DatasetDeletion:
+    return records.delete_dataset(call.runtime.stores, call.caller, id)

@@ -1,0 +1,34 @@
+"""Replies that are files."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import Any
+
+from fastapi.responses import StreamingResponse
+
+MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".html": "text/html",
+    ".json": "application/json",
+    ".parquet": "application/vnd.apache.parquet",
+    ".png": "image/png",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".zip": "application/zip",
+}
+
+
+def download(name: str, chunks: Iterator[bytes]) -> StreamingResponse:
+    """`name` is ours or a checked one, never a user's free text."""
+    # Reading starts here, so that a store that is down gives an error and not half a 200.
+    first = next(chunks, b"")
+    return StreamingResponse(
+        chain([first], chunks),
+        media_type=MEDIA_TYPES[PurePosixPath(name).suffix],
+        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+    )
+
+
+def answers(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, for one that does not answer a schema of ours."""
+    return {200: {"content": {media_type: {} for media_type in media_types}}}

@@ -1,0 +1,69 @@
+"""Rank, embed and classify new cases."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from schemas.common import Reference
+from schemas.scoring import Action, CasesRequest, Classification, Embedding, Ranking, ScoringQuery
+from service.api.downloads import answers
+from service.api.guard import Call, guarded_router, needs
+from service.errors import Unsupported
+from service.scoring.calls import score
+
+router = guarded_router("/v1/models", "scoring")
+
+Options = Annotated[ScoringQuery, Query()]
+_BODIES = {
+    "application/json": {"schema": CasesRequest.model_json_schema()},
+    "text/csv": {"schema": {"type": "string"}},
+    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+}
+_ROUTE: dict[str, Any] = {
+    "openapi_extra": needs("score", "cases", requestBody={"required": True, "content": _BODIES}),
+    "responses": answers("text/csv"),
+}
+
+
+@router.post("/{ref}/rank", response_model=Ranking, **_ROUTE)
+async def rank(call: Call, ref: Reference, query: Options) -> Response:
+    """Each case's rank, score, percentile, probability and band."""
+    return await _score(call, ref, "rank", query)
+
+
+@router.post("/{ref}/embed", response_model=Embedding, **_ROUTE)
+async def embed(call: Call, ref: Reference, query: Options) -> Response:
+    """Each case's coordinates, its place on the map, and its likeliest classes."""
+    return await _score(call, ref, "embed", query)
+
+
+@router.post("/{ref}/classify", response_model=Classification, **_ROUTE)
+async def classify(call: Call, ref: Reference, query: Options) -> Response:
+    """Each case's class under a transfer model."""
+    return await _score(call, ref, "classify", query)
+
+
+async def _score(call: Call, ref: str, action: Action, query: ScoringQuery) -> Response:
+    version = await call.runtime.catalogue.version(call.caller, ref)
+    if call.media_type.startswith("multipart/"):
+        raise Unsupported(
+            "unsupported_media_type",
+            "Send the file as the body itself, not in a form: curl --data-binary @cases.csv.",
+        )
+    wants_csv = call.headers.get("accept", "").lower().startswith("text/csv")
+    scored = await score(
+        call.runtime,
+        call.caller,
+        version,
+        action,
+        query,
+        await call.body(),
+        call.media_type,
+        wants_csv,
+    )
+    headers = {
+        "Wardrank-Model": version.reference,
+        "Wardrank-Audit-Id": scored.receipt["id"],
+        "Wardrank-Audit-At": scored.receipt["at"],
+    }
+    return Response(scored.body, 200, headers, "text/csv" if wants_csv else "application/json")

@@ -1,0 +1,158 @@
+"""A consistent copy of a live service, in a form that any database and blob store can take in.
+
+A backup is a folder: `tables/NAME.jsonl`, `blobs/KEY`, and last of all `backup.json`, which holds
+every other file's checksum.
+"""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import orjson
+import sqlalchemy as sa
+
+from core.arrays import Json
+from service.access import audit
+from service.access.callers import OWNER
+from service.errors import SetupError
+from service.jobs.states import UNFINISHED
+from service.periodic import every
+from service.storage import tables
+from service.storage.folders import folders_in_use
+from service.storage.migrate import migrate, upgrade_tables
+from service.storage.stores import Stores
+
+FORMAT_VERSION = 1
+INDEX = "backup.json"
+LEASE = timedelta(minutes=10)
+BATCH_ROWS = 1000
+# What describes a running installation, rather than what its users stored.
+_NOT_COPIED = {tables.installation.name, tables.backup_leases.name, tables.sessions.name}
+
+
+def back_up(stores: Stores, target: Path) -> None:
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise SetupError(f"{target} is not an empty folder; choose a new one for the backup.")
+    checksums: dict[str, str] = {}
+    with _lease(stores):
+        audit.record_read(stores.database, OWNER.name, "service.backup", "all")
+        with stores.database.snapshot() as connection:
+            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            folders = folders_in_use(connection)
+            for table in tables.metadata.sorted_tables:
+                if table.name not in _NOT_COPIED:
+                    name = f"tables/{table.name}.jsonl"
+                    checksums[name] = _write(target / name, _lines(connection, table))
+        for folder in sorted(folders):
+            keys = stores.blobs.listing(folder)
+            if not keys:
+                raise SetupError(f"The file store has lost {folder}, so no backup can be whole.")
+            for key in keys:
+                checksums[f"blobs/{key}"] = _write(target / "blobs" / key, stores.blobs.stream(key))
+    index = {"format_version": FORMAT_VERSION, "revision": revision, "sha256": checksums}
+    _write(target / INDEX, [orjson.dumps(index, option=orjson.OPT_INDENT_2)])
+
+
+def restore(stores: Stores, source: Path) -> None:
+    """Fill an unused installation. Its rows appear all at once, after all their files."""
+    index = _verified_index(source)
+    database = stores.database
+    # The rows fit the tables as they were when the backup was made; the rest is migrated after.
+    upgrade_tables(database, index["revision"])
+    names = [Path(name).stem for name in index["sha256"] if name.startswith("tables/")]
+    schema = sa.MetaData()
+    schema.reflect(database.engine, only=names)
+    copied = [table for table in schema.sorted_tables if table.name in names]
+    if any(database.rows(table.select().limit(1)) for table in copied):
+        raise SetupError("This database already holds data; restore into an empty one.")
+    for name in index["sha256"]:
+        if name.startswith("blobs/"):
+            stores.blobs.put(name.removeprefix("blobs/"), source / name)
+    with database.exclusive() as connection:
+        for table in copied:
+            with (source / f"tables/{table.name}.jsonl").open("rb") as lines:
+                while batch := list(itertools.islice(lines, BATCH_ROWS)):
+                    connection.execute(table.insert(), [_row(table, line) for line in batch])
+        # The queue is not copied. A worker finds these unclaimed, and enqueues them afresh.
+        jobs = schema.tables["jobs"]
+        connection.execute(jobs.update().where(jobs.c.state.in_(UNFINISHED)).values(state="queued"))
+    migrate(database)
+    audit.record_read(database, OWNER.name, "service.restore", "all")
+
+
+@contextmanager
+def _lease(stores: Stores) -> Iterator[None]:
+    """While this lasts no blob is deleted, so every row of the snapshot keeps its files."""
+    leases, id = tables.backup_leases, tables.new_id()
+
+    def renew() -> None:
+        with stores.database.transaction() as connection:
+            connection.execute(
+                leases.update().filter_by(id=id).values(expires_at=tables.now() + LEASE)
+            )
+
+    with stores.database.transaction() as connection:
+        connection.execute(leases.insert().values(id=id, expires_at=tables.now() + LEASE))
+    try:
+        with every(LEASE.total_seconds() / 10, renew):
+            yield
+    finally:
+        with stores.database.transaction() as connection:
+            connection.execute(leases.delete().filter_by(id=id))
+
+
+def _lines(connection: sa.Connection, table: sa.Table) -> Iterator[bytes]:
+    # Serials are left for the other database to give, in this order.
+    query = sa.select(*(column for column in table.c if column.name != "serial"))
+    query = query.order_by(*table.primary_key).execution_options(yield_per=BATCH_ROWS)
+    for row in connection.execute(query):
+        yield orjson.dumps(
+            {str(name): value for name, value in row._mapping.items()},
+            option=orjson.OPT_APPEND_NEWLINE,
+        )
+
+
+def _row(table: sa.Table, line: bytes) -> Json:
+    row: Json = orjson.loads(line)
+    for name, value in row.items():
+        kind = table.c[name].type
+        if value is not None and isinstance(kind, sa.DateTime):
+            row[name] = datetime.fromisoformat(value).replace(tzinfo=None)
+        elif value is not None and isinstance(kind, sa.Date):
+            row[name] = date.fromisoformat(value)
+    return row
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256()
+    with path.open("wb") as file:
+        for chunk in chunks:
+            file.write(chunk)
+            digest.update(chunk)
+        file.flush()
+        os.fsync(file.fileno())
+    return digest.hexdigest()
+
+
+def _verified_index(source: Path) -> Json:
+    try:
+        index: Json = orjson.loads((source / INDEX).read_bytes())
+    except (OSError, orjson.JSONDecodeError):
+        raise SetupError(
+            f"{source} is not a finished backup: it has no readable {INDEX}."
+        ) from None
+    if index["format_version"] != FORMAT_VERSION:
+        raise SetupError("A later release of Wardrank made this backup.")
+    for name, checksum in index["sha256"].items():
+        path = source / name
+        if ".." in Path(name).parts or not path.is_file():
+            raise SetupError(f"The backup is damaged: {name} is missing.")
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
+                raise SetupError(f"The backup is damaged: {name} does not match its checksum.")
+    return index

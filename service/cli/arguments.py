@@ -1,0 +1,50 @@
+"""Arguments that several commands take."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from service.errors import SetupError
+
+
+def existing_file(help: str) -> Any:
+    return typer.Argument(exists=True, dir_okay=False, help=help)
+
+
+def listed(help: str) -> Any:
+    return typer.Option(help=f"{help} Separate with commas, or repeat.")
+
+
+ModelArgument = Annotated[str, typer.Argument(help="name, name@3 or name@alias.")]
+DatasetArgument = Annotated[str, typer.Argument(help="A data set's id or name.")]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1254.")]
+Separator = Annotated[str | None, typer.Option(help="The character between cells.")]
+DecimalMark = Annotated[str | None, typer.Option("--decimal", help="'.' or ','.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+HeaderRow = Annotated[int | None, typer.Option(help="The row with the columns' names, from 1.")]
+DateOrder = Annotated[str | None, typer.Option(help="dmy, mdy or ymd.")]
+Missing = Annotated[list[str] | None, typer.Option(help="A token for a missing cell. Repeatable.")]
+
+
+def split(values: list[str] | None) -> list[str] | None:
+    return values and [name.strip() for value in values for name in value.split(",")]
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def json_object(text_or_file: str | None, option: str) -> dict[str, Any]:
+    """JSON typed in place, or the name of a file that holds it."""
+    if text_or_file is None:
+        return {}
+    is_typed = text_or_file.lstrip().startswith("{")
+    try:
+        value = json.loads(text_or_file if is_typed else Path(text_or_file).read_bytes())
+    except ValueError as error:
+        raise SetupError(f"{option} is not JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise SetupError(f"{option} must be a JSON object.")
+    return value

@@ -1,0 +1,104 @@
+"""`wardrank upload` and `wardrank datasets`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli import arguments as take
+from service.cli.client import Client, Json
+from service.cli.output import AsJson, plain, print_items, print_json, print_table, say
+
+app = typer.Typer()
+datasets = typer.Typer(invoke_without_command=True)
+app.add_typer(datasets, name="datasets")
+
+
+@app.command()
+def upload(
+    file: Annotated[Path, take.existing_file("CSV, Excel, Parquet or JSON.")],
+    name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
+    encoding: take.Encoding = None,
+    separator: take.Separator = None,
+    decimal: take.DecimalMark = None,
+    sheet: take.Sheet = None,
+    header_row: take.HeaderRow = None,
+    date_order: take.DateOrder = None,
+    missing: take.Missing = None,
+    columns: Annotated[str | None, typer.Option(help="Options per column, as JSON.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Upload a table of past patients, and show how it was read."""
+    dataset = Client.configured().upload(
+        "datasets",
+        file,
+        name=name,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        sheet=sheet,
+        header_row=header_row,
+        date_order=date_order,
+        missing=missing,
+        columns=json.dumps(take.json_object(columns, "--columns")),
+    )
+    _show(dataset, as_json)
+
+
+@datasets.callback()
+def list_datasets(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the data sets, or work on one."""
+    if context.invoked_subcommand is None:
+        items = Client.configured().items("datasets")
+        print_items(items, ("id", "name", "rows", "created_by", "created_at"), as_json)
+
+
+@datasets.command()
+def show(dataset: take.DatasetArgument, as_json: AsJson = False) -> None:
+    """Show how a data set was read."""
+    client = Client.configured()
+    _show(client.call("GET", "datasets", client.dataset_id(dataset)), as_json)
+
+
+@datasets.command()
+def reread(
+    dataset: take.DatasetArgument,
+    options: Annotated[str, typer.Argument(help='JSON, such as {"missing": ["n/a"]}, or a file.')],
+    as_json: AsJson = False,
+) -> None:
+    """Make a new data set from the same file, with other options."""
+    client, changes = Client.configured(), take.json_object(options, "OPTIONS")
+    _show(
+        client.call("POST", "datasets", client.dataset_id(dataset), "reread", json=changes), as_json
+    )
+
+
+@datasets.command()
+def delete(dataset: take.DatasetArgument) -> None:
+    """Delete a data set. Its models go on working."""
+    client = Client.configured()
+    deletion = client.call("DELETE", "datasets", client.dataset_id(dataset))
+    say(f"Deleted {deletion['id']}.")
+    if deletion["models_holding_cases"]:
+        say(f"These models still hold its rows: {plain(deletion['models_holding_cases'])}.")
+
+
+def _show(dataset: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(dataset)
+        return
+    columns = dataset["columns"]
+    print_table(
+        ("column", "type", "missing", "values"),
+        ((c["name"], c["type"], c["missing"], _values(c["profile"])) for c in columns),
+    )
+    unsettled = [column["unsettled"] for column in columns if column["unsettled"]]
+    say("", *dict.fromkeys([*dataset["notes"], *unsettled]))
+    say(f"Data set {dataset['id']} ({dataset['name']}) has {dataset['rows']:,} rows.")
+
+
+def _values(profile: Json) -> str:
+    if profile["min"] is not None:
+        return f"{plain(profile['min'])} to {plain(profile['max'])}"
+    return plain([entry["value"][:20] for entry in profile["top"][:4]])

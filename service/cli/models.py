@@ -1,0 +1,152 @@
+"""`wardrank models`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli import arguments as take
+from service.cli.client import Client, Json
+from service.cli.output import AsJson, print_items, print_json, print_table, save, say
+from service.errors import SetupError
+
+app = typer.Typer()
+models = typer.Typer(invoke_without_command=True)
+app.add_typer(models, name="models")
+
+_FIELDS = ("name", "version", "aliases", "kind", "method", "auroc", "created_at")
+
+
+@models.callback()
+def list_models(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the models' versions, or work on one."""
+    if context.invoked_subcommand is None:
+        print_items(Client.configured().items("models"), _FIELDS, as_json)
+
+
+@models.command()
+def show(model: take.ModelArgument, as_json: AsJson = False) -> None:
+    """Show a version."""
+    _show(Client.configured().call("GET", "models", model), as_json)
+
+
+@models.command()
+def schema(model: take.ModelArgument, as_json: AsJson = False) -> None:
+    """Show the inputs that a caller must send."""
+    found = Client.configured().call("GET", "models", model, "schema")
+    if as_json:
+        print_json(found)
+    else:
+        fields = ("name", "type", "label", "unit", "range", "categories")
+        print_items(found["inputs"], fields, as_json=False)
+
+
+@models.command()
+def report(
+    model: take.ModelArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page.")] = Path("report.html"),
+    as_json: AsJson = False,
+) -> None:
+    """Save the report as one HTML page."""
+    client = Client.configured()
+    if as_json:
+        print_json(client.call("GET", "models", model, "report"))
+    else:
+        save(output, client.send("GET", "models", model, "report.html").content)
+
+
+@models.command()
+def promote(
+    model: Annotated[str, typer.Argument(help="name@version.")],
+    alias: Annotated[str, typer.Option(help="The alias to point at it.")] = "live",
+    as_json: AsJson = False,
+) -> None:
+    """Make a version the live one. Promoting an earlier one rolls back."""
+    if "@" not in model:
+        raise SetupError(f"Say which version, as in {model}@2.")
+    client = Client.configured()
+    version = client.call("GET", "models", model)
+    request = {"version": version["version"]}
+    _show(client.call("PUT", "models", version["name"], "aliases", alias, json=request), as_json)
+
+
+@models.command()
+def unalias(model: Annotated[str, typer.Argument(help="name@alias.")]) -> None:
+    """Delete an alias, and keep its version."""
+    name, _, alias = model.partition("@")
+    if not alias:
+        raise SetupError(f"Say which alias, as in {name}@live.")
+    Client.configured().call("DELETE", "models", name, "aliases", alias)
+    say(f"Deleted the alias {model}.")
+
+
+@models.command()
+def delete(model: take.ModelArgument) -> None:
+    """Delete a version that has no alias."""
+    Client.configured().call("DELETE", "models", model)
+    say(f"Deleted {model}.")
+
+
+@models.command()
+def bands(
+    model: take.ModelArgument,
+    settings: Annotated[
+        str, typer.Argument(help='JSON, such as {"low_risk_rate": 0.02}, or a file.')
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Make a new version with other rates or rules, without retraining."""
+    request = take.json_object(settings, "SETTINGS")
+    _show(Client.configured().call("POST", "models", model, "bands", json=request), as_json)
+
+
+@models.command()
+def recalibrate(
+    model: take.ModelArgument,
+    evaluation: Annotated[str, typer.Argument(help="The id of its `wardrank evaluate` job.")],
+    as_json: AsJson = False,
+) -> None:
+    """Make a new version whose probabilities fit the rows of an evaluation."""
+    request = {"evaluation": evaluation}
+    _show(Client.configured().call("POST", "models", model, "recalibrate", json=request), as_json)
+
+
+@models.command()
+def drift(
+    model: take.ModelArgument,
+    days: Annotated[int | None, typer.Option(help="How far back to look.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare recently ranked cases with training."""
+    found = Client.configured().call("GET", "models", model, "drift", params={"days": days})
+    if as_json:
+        print_json(found)
+        return
+    fields = ("label", "status", "psi", "message")
+    print_table(fields, ([entry[name] for name in fields] for entry in found["inputs"]))
+    say(f"{found['cases']:,} cases since {found['since']}: {found['status'].replace('_', ' ')}.")
+
+
+@models.command()
+def export(
+    model: take.ModelArgument, file: Annotated[Path, typer.Argument(help="The zip file to write.")]
+) -> None:
+    """Save a version, to import elsewhere."""
+    save(file, Client.configured().send("GET", "models", model, "export").content)
+
+
+@models.command("import")
+def import_(
+    file: Annotated[Path, take.existing_file("An exported version.")],
+    name: Annotated[str, typer.Argument(help="The model to add it to.")],
+    as_json: AsJson = False,
+) -> None:
+    """Add an exported version."""
+    _show(Client.configured().upload("models", file, name=name), as_json)
+
+
+def _show(version: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(version)
+    else:
+        print_items([version], _FIELDS, as_json=False)

@@ -1,0 +1,209 @@
+"""`wardrank rank`, `embed`, `classify` and `score`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import httpx
+import typer
+
+from service.cli import arguments as take
+from service.cli import jobs
+from service.cli.client import Client, Json
+from service.cli.output import AsJson, plain, print_json, print_table, save, say, warn
+
+app = typer.Typer()
+
+CasesFile = Annotated[Path, take.existing_file("The cases: CSV, Excel, Parquet or JSON.")]
+IdColumn = Annotated[str | None, typer.Option(help="The column to show as each case's id.")]
+Absent = Annotated[str | None, typer.Option(help="'missing' accepts a file that lacks an input.")]
+Invalid = Annotated[str | None, typer.Option(help="'flag' sets aside cases with unreadable cells.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save a CSV file instead.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Give each case's leading reasons.")]
+ReadAs = Annotated[
+    list[str] | None,
+    typer.Option("--read", help="A way to read the file, such as sheet=Ward. Repeatable."),
+]
+
+
+@app.command()
+def rank(
+    model: take.ModelArgument,
+    file: CasesFile,
+    id_column: IdColumn = None,
+    absent: Absent = None,
+    invalid: Invalid = None,
+    read: ReadAs = None,
+    explain: Explain = False,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank patients by risk. The table has the highest first; JSON and CSV keep the file's order."""
+    order = "index" if as_json or output else "rank"
+    query = _query(
+        read, id_column=id_column, absent=absent, invalid=invalid, explain=explain, order=order
+    )
+    if ranking := _ask(model, "rank", file, query, output, as_json):
+        print_ranking(ranking)
+
+
+@app.command()
+def embed(
+    model: take.ModelArgument,
+    file: CasesFile,
+    id_column: IdColumn = None,
+    absent: Absent = None,
+    invalid: Invalid = None,
+    read: ReadAs = None,
+    plot: Annotated[Path | None, typer.Option(help="Save the cases on the map, as PNG.")] = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give cases their coordinates, and their places on the model's map."""
+    query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
+    if plot:
+        client = Client.configured()
+        save_map(client, _send(client, model, "embed", file, query).json(), plot)
+    if embedding := _ask(model, "embed", file, query, output, as_json):
+        print_table(
+            ("id", "map", "labels", "notes"),
+            ((_id(case), case["map"], _labels(case), _notes(case)) for case in embedding["cases"]),
+        )
+
+
+@app.command()
+def classify(
+    model: take.ModelArgument,
+    file: CasesFile,
+    id_column: IdColumn = None,
+    absent: Absent = None,
+    invalid: Invalid = None,
+    read: ReadAs = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give cases their class under a transfer model."""
+    query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
+    if found := _ask(model, "classify", file, query, output, as_json):
+        print_table(
+            ("id", "class", "probability", "notes"),
+            ((_id(c), c["label"], _share(c["probability"]), _notes(c)) for c in found["cases"]),
+        )
+
+
+@app.command()
+def score(
+    model: take.ModelArgument,
+    dataset: take.DatasetArgument,
+    action: Annotated[str | None, typer.Option(help="rank, embed or classify.")] = None,
+    formats: Annotated[list[str] | None, take.listed("csv, xlsx or parquet.")] = None,
+    id_column: IdColumn = None,
+    absent: Absent = None,
+    invalid: Invalid = None,
+    explain: Explain = False,
+    output: jobs.Folder = Path(),
+) -> None:
+    """Put a stored data set through a model as a job, and save the result."""
+    client = Client.configured()
+    request = take.given(
+        kind="score",
+        model=model,
+        dataset=client.dataset_id(dataset),
+        action=action,
+        formats=take.split(formats) or ["csv"],
+        id_column=id_column,
+        absent=absent,
+        invalid=invalid,
+        explain=explain,
+    )
+    jobs.save_files(client, jobs.run(client, request), output)
+
+
+def print_ranking(ranking: Json) -> None:
+    about, model = ranking["about"], ranking["model"]
+    meaning = " within ".join(filter(None, (about["outcome"] or "the outcome", about["horizon"])))
+    say(f"Risk of {meaning}, by {model['name']}@{model['version']}")
+    print_table(
+        ("rank", "id", "risk", "percentile", "band", "notes"),
+        (
+            (
+                case["rank"],
+                _id(case),
+                _share(case["probability"]),
+                f"{case['percentile']:.0f}",
+                case["band"],
+                _notes(case),
+            )
+            for case in ranking["cases"]
+        ),
+    )
+
+
+def save_map(client: Client, embedding: Json, path: Path) -> None:
+    """Draw the embedded cases among the training rows."""
+    from core.ldr.plots import draw_map
+
+    reference = "{name}@{version}".format(**embedding["model"])
+    points = client.call("GET", "models", reference, "map")
+    places = [case["map"] for case in embedding["cases"] if case["map"]]
+    save(path, draw_map(points, places))
+
+
+def _query(read: list[str] | None, **options: Any) -> Json:
+    return dict(setting.partition("=")[::2] for setting in read or ()) | options
+
+
+def _send(
+    client: Client,
+    model: str,
+    action: str,
+    file: Path,
+    query: Json,
+    accept: str = "application/json",
+) -> httpx.Response:
+    headers = {"Content-Type": "application/octet-stream", "Accept": accept}
+    content = file.read_bytes()
+    return client.send(
+        "POST", "models", model, action, params=query, content=content, headers=headers
+    )
+
+
+def _ask(
+    model: str, action: str, file: Path, query: Json, output: Path | None, as_json: bool
+) -> Json | None:
+    """The reply, if it is still to be shown as a table."""
+    client = Client.configured()
+    if output:
+        save(output, _send(client, model, action, file, query, "text/csv").content)
+        return None
+    reply: Json = _send(client, model, action, file, query).json()
+    if as_json:
+        print_json(reply)
+        return None
+    warn(*reply["notes"])
+    return reply
+
+
+def _id(case: Json) -> str:
+    return f"case {case['index']}" if case["id"] is None else str(case["id"])
+
+
+def _share(probability: float | None) -> str:
+    return "" if probability is None else f"{probability:.1%}"
+
+
+def _labels(case: Json) -> list[str]:
+    labels = (case["labels"] or {}).items()
+    return [f"{name}: {found['value']} ({_share(found['probability'])})" for name, found in labels]
+
+
+def _notes(case: Json) -> str:
+    notes = [f"Rule: {rule}." for rule in case.get("rules", ())]
+    notes += [warning["message"] for warning in case["warnings"]]
+    if reasons := case.get("explanation", {}).get("reasons"):
+        arrows = [
+            f"{'↑' if r['contribution'] > 0 else '↓'} {r['label']}: {r['text']}" for r in reasons
+        ]
+        notes.append(f"{plain(arrows[:3])}.")
+    if case.get("missing"):
+        notes.append(f"Missing: {plain(case['missing'])}.")
+    return " ".join(notes)

@@ -1,0 +1,222 @@
+"""`wardrank train`, `study` and `evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from service.cli import arguments as take
+from service.cli import jobs
+from service.cli.client import Client, Json
+from service.cli.output import AsJson, print_json, print_table, say
+from service.errors import SetupError
+
+app = typer.Typer()
+
+Outcome = Annotated[str | None, typer.Option(help="The column that says what happened.")]
+Positive = Annotated[list[str] | None, take.listed("The outcome's values that are the event.")]
+Inputs = Annotated[list[str] | None, take.listed("The columns known at the decision.")]
+ExtraTasks = Annotated[list[str] | None, take.listed("Columns known only later.")]
+Categorical = Annotated[list[str] | None, take.listed("Number columns that are codes.")]
+GroupColumn = Annotated[str | None, typer.Option(help="Such as the patient, if one has many rows.")]
+TimeColumn = Annotated[str | None, typer.Option(help="Validate on later rows.")]
+Subgroups = Annotated[list[str] | None, take.listed("Columns to break the report down by.")]
+Method = Annotated[str | None, typer.Option(help="The way to learn.")]
+Options = Annotated[str | None, typer.Option(help="The method's options, as JSON.")]
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
+JobFields = Annotated[
+    str | None, typer.Option("--job", help="Any of the job's fields: JSON, or a file.")
+]
+
+
+@app.command()
+def train(
+    dataset: take.DatasetArgument,
+    model: Annotated[str | None, typer.Option(help="The name to give the model.")] = None,
+    inputs: Inputs = None,
+    outcome: Outcome = None,
+    positive: Positive = None,
+    extra_tasks: ExtraTasks = None,
+    labels: Annotated[
+        list[str] | None, take.listed("Learn a representation of these: COLUMN or COLUMN=WEIGHT.")
+    ] = None,
+    dimensions: Annotated[int | None, typer.Option(help="Of a representation.")] = None,
+    base: Annotated[str | None, typer.Option(help="Transfer from this model to one label.")] = None,
+    categorical: Categorical = None,
+    id_column: Annotated[str | None, typer.Option(help="Echoed as each case's id.")] = None,
+    group_column: GroupColumn = None,
+    time_column: TimeColumn = None,
+    subgroups: Subgroups = None,
+    low_risk_rate: Annotated[
+        float | None, typer.Option(help="The highest event rate accepted in the low band.")
+    ] = None,
+    method: Method = None,
+    options: Options = None,
+    seed: Seed = None,
+    job: JobFields = None,
+    wait: Annotated[bool, typer.Option(help="Follow the job to its end.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Train a risk model (--outcome), a representation (--labels) or a transfer (--base)."""
+    client = Client.configured()
+    request = _request(
+        client,
+        dataset,
+        job,
+        options,
+        model=model,
+        inputs=take.split(inputs),
+        outcome=outcome,
+        positive=take.split(positive),
+        extra_tasks=take.split(extra_tasks),
+        dimensions=dimensions,
+        base=base,
+        categorical=take.split(categorical),
+        id_column=id_column,
+        group_column=group_column,
+        time_column=time_column,
+        subgroups=take.split(subgroups),
+        low_risk_rate=low_risk_rate,
+        method=method,
+        seed=seed,
+        **_label_fields(take.split(labels), is_transfer=base is not None),
+    )
+    request.setdefault("kind", "transfer" if base else "ldr" if labels else "risk")
+    submitted = client.call("POST", "jobs", json=request)
+    ended = jobs.follow(client, submitted) if wait else submitted
+    if as_json:
+        print_json(ended)
+    elif wait:
+        print_trained(ended)
+    else:
+        say(f"Job {ended['id']} is {ended['state']}.")
+
+
+@app.command()
+def study(
+    dataset: take.DatasetArgument,
+    inputs: Inputs = None,
+    outcome: Outcome = None,
+    positive: Positive = None,
+    extra_tasks: ExtraTasks = None,
+    categorical: Categorical = None,
+    group_column: GroupColumn = None,
+    time_column: TimeColumn = None,
+    trials: Annotated[int | None, typer.Option(help="How often to repeat each point.")] = None,
+    method: Method = None,
+    options: Options = None,
+    seed: Seed = None,
+    job: JobFields = None,
+    output: jobs.Folder = Path(),
+    as_json: AsJson = False,
+) -> None:
+    """Measure what the extra tasks are worth, and save the paper's two plots."""
+    client = Client.configured()
+    request = _request(
+        client,
+        dataset,
+        job,
+        options,
+        kind="study",
+        inputs=take.split(inputs),
+        outcome=outcome,
+        positive=take.split(positive),
+        extra_tasks=take.split(extra_tasks),
+        categorical=take.split(categorical),
+        group_column=group_column,
+        time_column=time_column,
+        trials=trials,
+        method=method,
+        seed=seed,
+    )
+    ended = jobs.run(client, request)
+    jobs.save_files(client, ended, output)
+    if as_json:
+        print_json(ended)
+    else:
+        _print_study(ended["result"])
+
+
+@app.command()
+def evaluate(
+    model: take.ModelArgument,
+    dataset: take.DatasetArgument,
+    compare: Annotated[list[str] | None, take.listed("Other versions to set beside it.")] = None,
+    outcome: Outcome = None,
+    positive: Positive = None,
+    subgroups: Subgroups = None,
+    job: JobFields = None,
+    output: jobs.Folder = Path(),
+    as_json: AsJson = False,
+) -> None:
+    """Report on a model with other labelled patients: another site's, or a later year's."""
+    client = Client.configured()
+    request = _request(
+        client,
+        dataset,
+        job,
+        kind="evaluate",
+        model=model,
+        compare=take.split(compare),
+        outcome=outcome,
+        positive=take.split(positive),
+        subgroups=take.split(subgroups),
+    )
+    ended = jobs.run(client, request)
+    jobs.save_files(client, ended, output)
+    if as_json:
+        print_json(ended)
+    else:
+        say(f"Evaluation {ended['id']} of {ended['request']['model']}.")
+        _print_result(ended["result"])
+
+
+def print_trained(job: Json) -> None:
+    name, version = job["model"]["name"], job["model"]["version"]
+    say(f"Trained {name}@{version}.")
+    _print_result(job["result"])
+    if version > 1:
+        say(f"It is not live until: wardrank models promote {name}@{version}")
+
+
+def _request(
+    client: Client, dataset: str, job: str | None, options: str | None = None, **fields: Any
+) -> Json:
+    fields["options"] = take.json_object(options, "--options") or None
+    fields["dataset"] = client.dataset_id(dataset)
+    return take.json_object(job, "--job") | take.given(**fields)
+
+
+def _label_fields(labels: list[str] | None, is_transfer: bool) -> Json:
+    if not labels:
+        return {}
+    if is_transfer:
+        if len(labels) > 1:
+            raise SetupError("A transfer learns one label.")
+        return {"label": labels[0]}
+    parts = (label.partition("=") for label in labels)
+    return {"labels": [take.given(column=name, weight=weight or None) for name, _, weight in parts]}
+
+
+def _print_result(result: Json) -> None:
+    for finding in result["findings"]:
+        say(("Caution: " if finding["level"] == "caution" else "") + finding["text"])
+
+
+def _print_study(study: Json) -> None:
+    def error(point: Json | None) -> str:
+        return f"{point['mean']:.4f} ± {point['standard_error']:.4f}" if point else ""
+
+    print_table(
+        ("λ", "error", "with the tasks shuffled"),
+        (
+            (p["task_weight"], error(p["error"]), error(p["shuffled"]))
+            for p in study["by_task_weight"]
+        ),
+    )
+    say("")
+    print_table(
+        ("training rows", "without extra tasks", f"with them, λ = {study['task_weight']:g}"),
+        ((p["size"], error(p["single_task"]), error(p["multitask"])) for p in study["by_size"]),
+    )
+    say("", study["conclusion"]["text"])

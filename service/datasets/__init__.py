@@ -1,0 +1,1 @@
+"""Data sets: taking them in, and reading them back."""

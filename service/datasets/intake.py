@@ -1,0 +1,35 @@
+"""Turn a user's file into a stored data set. This is heavy, so a child process runs it."""
+
+import hashlib
+from pathlib import Path
+
+from core.arrays import Json
+from core.state import flatten
+from core.tables.ingest import ingest
+from schemas.datasets import DatasetOptions
+from service.datasets.options import dataset_options
+from service.datasets.records import ORIGINAL, PARQUET
+from service.storage.folders import discard, new_folder
+from service.storage.stores import Stores
+
+
+def take_in(stores: Stores, source: Path, scratch: Path, options: DatasetOptions) -> Json:
+    """Store the file and its typed table, and return the fields of the data set's row."""
+    parquet = scratch / PARQUET
+    ingested = ingest(source, parquet, dataset_options(options), stores.limits)
+    with source.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    folder = new_folder(stores, "datasets")
+    try:
+        stores.blobs.put(f"{folder}/{ORIGINAL}", source)
+        stores.blobs.put(f"{folder}/{PARQUET}", parquet)
+    except Exception:
+        discard(stores, folder)
+        raise
+    return {
+        "folder": folder,
+        "rows": ingested.rows,
+        "sha256": sha256,
+        "columns": flatten(ingested.columns)[0],
+        "notes": ingested.notes,
+    }

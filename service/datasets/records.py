@@ -1,0 +1,127 @@
+"""Stored data sets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.arrays import Json
+from core.state import restore
+from core.tables.columns import Column
+from core.tables.table import Table, plain_rows
+from schemas import datasets as schemas
+from schemas.common import Page, Paging
+from service.access import audit
+from service.access.callers import Caller
+from service.errors import Conflict
+from service.jobs.states import UNFINISHED
+from service.models.versions import read_versions
+from service.storage.database import find
+from service.storage.folders import discard
+from service.storage.stores import Stores
+from service.storage.tables import Row, datasets, jobs, new_id
+
+ORIGINAL = "original"
+PARQUET = "table.parquet"
+PAGE_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class OpenDataset:
+    id: str
+    sha256: str
+    table: Table
+
+
+def find_dataset(stores: Stores, id: str) -> Row:
+    with stores.database.snapshot() as connection:
+        return find(connection, datasets, id, "data set")
+
+
+def open_dataset(stores: Stores, id: str, scratch: Path) -> OpenDataset:
+    row = find_dataset(stores, id)
+    parquet = stores.blobs.fetch(f"{row.folder}/{PARQUET}", scratch)
+    return OpenDataset(id, row.sha256, Table.open(parquet, restore(row.columns, {})))
+
+
+def add_dataset(
+    stores: Stores, caller: Caller, fields: Json, options: schemas.DatasetOptions, action: str
+) -> schemas.Dataset:
+    values = fields | {
+        "id": new_id(),
+        "name": options.name,
+        "options": options.model_dump(exclude_defaults=True),
+        "created_by": caller.name,
+    }
+    with stores.database.transaction() as connection:
+        row = connection.execute(datasets.insert().values(values).returning(datasets)).one()
+        audit.record(connection, caller.name, action, row.id, rows=row.rows, sha256=row.sha256)
+    return _describe(row)
+
+
+def show_dataset(stores: Stores, id: str) -> schemas.Dataset:
+    return _describe(find_dataset(stores, id))
+
+
+def list_datasets(stores: Stores, paging: Paging) -> Page[schemas.Dataset]:
+    rows, cursor = stores.database.page(datasets, cursor=paging.cursor, limit=paging.limit)
+    return Page(items=[_describe(row) for row in rows], next=cursor)
+
+
+def read_rows(stores: Stores, caller: Caller, id: str, paging: Paging) -> Page[Json]:
+    row = find_dataset(stores, id)
+    start = min(paging.cursor or 0, row.rows)
+    count = max(1, min(paging.limit, PAGE_CELLS // len(row.columns)))
+    frame = stores.blobs.parquet_rows(f"{row.folder}/{PARQUET}", start, count)
+    audit.record_read(
+        stores.database, caller.name, "dataset.read", id, start=start, rows=len(frame)
+    )
+    end = start + len(frame)
+    return Page(
+        items=plain_rows(frame, restore(row.columns, {})), next=str(end) if end < row.rows else None
+    )
+
+
+def delete_dataset(stores: Stores, caller: Caller, id: str) -> schemas.DatasetDeletion:
+    with stores.database.exclusive() as connection:
+        row = find(connection, datasets, id, "data set")
+        using = jobs.select().where(jobs.c.dataset == id, jobs.c.state.in_(UNFINISHED))
+        if job := connection.execute(using).first():
+            raise Conflict(
+                "dataset_in_use", f"Job {job.id} uses this data set. Wait for it, or cancel it."
+            )
+        connection.execute(datasets.delete().filter_by(id=id))
+        # A score job's file is a copy of the rows' ids and risks, and goes with them.
+        scored = (jobs.c.dataset == id) & (jobs.c.kind == "score") & jobs.c.folder.is_not(None)
+        folders = [job.folder for job in connection.execute(jobs.select().where(scored))]
+        connection.execute(jobs.update().where(scored).values(folder=None, files=[]))
+        audit.record(connection, caller.name, "dataset.delete", id)
+        holding = [
+            version.reference
+            for version in read_versions(connection).newest_first
+            if row.sha256 in version.public.holds_cases_of
+        ]
+    for folder in (row.folder, *folders):
+        discard(stores, folder)
+    return schemas.DatasetDeletion(id=id, models_holding_cases=holding)
+
+
+def _describe(row: Row) -> schemas.Dataset:
+    columns = [_describe_column(column) for column in restore(row.columns, {})]
+    return schemas.Dataset.model_validate(row._asdict() | {"columns": columns})
+
+
+def _describe_column(column: Column) -> schemas.Column:
+    profile = column.profile
+    fields: Json = {
+        "missing_share": profile.missing_share,
+        "distinct": profile.distinct,
+        "top": [{"value": value, "count": count} for value, count in profile.top],
+    }
+    if profile.quantiles:
+        fields["min"], *fields["quartiles"], fields["max"] = profile.quantiles
+    return schemas.Column(
+        name=column.name,
+        type=column.type,
+        missing=column.missing,
+        profile=schemas.Profile(**fields),
+        unsettled=column.unsettled,
+    )

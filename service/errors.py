@@ -1,0 +1,42 @@
+"""Why a request or a start-up is refused. Faults in the input itself are `core.errors`."""
+
+
+class Refusal(Exception):
+    """`code` is stable. `detail` goes to the caller and is never logged."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(code, detail)
+        self.code = code
+        self.detail = detail
+
+
+class NotFound(Refusal):
+    pass
+
+
+class Conflict(Refusal):
+    pass
+
+
+class Unauthenticated(Refusal):
+    pass
+
+
+class Forbidden(Refusal):
+    pass
+
+
+class Unsupported(Refusal):
+    """The body is in a format that the route does not read."""
+
+
+class TooMany(Refusal):
+    """The caller is past a limit that will lift by itself."""
+
+
+class Unavailable(Refusal):
+    """The service cannot do this now, but the same request may work later."""
+
+
+class SetupError(Exception):
+    """The service cannot start, or a command cannot run. The message is one sentence."""

@@ -1,0 +1,1 @@
+"""FHIR, CDS Hooks and the Open Inference Protocol: translations of the one scoring call."""

@@ -1,0 +1,7 @@
+"""The routes of this package."""
+
+from fastapi import FastAPI
+
+
+def install(app: FastAPI) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Jobs as the API sees them: submitted, listed and cancelled."""

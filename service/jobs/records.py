@@ -1,0 +1,56 @@
+"""Stored jobs."""
+
+from collections.abc import Iterator
+
+from schemas.common import Page
+from schemas.jobs import Job, JobQuery
+from service.access import audit
+from service.access.callers import Caller
+from service.errors import Conflict, NotFound
+from service.jobs.states import UNFINISHED
+from service.storage.database import find
+from service.storage.stores import Stores
+from service.storage.tables import Row, jobs, now
+
+
+def describe(row: Row) -> Job:
+    model = row.model_name and {"name": row.model_name, "version": row.model_version}
+    attempts = row.crashes + (row.state != "queued" and row.started_at is not None)
+    return Job.model_validate(row._asdict() | {"model": model, "attempts": attempts})
+
+
+def find_job(stores: Stores, id: str) -> Row:
+    with stores.database.snapshot() as connection:
+        return find(connection, jobs, id, "job")
+
+
+def show_job(stores: Stores, id: str) -> Job:
+    return describe(find_job(stores, id))
+
+
+def list_jobs(stores: Stores, query: JobQuery) -> Page[Job]:
+    where = [jobs.c.state == query.state] if query.state else []
+    rows, cursor = stores.database.page(jobs, *where, cursor=query.cursor, limit=query.limit)
+    return Page(items=[describe(row) for row in rows], next=cursor)
+
+
+def cancel_job(stores: Stores, caller: Caller, id: str) -> Job:
+    """The worker sees the new state at its next heartbeat, and ends the subprocess."""
+    with stores.database.transaction() as connection:
+        find(connection, jobs, id, "job")
+        cancel = jobs.update().where(jobs.c.id == id, jobs.c.state.in_(UNFINISHED))
+        if connection.execute(cancel.values(state="cancelled", finished_at=now())).rowcount:
+            audit.record(connection, caller.name, "job.cancel", id)
+        row = find(connection, jobs, id, "job")
+    if row.state != "cancelled":
+        raise Conflict("job_finished", f"The job has already {row.state}.")
+    return describe(row)
+
+
+def read_file(stores: Stores, caller: Caller, id: str, name: str) -> Iterator[bytes]:
+    row = find_job(stores, id)
+    if name not in row.files:
+        has = ", ".join(row.files) or "none"
+        raise NotFound("file_not_found", f"The job has no file {name!r}. Its files: {has}.")
+    audit.record_read(stores.database, caller.name, "job.read", id, file=name)
+    return stores.blobs.stream(f"{row.folder}/{name}")

@@ -1,0 +1,3 @@
+"""A job's states."""
+
+UNFINISHED = ("queued", "running")

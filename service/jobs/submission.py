@@ -1,0 +1,80 @@
+"""Accept a job, or refuse it at once for anything that can be known to fail."""
+
+import hashlib
+
+import orjson
+import sqlalchemy as sa
+from anyio.to_thread import run_sync
+
+from core.arrays import Json
+from schemas.jobs import Job, JobRequest
+from service.access import audit
+from service.access.callers import Caller
+from service.errors import Conflict, TooMany
+from service.jobs.records import describe
+from service.processes.protocol import Message
+from service.runtime import Runtime
+from service.storage.database import find
+from service.storage.tables import datasets, jobs, new_id
+
+
+async def submit(
+    runtime: Runtime, caller: Caller, request: JobRequest, idempotency_key: str | None
+) -> Job:
+    body = request.model_dump(mode="json", by_alias=True)
+    identity = {
+        "created_by": caller.name,
+        "idempotency_key": idempotency_key,
+        "request_sha256": hashlib.sha256(
+            orjson.dumps(body, option=orjson.OPT_SORT_KEYS)
+        ).hexdigest(),
+    }
+
+    def look_ahead() -> Job | None:
+        with runtime.stores.database.snapshot() as connection:
+            return _admit(runtime, connection, identity)
+
+    if repeated := await run_sync(look_ahead):
+        return repeated
+    checked = await runtime.file_pool.run("check_job", Message({"request": body}))
+    return await run_sync(_insert, runtime, identity, checked.fields)
+
+
+def _admit(runtime: Runtime, connection: sa.Connection, identity: Json) -> Job | None:
+    """The job that this submission repeats, or else None, provided that the queue has room."""
+    if identity["idempotency_key"] is not None:
+        same_key = {name: identity[name] for name in ("created_by", "idempotency_key")}
+        if row := connection.execute(jobs.select().filter_by(**same_key)).first():
+            if row.request_sha256 != identity["request_sha256"]:
+                raise Conflict(
+                    "idempotency_key_reused",
+                    f"This Idempotency-Key already made job {row.id}, from another body.",
+                )
+            return describe(row)
+    limit = runtime.stores.settings.max_queued_jobs
+    queued = sa.select(sa.func.count()).where(jobs.c.state == "queued")
+    if connection.execute(queued).scalar_one() >= limit:
+        raise TooMany("queue_full", f"{limit} jobs are already queued. Wait, or cancel some.")
+    return None
+
+
+def _insert(runtime: Runtime, identity: Json, checked: Json) -> Job:
+    request = checked["request"]
+    with runtime.stores.database.exclusive() as connection:
+        if repeated := _admit(runtime, connection, identity):
+            return repeated
+        find(connection, datasets, request["dataset"], "data set")
+        values = identity | {
+            "id": new_id(),
+            "kind": request["kind"],
+            "dataset": request["dataset"],
+            "request": request,
+            "model_name": checked["makes"],
+            "state": "queued",
+        }
+        row = connection.execute(jobs.insert().values(values).returning(jobs)).one()
+        runtime.queue.enqueue(connection, row.id, row.attempt)
+        audit.record(
+            connection, row.created_by, "job.submit", row.id, kind=row.kind, dataset=row.dataset
+        )
+    return describe(row)

@@ -1,0 +1,56 @@
+"""`kind: evaluate`: a stored model's report on other labelled rows."""
+
+import orjson
+
+from core.arrays import Json
+from core.errors import InputError
+from core.progress import Progress
+from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evaluation
+from schemas.common import plain_fields
+from schemas.risk import EvaluateJob
+from service.kinds import specs
+from service.kinds.context import Context, Kind, Product
+from service.kinds.risk import headline
+from service.models.files import REPORT, validation_parts
+from service.models.types import ranker
+from service.reports.page import render_report
+
+
+def check(context: Context, request: EvaluateJob) -> Json:
+    candidates = _candidates(context, request)
+    names = [candidate.name for candidate in candidates]
+    if len(set(names)) < len(names):
+        raise InputError("repeated_model", f"A version is named twice: {', '.join(names)}.")
+    read_evaluation([candidate.model for candidate in candidates], context.table, _spec(request))
+    return {"model": names[0], "compare": names[1:]}
+
+
+def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
+    evaluated = evaluate(_candidates(context, request), context.table, _spec(request), progress)
+    report = evaluated.report
+    return Product(
+        headline(report) | {name: report[name] for name in ("comparisons", "overlap")},
+        files={
+            REPORT: orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY),
+            "report.html": render_report(report, request.model).encode(),
+        },
+        private_files=validation_parts(evaluated.validation),
+    )
+
+
+def _candidates(context: Context, request: EvaluateJob) -> list[Candidate]:
+    found = [context.model(reference) for reference in (request.model, *request.compare)]
+    return [
+        Candidate(version.reference, ranker(files.model()), files.validation())
+        for version, files in found
+    ]
+
+
+def _spec(request: EvaluateJob) -> EvaluationSpec:
+    return EvaluationSpec(
+        **plain_fields(request, "outcome", "positive", "group_column", "subgroups"),
+        exclude=specs.exclusions(request.exclude),
+    )
+
+
+KIND = Kind(check, run)

@@ -1,0 +1,47 @@
+"""Check and run a job of any kind. Both are heavy, so child processes do them."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from core.arrays import Json
+from core.progress import Progress
+from schemas.jobs import JobRequest
+from service.kinds import evaluate, risk, score, study
+from service.kinds.context import Context
+from service.storage.folders import new_folder
+from service.storage.stores import Stores
+
+KINDS = {
+    "risk": risk.KIND,
+    "study": study.KIND,
+    "evaluate": evaluate.KIND,
+    "score": score.KIND,
+}
+_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+
+def check_job(stores: Stores, scratch: Path, body: Json) -> Json:
+    """The request as it will run, and the name of the model that it makes, if any."""
+    request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
+    pinned = kind.check(Context(stores, scratch, request.dataset), request)
+    return {"request": body | pinned, "makes": body["model"] if kind.makes_model else None}
+
+
+def run_job(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Json:
+    """Store what the job makes, and return what its row must then record."""
+    request = _REQUEST.validate_python(body)
+    context = Context(stores, scratch, request.dataset, job)
+    product = KINDS[request.kind].run(context, request, progress)
+    folder = None
+    if product.files:
+        folder = new_folder(stores, "jobs")
+        for name, content in {**product.files, **product.private_files}.items():
+            stores.blobs.put(f"{folder}/{name}", content)
+    return {
+        "result": product.result,
+        "draft": product.draft and product.draft.to_json(),
+        "folder": folder,
+        "files": list(product.files),
+        "curve": progress.shown_curve(),
+    }

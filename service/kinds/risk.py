@@ -1,0 +1,41 @@
+"""`kind: risk`: train a model that ranks patients."""
+
+from core.arrays import Json
+from core.progress import Progress
+from core.risk.cohort import build_cohort
+from core.risk.spec import RiskSpec
+from core.risk.training import train_risk_model
+from schemas.common import plain_fields
+from schemas.risk import RiskJob
+from service.kinds import specs
+from service.kinds.context import Context, Kind, Product
+
+
+def check(context: Context, request: RiskJob) -> Json:
+    build_cohort(context.table, _spec(request))
+    return {}
+
+
+def run(context: Context, request: RiskJob, progress: Progress) -> Product:
+    trained = train_risk_model(context.table, _spec(request), progress)
+    report = trained.report
+    draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
+    return Product(headline(report), draft)
+
+
+def headline(report: Json) -> Json:
+    """What somebody who never opens the report must still see."""
+    counts = {name: report["cohort"][name] for name in ("rows", "events", "dropped")}
+    return counts | {name: report[name] for name in ("auroc", "leaks", "findings")}
+
+
+def _spec(request: RiskJob) -> RiskSpec:
+    return RiskSpec(
+        **specs.cohort_fields(request),
+        **plain_fields(request, "subgroups", "compare_without_extra_tasks"),
+        **vars(specs.band_settings(request)),
+        **specs.meanings(request.about, request.columns),
+    )
+
+
+KIND = Kind(check, run, makes_model=True)

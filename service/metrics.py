@@ -1,0 +1,60 @@
+"""Prometheus metrics. No label names a model or a caller, so any key may read them."""
+
+from contextlib import suppress
+from typing import get_args
+
+import sqlalchemy as sa
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from schemas.jobs import JobState
+from service.storage.database import Database
+from service.storage.tables import jobs
+
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        registry = self._registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._requests = Counter(
+            "wardrank_requests",
+            "Requests answered",
+            ["method", "route", "status"],
+            registry=registry,
+        )
+        self._seconds = Histogram(
+            "wardrank_request_seconds",
+            "Time to answer",
+            ["route"],
+            buckets=_BUCKETS,
+            registry=registry,
+        )
+        self._jobs = Gauge("wardrank_jobs", "Jobs in the cluster", ["state"], registry=registry)
+        self._queue_depth = Gauge(
+            "wardrank_queue_depth", "Jobs awaiting a worker", registry=registry
+        )
+        self._database_up = Gauge("wardrank_database_up", "1 if it answers", registry=registry)
+        self.cases_scored = Counter("wardrank_cases_scored", "Cases scored", registry=registry)
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(method, route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def exposition(self, database: Database) -> bytes:
+        self._database_up.set(0)
+        with suppress(sa.exc.SQLAlchemyError):
+            by_state = sa.select(jobs.c.state, sa.func.count().label("jobs")).group_by(jobs.c.state)
+            counts = {row.state: row.jobs for row in database.rows(by_state)}
+            for state in get_args(JobState):
+                self._jobs.labels(state).set(counts.get(state, 0))
+            self._queue_depth.set(counts.get("queued", 0))
+            self._database_up.set(1)
+        return generate_latest(self._registry)

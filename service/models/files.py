@@ -1,0 +1,154 @@
+"""A version's files: a JSON manifest, which holds the checksums of the arrays and the rest."""
+
+import hashlib
+import io
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+
+from core.arrays import Json
+from core.errors import InputError
+from core.risk.validation import Validation
+from core.state import flatten, restore
+from service.errors import NotFound
+from service.models.registry import Draft
+from service.models.types import Model
+from service.models.versions import Location
+from service.storage.blobs import Blobs
+from service.storage.folders import new_folder
+from service.storage.stores import Stores
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+ARRAYS = "arrays.npz"
+REPORT = "report.json"
+# Row by row, so apart from the model, and never loaded for scoring.
+VALIDATION = "validation.json"
+VALIDATION_ARRAYS = "validation.npz"
+POINTS = "points.parquet"
+PARTS = (ARRAYS, REPORT, VALIDATION, VALIDATION_ARRAYS, POINTS)
+
+LIBRARIES = ("wardrank", "numba", "numpy", "polars", "scikit-learn", "scipy")
+
+
+def store_model(
+    stores: Stores,
+    model: Model,
+    summary: Json,
+    report: Json,
+    validation: Validation | None = None,
+    points: pl.DataFrame | None = None,
+) -> Draft:
+    tree, arrays = flatten(model)
+    parts = {ARRAYS: _npz(arrays), REPORT: _json(report)}
+    if validation is not None:
+        parts |= validation_parts(validation)
+    if points is not None:
+        buffer = io.BytesIO()
+        points.write_parquet(buffer)
+        parts[POINTS] = buffer.getvalue()
+    summary = {"libraries": {name: version(name) for name in LIBRARIES}} | summary
+    manifest = _json(
+        {
+            "format_version": FORMAT_VERSION,
+            "summary": summary,
+            "sha256": {name: sha256(content) for name, content in parts.items()},
+            "model": tree,
+        }
+    )
+    folder = new_folder(stores, "models")
+    for name, content in (parts | {MANIFEST: manifest}).items():
+        stores.blobs.put(f"{folder}/{name}", content)
+    return Draft(Location(folder, sha256(manifest)), summary)
+
+
+def validation_parts(validation: Validation) -> dict[str, bytes]:
+    tree, arrays = flatten(validation)
+    return {VALIDATION: _json(tree), VALIDATION_ARRAYS: _npz(arrays)}
+
+
+def read_validation(read: Callable[[str], bytes]) -> Validation:
+    validation: Validation = restore(
+        orjson.loads(read(VALIDATION)), _arrays(read(VALIDATION_ARRAYS))
+    )
+    return validation
+
+
+class ModelFiles:
+    """Nothing is parsed before its checksum has been found right."""
+
+    def __init__(self, read: Callable[[str], bytes], manifest_sha256: str) -> None:
+        self._read = read
+        self._checksums = {MANIFEST: manifest_sha256}
+        self._manifest = orjson.loads(self.read(MANIFEST))
+        if self._manifest["format_version"] != FORMAT_VERSION:
+            raise InputError(
+                "unknown_model_format",
+                f"The model has format version {self._manifest['format_version']}, and this"
+                f" release reads {FORMAT_VERSION}. Upgrade Wardrank.",
+            )
+        self._checksums |= {name: self._manifest["sha256"].get(name) for name in PARTS}
+
+    @classmethod
+    def stored(cls, blobs: Blobs, location: Location) -> "ModelFiles":
+        return cls(lambda name: blobs.read(f"{location.folder}/{name}"), location.manifest_sha256)
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, checksum in self._checksums.items() if checksum]
+
+    @property
+    def summary(self) -> Json:
+        return dict(self._manifest["summary"])
+
+    def read(self, name: str) -> bytes:
+        try:
+            content = self._read(name)
+        except NotFound:
+            raise damaged(f"its file {name} is missing") from None
+        if sha256(content) != self._checksums[name]:
+            raise damaged(f"its file {name} does not match its checksum")
+        return content
+
+    def model(self) -> Model:
+        model: Model = restore(self._manifest["model"], _arrays(self.read(ARRAYS)))
+        return model
+
+    def report(self) -> Json:
+        return dict(orjson.loads(self.read(REPORT)))
+
+    def validation(self) -> Validation:
+        """Every model that ranks has one."""
+        return read_validation(self.read)
+
+    def points(self) -> pl.DataFrame | None:
+        return pl.read_parquet(self.read(POINTS)) if POINTS in self.names else None
+
+
+def damaged(fault: str) -> InputError:
+    return InputError(
+        "damaged_model", f"The model is damaged: {fault}. Use a backup's copy, or train it again."
+    )
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _json(tree: Any) -> bytes:
+    return orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _arrays(content: bytes) -> dict[str, Any]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def _npz(arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()

@@ -1,0 +1,91 @@
+"""Changes to versions and aliases."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from core.arrays import Json
+from service.access import audit
+from service.access.callers import Caller
+from service.errors import Conflict, NotFound
+from service.models.versions import LIVE, Location, read_versions
+from service.storage.folders import discard
+from service.storage.stores import Stores
+from service.storage.tables import aliases, model_names, model_versions
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A model whose files are stored, but which has no number yet."""
+
+    location: Location
+    summary: Json  # the fields of `schemas.models.ModelSummary`
+
+    def to_json(self) -> Json:
+        return dataclasses.asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: Json) -> "Draft":
+        return cls(Location(**fields["location"]), fields["summary"])
+
+
+def add_version(connection: sa.Connection, actor: str, action: str, name: str, draft: Draft) -> int:
+    """Give a draft the name's next number. The transaction must be an exclusive one."""
+    counted = model_names.update().where(model_names.c.name == name)
+    counted = counted.values(last_version=model_names.c.last_version + 1)
+    number: int = connection.scalar(counted.returning(model_names.c.last_version)) or 1
+    connection.execute(
+        model_versions.insert().values(
+            name=name,
+            version=number,
+            summary=draft.summary,
+            created_by=actor,
+            **dataclasses.asdict(draft.location),
+        )
+    )
+    if number == 1:
+        connection.execute(model_names.insert().values(name=name, last_version=1))
+        connection.execute(aliases.insert().values(name=name, alias=LIVE, version=1))
+    origin = {key: draft.summary[key] for key in ("dataset", "job", "derived_from")}
+    audit.record(connection, actor, action, f"{name}@{number}", **origin)
+    return number
+
+
+def set_alias(stores: Stores, caller: Caller, name: str, alias: str, number: int) -> None:
+    with stores.database.exclusive() as connection:
+        versions = read_versions(connection)
+        version, previous = versions.find(f"{name}@{number}"), versions.get(f"{name}@{alias}")
+        connection.execute(aliases.delete().filter_by(name=name, alias=alias))
+        connection.execute(aliases.insert().values(name=name, alias=alias, version=number))
+        audit.record(
+            connection,
+            caller.name,
+            "model.promote",
+            version.reference,
+            alias=alias,
+            previous=previous and previous.number,
+        )
+
+
+def delete_alias(stores: Stores, caller: Caller, name: str, alias: str) -> None:
+    with stores.database.exclusive() as connection:
+        deleted = aliases.delete().filter_by(name=name, alias=alias).returning(aliases.c.version)
+        number = connection.scalar(deleted)
+        if number is None:
+            raise NotFound("alias_not_found", f"The model {name!r} has no alias {alias!r}.")
+        audit.record(connection, caller.name, "model.demote", f"{name}@{number}", alias=alias)
+
+
+def delete_version(stores: Stores, caller: Caller, reference: str) -> None:
+    with stores.database.exclusive() as connection:
+        version = read_versions(connection).find(reference)
+        if version.public.aliases:
+            raise Conflict(
+                "version_has_alias",
+                f"{version.reference} is {' and '.join(version.public.aliases)}. Move or delete"
+                " the alias first.",
+            )
+        connection.execute(model_versions.delete().filter_by(serial=version.serial))
+        audit.record(connection, caller.name, "model.delete", version.reference)
+    discard(stores, version.location.folder)

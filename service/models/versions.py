@@ -1,0 +1,89 @@
+"""References such as `name@3` and `name@live`, and the versions that they mean."""
+
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from schemas.models import ModelVersion
+from service.errors import NotFound
+from service.storage import tables
+
+LIVE = "live"
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a version's files are, and the checksum that vouches for them all."""
+
+    folder: str
+    manifest_sha256: str
+
+
+@dataclass(frozen=True)
+class Version:
+    serial: int
+    location: Location
+    public: ModelVersion
+
+    @property
+    def name(self) -> str:
+        return self.public.name
+
+    @property
+    def number(self) -> int:
+        return self.public.version
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.number}"
+
+
+@dataclass(frozen=True)
+class Versions:
+    newest_first: tuple[Version, ...] = ()
+    _by_reference: dict[str, Version] = field(default_factory=dict)
+
+    def get(self, reference: str) -> Version | None:
+        return self._by_reference.get(reference if "@" in reference else f"{reference}@{LIVE}")
+
+    def find(self, reference: str) -> Version:
+        if version := self.get(reference):
+            return version
+        name, _, tag = reference.partition("@")
+        numbers = [str(version.number) for version in self.newest_first if version.name == name]
+        if not numbers:
+            raise NotFound("model_not_found", f"There is no model {name!r}.")
+        raise NotFound(
+            "version_not_found",
+            f"{name!r} has no version or alias {tag or LIVE!r}. It has: {', '.join(numbers[:20])}.",
+        )
+
+
+def read_versions(connection: sa.Connection) -> Versions:
+    aliases: dict[tuple[str, int], list[str]] = {}
+    for row in connection.execute(tables.aliases.select().order_by(tables.aliases.c.alias)):
+        aliases.setdefault((row.name, row.version), []).append(row.alias)
+    query = tables.model_versions.select().order_by(tables.model_versions.c.serial.desc())
+    versions = tuple(
+        Version(
+            row.serial,
+            Location(row.folder, row.manifest_sha256),
+            ModelVersion(
+                name=row.name,
+                version=row.version,
+                aliases=aliases.get((row.name, row.version), []),
+                created_by=row.created_by,
+                created_at=row.created_at,
+                **row.summary,
+            ),
+        )
+        for row in connection.execute(query)
+    )
+    return Versions(
+        versions,
+        {
+            f"{version.name}@{tag}": version
+            for version in versions
+            for tag in (version.number, *version.public.aliases)
+        },
+    )

@@ -1,0 +1,26 @@
+"""The program of the API's subprocesses that score large batches."""
+
+from functools import cache
+
+from core.progress import Progress
+from service.models.cache import ModelCache
+from service.processes.host import host
+from service.processes.protocol import Message
+from service.scoring.answers import Question, answer
+from service.storage.stores import Stores
+
+
+def score(stores: Stores, message: Message, _: Progress) -> Message:
+    question = Question.from_json(message.fields)
+    loaded = _models(stores).get(question.location)
+    reply = answer(loaded, question, message.payload, stores.limits)
+    return Message({"cases": reply.cases, "counts": reply.counts}, reply.body)
+
+
+@cache
+def _models(stores: Stores) -> ModelCache:
+    return ModelCache(stores.blobs, stores.settings.model_cache_bytes)
+
+
+if __name__ == "__main__":
+    host({"score": score})

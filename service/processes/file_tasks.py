@@ -1,0 +1,60 @@
+"""The program of the API's subprocesses that read files, check jobs and revise models."""
+
+from pathlib import Path
+
+from core.progress import Progress
+from schemas.cohorts import BandSettings
+from schemas.datasets import DatasetOptions
+from service.datasets import intake
+from service.kinds import registry
+from service.models import exchange, revisions
+from service.models.files import ModelFiles
+from service.models.versions import Location
+from service.processes.host import host
+from service.processes.protocol import Message
+from service.reports.page import render_report
+from service.storage.stores import Stores
+
+
+def take_in(stores: Stores, message: Message, _: Progress) -> Message:
+    source, options = Path(message.fields["source"]), DatasetOptions(**message.fields["options"])
+    return Message(intake.take_in(stores, source, Path(message.fields["scratch"]), options))
+
+
+def check_job(stores: Stores, message: Message, _: Progress) -> Message:
+    with stores.scratch.folder() as scratch:
+        return Message(registry.check_job(stores, scratch, message.fields["request"]))
+
+
+def render(stores: Stores, message: Message, _: Progress) -> Message:
+    page = render_report(_files(stores, message).report(), message.fields["reference"])
+    return Message({}, page.encode())
+
+
+def change_bands(stores: Stores, message: Message, _: Progress) -> Message:
+    changes = BandSettings(**message.fields["changes"])
+    draft = revisions.change_bands(
+        stores, _files(stores, message), message.fields["reference"], changes
+    )
+    return Message(draft.to_json())
+
+
+def recalibrate(stores: Stores, message: Message, _: Progress) -> Message:
+    fields = message.fields
+    draft = revisions.recalibrate(
+        stores, _files(stores, message), fields["reference"], fields["job"]
+    )
+    return Message(draft.to_json())
+
+
+def import_model(stores: Stores, message: Message, _: Progress) -> Message:
+    return Message(exchange.import_archive(stores, Path(message.fields["source"])).to_json())
+
+
+def _files(stores: Stores, message: Message) -> ModelFiles:
+    return ModelFiles.stored(stores.blobs, Location(**message.fields["location"]))
+
+
+if __name__ == "__main__":
+    tasks = (take_in, check_job, render, change_bands, recalibrate, import_model)
+    host({task.__name__: task for task in tasks})

@@ -1,0 +1,55 @@
+"""The long-lived parts of an API process."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import anyio
+
+from core.parallel import available_cores
+from service.access.gate import Gate
+from service.catalogue import REFRESH_SECONDS, Catalogue
+from service.jobs.queue import JobQueue
+from service.metrics import Metrics
+from service.models.cache import ModelCache
+from service.periodic import every
+from service.processes.pool import Pool
+from service.scoring.ledger import FLUSH_SECONDS, Ledger
+from service.storage.stores import Stores
+
+SCORING_THREADS = 8
+
+
+class Runtime:
+    def __init__(self, stores: Stores) -> None:
+        settings = stores.settings
+        self.stores = stores
+        self.catalogue = Catalogue(stores.database, settings.outage_seconds)
+        self.gate = Gate(settings, self.catalogue)
+        self.queue = JobQueue(stores.database)
+        self.models = ModelCache(stores.blobs, settings.model_cache_bytes)
+        self.ledger = Ledger(stores.database)
+        self.metrics = Metrics()
+        # Apart, so that a long upload never delays a large batch of cases.
+        self.file_pool = Pool("file_tasks", settings.file_processes, 10, settings.job_memory_bytes)
+        self.batch_pool = Pool("batch_tasks", available_cores(), 2, settings.job_memory_bytes)
+        # Apart from the threads that use the database, which an outage could hold up.
+        self.scoring_threads = anyio.CapacityLimiter(SCORING_THREADS)
+        self.draining = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.catalogue.refresh()
+        with (
+            closing(self.file_pool),
+            closing(self.batch_pool),
+            closing(self.ledger),
+            every(REFRESH_SECONDS, self.catalogue.refresh),
+            every(REFRESH_SECONDS, self._follow_catalogue),
+            every(FLUSH_SECONDS, self.ledger.flush),
+            every(60, self.stores.scratch.sweep),
+        ):
+            yield
+
+    def _follow_catalogue(self) -> None:
+        self.models.follow(self.catalogue.current.versions)

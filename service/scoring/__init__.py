@@ -1,0 +1,1 @@
+"""The one way from a request's cases to a reply."""

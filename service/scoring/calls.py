@@ -1,0 +1,79 @@
+"""The one scoring call, which every route and protocol goes through."""
+
+from dataclasses import dataclass
+
+import anyio
+import numpy as np
+import orjson
+
+from core.arrays import Json
+from schemas.scoring import Action, ScoringQuery
+from service.access import audit
+from service.access.callers import Caller
+from service.models.types import require_action
+from service.models.versions import Version
+from service.processes.protocol import Message
+from service.runtime import Runtime
+from service.scoring.answers import Answer, Question, answer
+
+# Beyond these a body would hold the interpreter long enough to delay other requests.
+THREAD_BYTES = 128 * 1024
+THREAD_BYTES_EXPLAINED = 32 * 1024
+
+
+@dataclass(frozen=True)
+class Scored:
+    body: bytes
+    receipt: Json
+
+
+async def score(
+    runtime: Runtime,
+    caller: Caller,
+    version: Version,
+    action: Action,
+    query: ScoringQuery,
+    content: bytes,
+    media_type: str = "application/json",
+    wants_csv: bool = False,
+) -> Scored:
+    require_action(version.public.actions, action)
+    record = audit.entry(caller.name, f"model.{action}", version.reference)
+    receipt = {"id": record["id"], "at": record["at"].isoformat().replace("+00:00", "Z")}
+    heading: Json = {"model": {"name": version.name, "version": version.number}, "audit": receipt}
+    if action == "rank":
+        heading["about"] = vars(version.public.about)
+    question = Question(version.location, action, query, media_type, wants_csv, heading)
+    reply = await _answer(runtime, question, content)
+    record["details"] = {"cases": reply.cases}
+    runtime.ledger.add(record, version, reply.counts)
+    runtime.metrics.cases_scored.inc(reply.cases)
+    return Scored(reply.body, receipt)
+
+
+async def score_records(
+    runtime: Runtime,
+    caller: Caller,
+    version: Version,
+    action: Action,
+    query: ScoringQuery,
+    records: list[Json],
+) -> Json:
+    """For protocols that translate: the reply of our own route to these cases."""
+    scored = await score(runtime, caller, version, action, query, orjson.dumps(records))
+    return dict(orjson.loads(scored.body))
+
+
+async def _answer(runtime: Runtime, question: Question, content: bytes) -> Answer:
+    limit = THREAD_BYTES_EXPLAINED if question.query.explain else THREAD_BYTES
+    # Text has no NUL. Anything else may be compressed, so its size says nothing.
+    if len(content) <= limit and b"\0" not in content:
+
+        def answer_here() -> Answer:
+            loaded = runtime.models.get(question.location)
+            return answer(loaded, question, content, runtime.stores.limits)
+
+        return await anyio.to_thread.run_sync(answer_here, limiter=runtime.scoring_threads)
+    reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
+    counts = reply.fields["counts"]
+    return Answer(reply.payload, reply.fields["cases"], counts and np.array(counts))

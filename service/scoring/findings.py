@@ -1,0 +1,80 @@
+"""What a model says of some cases, as columns under the API's names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from core.arrays import Flags
+from core.risk.assessment import Assessment
+from core.risk.bands import BANDS
+from core.risk.model import RiskModel
+from core.tables.cases import CaseOptions, Cases
+from core.tables.options import ReadOptions
+from schemas import scoring
+from service.models.types import Model, ranker
+from service.scoring.layout import Columns
+
+
+@dataclass(frozen=True)
+class Findings:
+    columns: Columns
+    assessment: Assessment | None = None
+
+
+def case_options(options: scoring.CaseOptions, file: ReadOptions | None = None) -> CaseOptions:
+    return CaseOptions(options.id_column, options.absent, options.invalid, file)
+
+
+def examine(
+    model: Model, action: scoring.Action, cases: Cases, options: scoring.CaseOptions
+) -> Findings:
+    identity: Columns = {"index": list(range(len(cases))), "id": cases.ids or [None] * len(cases)}
+    if action == "rank":
+        assessment = ranker(model).assess(cases, options.explain)
+        columns = identity | _ranked(ranker(model), assessment)
+        if options.order == "rank":
+            order = assessment.order().tolist()
+            columns = {name: [cells[row] for row in order] for name, cells in columns.items()}
+        return Findings(columns, assessment)
+    found = _embedded(model, cases)
+    # A case with an unreadable cell gets its warning, and no answer that could pass for a real one.
+    answers = {name: _unless(cases.invalid, cells) for name, cells in found.items()}
+    return Findings(identity | answers | {"warnings": _by_row(cases.warnings, len(cases))})
+
+
+def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
+    count, unranked = len(assessment.score), assessment.rank == 0
+    missing: dict[int, list[str]] = {}
+    for row, place in zip(*(axis.tolist() for axis in assessment.missing.nonzero()), strict=True):
+        missing.setdefault(row, []).append(model.inputs[place].name)
+    columns: Columns = {
+        "rank": _unless(unranked, assessment.rank.tolist()),
+        "score": assessment.score.tolist(),
+        "percentile": assessment.percentile.tolist(),
+        "probability": _unless(unranked, assessment.probability.tolist()),
+        "band": [BANDS[band] for band in assessment.band.tolist()],
+        "missing": _by_row(missing, count),
+        "warnings": _by_row(assessment.warnings, count),
+        "rules": _by_row(assessment.rules, count),
+    }
+    if assessment.explanations is not None:
+        columns["explanation"] = assessment.explanations
+    return columns
+
+
+def _embedded(model: Model, cases: Cases) -> Columns:
+    embedding = model.embed(cases)
+    return {
+        "coordinates": embedding.coordinates.tolist(),
+        "map": embedding.map.tolist(),
+        "labels": [{}] * len(cases),
+    }
+
+
+def _by_row(sparse: dict[int, list[Any]], count: int) -> list[Any]:
+    return [sparse.get(row, ()) for row in range(count)]
+
+
+def _unless(withheld: Flags, cells: list[Any]) -> list[Any]:
+    for row in withheld.nonzero()[0].tolist():
+        cells[row] = None
+    return cells

@@ -1,0 +1,52 @@
+"""The same findings as JSON records or as a flat table."""
+
+from typing import Any
+
+import polars as pl
+
+from core.arrays import Json
+
+Columns = dict[str, list[Any]]
+
+
+def as_records(columns: Columns) -> list[Json]:
+    names = list(columns)
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def as_frame(columns: Columns) -> pl.DataFrame:
+    flat: Columns = {}
+    for name, cells in columns.items():
+        if name in _AS_TEXT:
+            flat[name] = [_AS_TEXT[name](cell) if cell else None for cell in cells]
+        else:
+            flat |= _spread(name, cells)
+    # An id is whatever the caller sent, so one column may mix numbers and text.
+    flat["id"] = [None if id is None else str(id) for id in flat["id"]]
+    return pl.DataFrame(flat, strict=False)
+
+
+def _spread(name: str, cells: list[Any]) -> Columns:
+    """A column of lists or objects becomes a column for each of their parts."""
+    example = next((cell for cell in cells if cell is not None), None)
+    if isinstance(example, dict):
+        parts: dict[str, Any] = {str(key): key for key in example}
+    elif isinstance(example, list):
+        parts = {"xy"[k] if name == "map" else str(k + 1): k for k in range(len(example))}
+    else:
+        return {name: cells}
+    spread: Columns = {}
+    for suffix, key in parts.items():
+        spread |= _spread(f"{name}.{suffix}", [cell and cell[key] for cell in cells])
+    return spread
+
+
+_AS_TEXT: dict[str, Any] = {
+    "missing": "; ".join,
+    "rules": "; ".join,
+    "warnings": lambda warnings: " ".join(warning.message for warning in warnings),
+    "explanation": lambda explanation: "; ".join(
+        f"{reason.label}: {reason.text} ({reason.contribution:+.3g})"
+        for reason in explanation.reasons
+    ),
+}

@@ -1,0 +1,83 @@
+"""The audit records and drift counts of scoring, written in batches off the request's path."""
+
+import threading
+from datetime import date
+
+import numpy as np
+import sqlalchemy as sa
+import structlog
+
+from core.arrays import Ints, Json
+from service.errors import Unavailable
+from service.models.versions import Version
+from service.storage.database import Database
+from service.storage.tables import audit, drift_counts, model_versions
+
+log = structlog.get_logger()
+
+FLUSH_SECONDS = 1.0  # what a killed replica can lose
+MAX_PENDING = 200_000
+
+Tallies = dict[tuple[str, int, date], Ints]
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._records: list[Json] = []
+        self._tallies: Tallies = {}
+        self._unconfirmed: tuple[list[Json], Tallies] | None = None
+        self._lock = threading.Lock()
+        self._flushing = threading.Lock()
+
+    def add(self, record: Json, version: Version, counts: Ints | None) -> None:
+        with self._lock:
+            if len(self._records) >= MAX_PENDING:
+                raise Unavailable("audit_unavailable", "The audit log cannot be written just now.")
+            self._records.append(record)
+            if counts is not None:
+                key = (version.name, version.number, record["at"].date())
+                self._tallies[key] = self._tallies.get(key, 0) + counts
+
+    def flush(self) -> None:
+        """Write all that was added before this call, exactly once, or raise and keep it."""
+        with self._flushing:
+            if self._unconfirmed:
+                self._write(*self._unconfirmed)
+            with self._lock:
+                self._unconfirmed = (self._records, self._tallies) if self._records else None
+                self._records, self._tallies = [], {}
+            if self._unconfirmed:
+                self._write(*self._unconfirmed)
+            self._unconfirmed = None
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        except sa.exc.SQLAlchemyError:
+            lost = len(self._records) + len(self._unconfirmed[0] if self._unconfirmed else ())
+            log.error("audit records lost at shutdown", records=lost)
+
+    def _write(self, records: list[Json], tallies: Tallies) -> None:
+        with self._database.transaction() as connection:
+            # A commit can succeed although its answer is lost.
+            if connection.execute(audit.select().filter_by(id=records[0]["id"])).first():
+                return
+            connection.execute(audit.insert(), records)
+            for (name, version, day), counts in sorted(tallies.items()):
+                _add_counts(connection, name, version, day, counts)
+
+
+def _add_counts(
+    connection: sa.Connection, name: str, version: int, day: date, counts: Ints
+) -> None:
+    # The lock on the version's row makes replicas add in turn.
+    owner = sa.select(model_versions.c.serial).filter_by(name=name, version=version)
+    if not connection.execute(owner.with_for_update()).first():
+        return
+    key = {"name": name, "version": version, "day": day}
+    before = connection.scalar(
+        drift_counts.delete().filter_by(**key).returning(drift_counts.c.counts)
+    )
+    total = counts if before is None else counts + np.array(before)
+    connection.execute(drift_counts.insert().values(**key, counts=total.tolist()))

@@ -1,0 +1,76 @@
+"""Every setting. Each is the environment variable `WARDRANK_` plus its name in capitals."""
+
+from pathlib import Path
+
+import psutil
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from schemas.keys import Role
+
+MEBIBYTE = 2**20
+
+
+class SharedSettings(BaseSettings):
+    """What the server and its local command line agree on."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="WARDRANK_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path = Path("~/.wardrank")
+    admin_key: SecretStr | None = None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()
+
+    @property
+    def admin_key_file(self) -> Path:
+        return self.data_dir / "admin.key"
+
+
+class ClientSettings(SharedSettings):
+    url: str = "http://127.0.0.1:8000"
+    api_key: SecretStr | None = None
+
+
+class Settings(SharedSettings):
+    database_url: SecretStr | None = None
+    blob_url: str | None = None
+
+    max_upload_bytes: PositiveInt = 1024 * MEBIBYTE
+    max_rows: PositiveInt = 10_000_000
+    max_columns: PositiveInt = 5_000
+    max_cases: PositiveInt = 100_000
+    max_request_bytes: PositiveInt = 64 * MEBIBYTE
+    max_json_depth: PositiveInt = 32
+    max_queued_jobs: PositiveInt = 100
+    requests_per_minute: PositiveInt = 6_000
+
+    job_seconds: PositiveFloat = 6 * 3600
+    job_memory_bytes: PositiveInt = Field(
+        default_factory=lambda: psutil.virtual_memory().total * 3 // 4
+    )
+    lost_job_seconds: PositiveFloat = 15
+    outage_seconds: PositiveFloat = 300
+    drain_seconds: PositiveInt = 20
+    file_processes: PositiveInt = 2
+    model_cache_bytes: PositiveInt = 512 * MEBIBYTE
+
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = None
+    oidc_jwks_url: str | None = None
+    oidc_roles_claim: str = "roles"
+    oidc_roles: dict[str, Role] = {}
+
+    @model_validator(mode="after")
+    def _oidc_is_whole(self) -> "Settings":
+        parts = (self.oidc_issuer, self.oidc_audience, self.oidc_jwks_url, self.oidc_roles)
+        if any(parts) and not all(parts):
+            raise ValueError(
+                "OpenID Connect needs all of WARDRANK_OIDC_ISSUER, WARDRANK_OIDC_AUDIENCE, "
+                "WARDRANK_OIDC_JWKS_URL and WARDRANK_OIDC_ROLES"
+            )
+        return self

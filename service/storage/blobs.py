@@ -1,0 +1,187 @@
+"""Files that never change, in a folder or an S3 bucket. A key is `kind/folder-id/name`."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import unquote, urlsplit
+
+import obstore
+import polars as pl
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+
+from service.errors import NotFound, SetupError, Unavailable
+from service.settings import MEBIBYTE, Settings
+
+# Without one of these, the S3 client would ask a cloud's metadata address for credentials.
+_CREDENTIAL_SOURCES = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+    "AWS_METADATA_ENDPOINT",
+)
+
+
+class Blobs(Protocol):
+    def put(self, key: str, content: Path | bytes) -> None:
+        """Return only once the blob would survive a power cut."""
+
+    def read(self, key: str) -> bytes: ...
+
+    def stream(self, key: str) -> Iterator[bytes]: ...
+
+    def fetch(self, key: str, scratch: Path) -> Path:
+        """A local path to read the blob at, for as long as `scratch` lasts."""
+
+    def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame: ...
+
+    def listing(self, prefix: str) -> dict[str, datetime]:
+        """The keys under a prefix, and when each was written."""
+
+    def delete_folder(self, folder: str) -> None: ...
+
+    def check(self) -> None:
+        """Raise `Unavailable` unless the store answers."""
+
+
+def configured_blobs(settings: Settings) -> Blobs:
+    if settings.blob_url is None:
+        return FolderBlobs(settings.data_dir / "blobs")
+    url = urlsplit(settings.blob_url)
+    if url.scheme == "file":
+        return FolderBlobs(Path(unquote(url.path)))
+    if url.scheme == "s3":
+        return BucketBlobs(settings.blob_url)
+    raise SetupError("WARDRANK_BLOB_URL must begin with s3:// or file://.")
+
+
+@contextmanager
+def _store_errors() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise NotFound("file_not_found", "A stored file is gone; was it just deleted?") from error
+    except BaseError as error:
+        raise _outage() from error
+
+
+def _outage() -> Unavailable:
+    return Unavailable("blobs_unavailable", "The file store cannot be used just now.")
+
+
+class _ObjectStore:
+    """What both stores do alike."""
+
+    def __init__(self, store: LocalStore | S3Store) -> None:
+        self._store = store
+
+    def put(self, key: str, content: Path | bytes) -> None:
+        with _store_errors():
+            obstore.put(self._store, key, content, max_concurrency=4)
+
+    def read(self, key: str) -> bytes:
+        with _store_errors():
+            return bytes(obstore.get(self._store, key).bytes())
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        with _store_errors():
+            for chunk in obstore.get(self._store, key).stream(MEBIBYTE):
+                yield bytes(chunk)
+
+    def listing(self, prefix: str) -> dict[str, datetime]:
+        with _store_errors():
+            found = obstore.list(self._store, prefix).collect()
+        return {item["path"]: item["last_modified"] for item in found}
+
+
+class FolderBlobs(_ObjectStore):
+    def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        super().__init__(LocalStore(root))
+        self._root = root
+
+    def put(self, key: str, content: Path | bytes) -> None:
+        super().put(key, content)
+        for part in (Path(key), *Path(key).parents):
+            descriptor = os.open(self._root / part, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def fetch(self, key: str, scratch: Path) -> Path:
+        with _store_errors():
+            return (self._root / key).resolve(strict=True)
+
+    def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame:
+        with _store_errors():
+            return pl.scan_parquet(self._root / key, glob=False).slice(offset, count).collect()
+
+    def listing(self, prefix: str) -> dict[str, datetime]:
+        # obstore hides the half-written files of a killed process, which must be collected too.
+        found = {}
+        for path in (self._root / prefix).rglob("*"):
+            with suppress(FileNotFoundError):
+                if path.is_file():
+                    written = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+                    found[path.relative_to(self._root).as_posix()] = written
+        return found
+
+    def delete_folder(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._root / folder)
+
+    def check(self) -> None:
+        if not os.access(self._root, os.W_OK) or shutil.disk_usage(self._root).free < MEBIBYTE:
+            raise _outage()
+
+
+class BucketBlobs(_ObjectStore):
+    def __init__(self, url: str) -> None:
+        if not any(os.environ.get(name) for name in _CREDENTIAL_SOURCES):
+            raise SetupError("An S3 bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+        self._url = url.rstrip("/")
+        self._plain_http = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
+        super().__init__(
+            S3Store.from_url(
+                url,
+                client_options={
+                    "allow_http": self._plain_http,
+                    "connect_timeout": timedelta(seconds=5),
+                    "timeout": timedelta(minutes=10),
+                },
+                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+            )
+        )
+
+    def fetch(self, key: str, scratch: Path) -> Path:
+        path = scratch / key.replace("/", "-")
+        with path.open("wb") as file:
+            file.writelines(self.stream(key))
+        return path
+
+    def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame:
+        with _store_errors():
+            obstore.head(self._store, key)
+        scan = pl.scan_parquet(
+            f"{self._url}/{key}",
+            credential_provider=None,
+            storage_options={"aws_allow_http": str(self._plain_http).lower()},
+        )
+        return scan.slice(offset, count).collect()
+
+    def delete_folder(self, folder: str) -> None:
+        keys = list(self.listing(folder))
+        with _store_errors():
+            obstore.delete(self._store, keys)
+
+    def check(self) -> None:
+        try:
+            obstore.list_with_delimiter(self._store)
+        except (BaseError, FileNotFoundError) as error:
+            raise _outage() from error

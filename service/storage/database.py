@@ -1,0 +1,97 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from service.errors import NotFound, SetupError
+from service.settings import Settings
+from service.storage.tables import Row, installation
+
+
+class Database:
+    def __init__(self, url: sa.URL) -> None:
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = sa.create_engine(
+            url,
+            hide_parameters=True,
+            pool_pre_ping=not self.is_sqlite,
+            pool_timeout=10,
+            connect_args=_SQLITE if self.is_sqlite else _POSTGRESQL,
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
+
+    @classmethod
+    def configured(cls, settings: Settings) -> "Database":
+        if settings.database_url is None:
+            return cls(sa.URL.create("sqlite", database=str(settings.data_dir / "wardrank.db")))
+        try:
+            url = sa.make_url(settings.database_url.get_secret_value())
+        except (sa.exc.ArgumentError, ValueError):
+            raise SetupError("WARDRANK_DATABASE_URL is not a URL.") from None
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return cls(url.set(drivername="postgresql+psycopg"))
+        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            return cls(url)
+        raise SetupError("WARDRANK_DATABASE_URL must name a PostgreSQL database or a SQLite file.")
+
+    def transaction(self) -> AbstractContextManager[sa.Connection]:
+        return self.engine.begin()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[sa.Connection]:
+        """A transaction that runs apart from every other such one, so it may check and then act."""
+        with self.engine.begin() as connection:
+            connection.execute(installation.update().values(revision=installation.c.revision + 1))
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """Reads that all see the same moment."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+                # A backup may pause between its reads.
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield connection
+
+    def rows(self, query: sa.Executable) -> list[Row]:
+        with self.engine.connect() as connection:
+            return list(connection.execute(query))
+
+    def page(
+        self, table: sa.Table, *where: sa.ColumnElement[bool], cursor: int | None, limit: int
+    ) -> tuple[list[Row], str | None]:
+        """Rows from the newest on, and the cursor of the next page."""
+        query = table.select().where(*where).order_by(table.c.serial.desc()).limit(limit + 1)
+        rows = self.rows(query if cursor is None else query.where(table.c.serial < cursor))
+        return rows[:limit], str(rows[limit - 1].serial) if len(rows) > limit else None
+
+
+def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
+    # PostgreSQL refuses a NUL in text, so an id that cannot be ours is not sent to it.
+    query = table.select().where(table.c.id == id)
+    row = connection.execute(query).first() if id.isalnum() else None
+    if row is None:
+        raise NotFound(f"{noun.replace(' ', '')}_not_found", f"There is no {noun} {id!r}.")
+    return row
+
+
+_SQLITE: dict[str, Any] = {"timeout": 30, "isolation_level": "IMMEDIATE"}
+_POSTGRESQL: dict[str, Any] = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    # A process that freezes inside a transaction must not keep its locks.
+    "options": "-c idle_in_transaction_session_timeout=10000",
+}
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,56 @@
+"""The life of a blob folder: named, filled, given its row, and collected once it has none."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Literal, get_args
+
+import sqlalchemy as sa
+
+from service.errors import Unavailable
+from service.storage import tables
+from service.storage.stores import Stores
+
+Area = Literal["datasets", "models", "jobs"]
+# Blobs are written before their row, so a young one may be about to get it.
+GRACE = timedelta(hours=1)
+
+
+def new_folder(stores: Stores, area: Area) -> str:
+    return f"{area}/{_mark(stores)}-{tables.new_id()}"
+
+
+def folders_in_use(connection: sa.Connection) -> set[str]:
+    queries = [
+        sa.select(table.c.folder).where(table.c.folder.is_not(None))
+        for table in (tables.datasets, tables.model_versions, tables.jobs)
+    ]
+    return set(connection.scalars(sa.union(*queries)))
+
+
+def discard(stores: Stores, folder: str) -> None:
+    """Delete a folder that has no row, or leave it to `collect` if that cannot be done now."""
+    # A backup that takes its lease after this look also reads the tables after the row went.
+    leases = tables.backup_leases
+    with suppress(Unavailable, sa.exc.OperationalError):
+        if not stores.database.rows(leases.select().where(leases.c.expires_at > tables.now())):
+            stores.blobs.delete_folder(folder)
+
+
+def collect(stores: Stores) -> None:
+    """Only folders with this database's mark go, so a wrong database URL costs nobody's files."""
+    mark = _mark(stores)
+    written: dict[str, datetime] = {}
+    for area in get_args(Area):
+        for key, moment in stores.blobs.listing(area).items():
+            if key.startswith(f"{area}/{mark}-"):
+                folder = "/".join(key.split("/")[:2])
+                written[folder] = max(moment, written.get(folder, moment))
+    with stores.database.snapshot() as connection:
+        in_use = folders_in_use(connection)
+    for folder, moment in written.items():
+        if folder not in in_use and tables.now() - moment > GRACE:
+            discard(stores, folder)
+
+
+def _mark(stores: Stores) -> str:
+    return str(stores.database.rows(tables.installation.select())[0].id)

@@ -1,0 +1,50 @@
+"""Everything that a process stores things in."""
+
+import os
+import stat
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+
+from core.tables.options import Limits
+from service.errors import SetupError
+from service.settings import Settings
+from service.storage.blobs import Blobs, configured_blobs
+from service.storage.database import Database
+from service.storage.scratch import Scratch
+
+
+@dataclass(frozen=True, eq=False)
+class Stores:
+    settings: Settings
+    database: Database
+    blobs: Blobs
+    scratch: Scratch
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Stores":
+        """Also makes all that this process writes, libraries' temporary files too, private."""
+        os.umask(0o077)
+        try:
+            settings.data_dir.mkdir(parents=True, exist_ok=True)
+            if settings.data_dir.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+                settings.data_dir.chmod(0o700)
+            scratch = Scratch(settings.data_dir / "scratch")
+            blobs = configured_blobs(settings)
+        except OSError as error:
+            raise SetupError(
+                f"{error.filename} cannot be made a private folder: {error.strerror}."
+            ) from error
+        tempfile.tempdir = str(scratch.root)
+        return cls(settings, Database.configured(settings), blobs, scratch)
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(
+            upload_bytes=self.settings.max_upload_bytes,
+            rows=self.settings.max_rows,
+            columns=self.settings.max_columns,
+            cases=self.settings.max_cases,
+            request_bytes=self.settings.max_request_bytes,
+            json_depth=self.settings.max_json_depth,
+        )

@@ -1,0 +1,195 @@
+"""The SQL tables. A test holds the migrations to them."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+Row = sa.Row[*tuple[Any, ...]]
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC, which SQLite would otherwise hand back without its zone."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def _required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, **options)
+
+
+def _serial() -> sa.Column[int]:
+    """The order of insertion, by which lists are paged."""
+    return sa.Column("serial", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+
+metadata = sa.MetaData()
+Document = sa.JSON(none_as_null=True)
+
+# One row.
+installation = sa.Table(
+    "installation",
+    metadata,
+    _required("id", sa.Text),  # marks the blobs that this database made
+    _required("revision", sa.BigInteger),  # raised with keys and models, so replicas notice cheaply
+)
+
+datasets = sa.Table(
+    "datasets",
+    metadata,
+    _serial(),
+    _required("id", sa.Text, unique=True),
+    _required("name", sa.Text),
+    _required("rows", sa.BigInteger),
+    _required("sha256", sa.Text),
+    _required("folder", sa.Text),
+    _required("columns", Document),
+    _required("notes", Document),
+    _required("options", Document),
+    _required("created_by", sa.Text),
+    _required("created_at", Moment, default=now),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _serial(),
+    _required("id", sa.Text, unique=True),
+    _required("kind", sa.Text),
+    _required("dataset", sa.Text),
+    _required("request", Document),
+    _required("request_sha256", sa.Text),
+    sa.Column("idempotency_key", sa.Text),
+    _required("state", sa.Text, index=True),
+    _required("progress", sa.Float, default=0),
+    _required("stage", sa.Text, default=""),
+    _required("curve", Document, default=list),
+    _required("attempt", sa.Integer, default=1),  # raised at each new enqueueing
+    _required("crashes", sa.Integer, default=0),  # the attempts that count against the job
+    _required("heartbeat", sa.BigInteger, default=0),  # a counter: machines' clocks may disagree
+    sa.Column("model_name", sa.Text),
+    sa.Column("model_version", sa.Integer),
+    sa.Column("result", Document),
+    sa.Column("error", Document),
+    sa.Column("folder", sa.Text),
+    _required("files", Document, default=list),
+    _required("created_by", sa.Text),
+    _required("created_at", Moment, default=now),
+    sa.Column("started_at", Moment),
+    sa.Column("finished_at", Moment),
+    sa.UniqueConstraint("created_by", "idempotency_key"),
+)
+
+# Outlives its versions, so that no number is used twice.
+model_names = sa.Table(
+    "model_names",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    _required("last_version", sa.Integer),
+)
+
+model_versions = sa.Table(
+    "model_versions",
+    metadata,
+    _serial(),
+    _required("name", sa.Text),
+    _required("version", sa.Integer),
+    _required("folder", sa.Text),
+    _required("manifest_sha256", sa.Text),
+    _required("summary", Document),
+    _required("created_by", sa.Text),
+    _required("created_at", Moment, default=now),
+    sa.UniqueConstraint("name", "version"),
+)
+
+
+def of_version() -> list[sa.schema.SchemaItem]:
+    """The key of a row that belongs to a version and goes with it."""
+    return [
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("version", sa.Integer, primary_key=True),
+        sa.ForeignKeyConstraint(
+            ["name", "version"],
+            [model_versions.c.name, model_versions.c.version],
+            ondelete="CASCADE",
+        ),
+    ]
+
+
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("alias", sa.Text, primary_key=True),
+    _required("version", sa.Integer),
+    sa.ForeignKeyConstraint(["name", "version"], [model_versions.c.name, model_versions.c.version]),
+)
+
+drift_counts = sa.Table(
+    "drift_counts",
+    metadata,
+    *of_version(),
+    sa.Column("day", sa.Date, primary_key=True),
+    _required("counts", Document),
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    _serial(),
+    _required("name", sa.Text, unique=True),
+    _required("sha256", sa.Text, unique=True),
+    _required("role", sa.Text),
+    sa.Column("models", Document),
+    sa.Column("requests_per_minute", sa.Integer),
+    sa.Column("expires_at", Moment),
+    sa.Column("revoked_at", Moment),
+    _required("created_by", sa.Text),
+    _required("created_at", Moment, default=now),
+)
+
+# A browser's sign-in, which lasts no longer than the key that it was made with.
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("sha256", sa.Text, primary_key=True),
+    _required("key_sha256", sa.Text),
+    _required("expires_at", Moment),
+)
+
+# Triggers refuse every update and deletion.
+audit = sa.Table(
+    "audit",
+    metadata,
+    _serial(),
+    _required("id", sa.Text, unique=True),
+    _required("at", Moment),
+    _required("actor", sa.Text, index=True),
+    _required("action", sa.Text, index=True),
+    _required("target", sa.Text, index=True),
+    _required("details", Document),
+)
+
+# While a backup renews its lease, no blob is deleted.
+backup_leases = sa.Table(
+    "backup_leases",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    _required("expires_at", Moment),
+)

@@ -1,0 +1,1 @@
+"""The job engine: claim a job, supervise its subprocess, recover lost ones."""

@@ -1,0 +1,84 @@
+"""Every change that a worker makes to a job.
+
+Each is one UPDATE that names the attempt and the state it expects, so a worker that was frozen,
+or whose job was cancelled or given to another, changes nothing and learns that it should stop.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from core.arrays import Json
+from service.jobs.queue import JobQueue
+from service.models.registry import Draft, add_version
+from service.storage.database import Database
+from service.storage.tables import Row, jobs, now
+
+MAX_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Attempt:
+    database: Database
+    queue: JobQueue
+    job: str
+    number: int
+
+    def claim(self) -> Row | None:
+        with self.database.transaction() as connection:
+            return self._update(connection, "queued", state="running", started_at=now())
+
+    def beat(self, progress: Json) -> bool:
+        """Record progress, and say whether the job is still ours."""
+        with self.database.transaction() as connection:
+            row = self._update(connection, "running", heartbeat=jobs.c.heartbeat + 1, **progress)
+        return row is not None
+
+    def succeed(self, product: Json) -> bool:
+        with self.database.exclusive() as connection:
+            outputs = {name: product[name] for name in ("result", "folder", "files", "curve")}
+            row = self._finish(connection, "succeeded", progress=1, **outputs)
+            if row and product["draft"]:
+                draft = Draft.from_json(product["draft"])
+                version = add_version(
+                    connection, row.created_by, "model.train", row.model_name, draft
+                )
+                self._update(connection, "succeeded", model_version=version)
+        return row is not None
+
+    def fail(self, code: str, detail: str) -> None:
+        with self.database.transaction() as connection:
+            self._finish(connection, "failed", error={"code": code, "detail": detail})
+
+    def hand_back(self, state: str = "running") -> None:
+        """Queue the job again, through no fault of its own."""
+        with self.database.transaction() as connection:
+            self._requeue(connection, state)
+
+    def crashed(self) -> None:
+        """Its process or its worker died. Try again, unless that has happened too often."""
+        with self.database.transaction() as connection:
+            row = self._update(connection, "running", heartbeat=jobs.c.heartbeat + 1)
+            if row and row.crashes + 1 < MAX_ATTEMPTS:
+                self._requeue(connection, "running", crashes=row.crashes + 1)
+            elif row:
+                detail = (
+                    f"The job's process died {MAX_ATTEMPTS} times. The usual cause is too little"
+                    " memory: use fewer rows or columns, or a larger worker."
+                )
+                self._finish(connection, "failed", error={"code": "worker_lost", "detail": detail})
+
+    def _requeue(self, connection: sa.Connection, state: str, **values: Any) -> None:
+        fresh = {"state": "queued", "progress": 0, "stage": "", "curve": []}
+        if self._update(connection, state, attempt=self.number + 1, **fresh, **values):
+            self.queue.enqueue(connection, self.job, self.number + 1)
+
+    def _finish(self, connection: sa.Connection, state: str, **values: Any) -> Row | None:
+        return self._update(
+            connection, "running", state=state, stage="", finished_at=now(), **values
+        )
+
+    def _update(self, connection: sa.Connection, expected: str, /, **values: Any) -> Row | None:
+        ours = jobs.update().filter_by(id=self.job, attempt=self.number, state=expected)
+        return connection.execute(ours.values(values).returning(jobs)).first()

@@ -1,0 +1,90 @@
+"""One worker process, which runs one job at a time until its supervisor goes or stops it."""
+
+import os
+import signal
+import sys
+import threading
+
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from service.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW, JobQueue
+from service.logs import configure_logs
+from service.periodic import every
+from service.settings import Settings
+from service.storage.folders import collect
+from service.storage.stores import Stores
+from service.storage.tables import new_id
+from service.worker.attempts import Attempt
+from service.worker.recovery import Watchman
+from service.worker.runner import Runner
+
+POLL_SECONDS = 0.2
+COLLECT_SECONDS = 3600
+HAND_BACK_SECONDS = 5
+
+
+def main() -> None:
+    configure_logs()
+    stopping = _stop_request()
+    stores = Stores.open(Settings())
+    queue = JobQueue(stores.database)
+    runner = Runner(stores, stopping)
+    busy = threading.Lock()
+
+    DBOS(
+        config={
+            "name": APPLICATION,
+            "application_version": APPLICATION_VERSION,
+            "executor_id": new_id(),  # Two workers with one id would run a job twice.
+            "system_database_url": stores.database.engine.url.render_as_string(),
+            "system_database_engine": stores.database.engine,
+            "serializer": DBOSPortableJSONSerializer(),
+            "run_migrations": False,
+            "use_listen_notify": False,
+            "log_level": "WARNING",
+        }
+    )
+
+    @DBOS.workflow(name=WORKFLOW)
+    def run_job(job: str, number: int) -> None:
+        run_attempt(job, number)
+
+    @DBOS.step()
+    def run_attempt(job: str, number: int) -> None:
+        with busy:
+            runner.run(Attempt(stores.database, queue, job, number))
+
+    DBOS.launch()
+    # No global limit: the jobs of a dead worker would count against it.
+    DBOS.register_queue(
+        QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS, on_conflict="always_update"
+    )
+    watchman = Watchman(stores.database, queue, stores.settings.lost_job_seconds)
+    with (
+        every(watchman.interval, watchman.look),
+        every(COLLECT_SECONDS, lambda: collect(stores)),
+        every(60, stores.scratch.sweep),
+    ):
+        stopping.wait()
+        busy.acquire(timeout=HAND_BACK_SECONDS)
+    runner.close()
+    # Nothing is left to save, and DBOS's threads would wait for a database that is down.
+    os._exit(0)
+
+
+def _stop_request() -> threading.Event:
+    """Set by a signal, or by the end of standard input, which the supervisor holds open."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+
+    def await_supervisor() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stopping.set()
+
+    threading.Thread(target=await_supervisor, daemon=True).start()
+    return stopping
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Find the jobs of workers that died or froze, and queue them again."""
+
+import time
+
+import sqlalchemy as sa
+import structlog
+
+from service.jobs.queue import JobQueue, workflow_id
+from service.jobs.states import UNFINISHED
+from service.storage.database import Database
+from service.storage.tables import jobs
+from service.worker.attempts import Attempt
+
+log = structlog.get_logger()
+
+
+class Watchman:
+    """A job is lost when this process has watched it stand still for `patience` seconds.
+
+    Only unbroken watching counts. Nobody can write a heartbeat while the database is down, so
+    the time starts again after an outage, and no other machine's clock is ever consulted.
+    """
+
+    def __init__(self, database: Database, queue: JobQueue, patience: float) -> None:
+        self._database = database
+        self._queue = queue
+        self._patience = patience
+        self._still_since: dict[tuple[str, int, str, int], float] = {}
+        self._looked_at = 0.0
+
+    @property
+    def interval(self) -> float:
+        return self._patience / 10
+
+    def look(self) -> None:
+        before, self._still_since = self._still_since, {}
+        waiting = self._queue.waiting()
+        query = sa.select(jobs.c.id, jobs.c.attempt, jobs.c.state, jobs.c.heartbeat)
+        rows = self._database.rows(query.where(jobs.c.state.in_(UNFINISHED)))
+        moment = time.monotonic()
+        if moment - self._looked_at > self._patience / 2:
+            before = {}
+        self._looked_at = moment
+        for job, number, state, heartbeat in rows:
+            if workflow_id(job, number) in waiting:
+                continue
+            sign = (job, number, state, heartbeat)
+            self._still_since[sign] = before.get(sign, moment)
+            if moment - self._still_since[sign] > self._patience:
+                log.warning("job lost", job=job, state=state)
+                attempt = Attempt(self._database, self._queue, job, number)
+                if state == "running":
+                    attempt.crashed()
+                else:  # Its worker died between taking it from the queue and claiming it.
+                    attempt.hand_back("queued")

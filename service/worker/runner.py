@@ -1,0 +1,130 @@
+"""Run one attempt at a job in a subprocess, and see it to an end."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import sqlalchemy as sa
+import structlog
+
+from core.arrays import Json
+from core.errors import LimitError
+from service.failures import Failure
+from service.processes.child import Child, ChildLost
+from service.processes.protocol import Message
+from service.settings import MEBIBYTE
+from service.storage.stores import Stores
+from service.storage.tables import Row
+from service.worker.attempts import Attempt
+
+log = structlog.get_logger()
+Result = TypeVar("Result")
+
+NICENESS = 15
+HEARTBEAT_SECONDS = 0.4
+OUTAGE_PAUSE_SECONDS = 3
+
+
+class _Stopping(Exception):
+    """The worker is shutting down."""
+
+
+class _NotOurs(Exception):
+    """The job was cancelled, or given to another worker."""
+
+
+class Runner:
+    def __init__(self, stores: Stores, stopping: threading.Event) -> None:
+        self._stores = stores
+        self._stopping = stopping
+        # Heartbeats have their own thread, so the limits hold while the database is slow.
+        self._heart = ThreadPoolExecutor(1)
+        self._spare = self._spawn()
+
+    def run(self, attempt: Attempt) -> None:
+        if self._stopping.is_set():
+            attempt.hand_back("queued")
+        elif row := self._insist(attempt.claim):
+            with structlog.contextvars.bound_contextvars(job=row.id):
+                self._run_claimed(attempt, row)
+
+    def close(self) -> None:
+        self._spare.end()
+
+    def _run_claimed(self, attempt: Attempt, row: Row) -> None:
+        log.info("job started", kind=row.kind, attempt=attempt.number)
+        child = self._spare if self._spare.alive else self._spawn()
+        try:
+            product = self._supervise(child, attempt, row)
+        except _NotOurs:
+            log.info("job withdrawn")
+        except _Stopping:
+            attempt.hand_back()
+            log.info("job handed back")
+        except ChildLost:
+            log.warning("job process died")
+            self._insist(attempt.crashed)
+        except Exception as error:
+            self._settle_failure(attempt, Failure.of(error))
+        else:
+            ours = self._insist(lambda: attempt.succeed(product))
+            log.info("job succeeded" if ours else "job withdrawn")
+        finally:
+            # Each job has a fresh process, which has done its imports before the job comes.
+            self._spare = self._spawn()
+
+    def _supervise(self, child: Child, attempt: Attempt, row: Row) -> Json:
+        settings = self._stores.settings
+        started = last_beat = time.monotonic()
+        latest: Json = {}
+        beat: Future[bool] = self._heart.submit(attempt.beat, latest)
+
+        def watch(progress: Json | None) -> None:
+            nonlocal beat, last_beat, latest
+            latest = progress or latest
+            moment = time.monotonic()
+            if self._stopping.is_set():
+                raise _Stopping
+            if moment - started > settings.job_seconds:
+                detail = f"The job ran for more than the {settings.job_seconds:g} s allowed."
+                raise LimitError("time_limit", detail)
+            if child.memory_bytes() > settings.job_memory_bytes:
+                allowed = settings.job_memory_bytes // MEBIBYTE
+                raise LimitError(
+                    "memory_limit", f"The job needs more than the {allowed} MB allowed."
+                )
+            if beat.done() and not beat.exception() and not beat.result():
+                raise _NotOurs
+            if beat.done() and moment - last_beat > HEARTBEAT_SECONDS:
+                beat, last_beat = self._heart.submit(attempt.beat, latest), moment
+
+        try:
+            # The scratch folder is ours, since a child that is killed cannot clean up.
+            with self._stores.scratch.folder() as scratch:
+                task = {"job": row.id, "request": row.request, "scratch": str(scratch)}
+                return child.run("run_job", Message(task), watch).fields
+        finally:
+            child.end()
+
+    def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
+        log.warning("job did not succeed", code=failure.code, trace=failure.trace)
+        if failure.code in ("database_unavailable", "blobs_unavailable"):
+            self._insist(attempt.hand_back)
+            self._stopping.wait(OUTAGE_PAUSE_SECONDS)
+        else:
+            self._insist(lambda: attempt.fail(failure.code, failure.detail))
+
+    def _insist(self, write: Callable[[], Result]) -> Result:
+        """Wait out a database outage, so that finished work is not thrown away."""
+        while True:
+            try:
+                return write()
+            except sa.exc.SQLAlchemyError as error:
+                if Failure.of(error).kind != "Unavailable" or self._stopping.wait(0.5):
+                    raise
+
+    @staticmethod
+    def _spawn() -> Child:
+        return Child("job_tasks", NICENESS)
