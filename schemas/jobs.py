@@ -7,6 +7,7 @@ from pydantic import Field
 
 from schemas.cohorts import DatasetJob
 from schemas.common import Paging, Reference, Reply
+from schemas.representations import LdrJob, TransferJob
 from schemas.risk import EvaluateJob, RiskJob, StudyJob
 from schemas.scoring import Action, CaseOptions
 
@@ -23,7 +24,9 @@ class ScoreJob(DatasetJob, CaseOptions):
     """By default all three, but xlsx only up to 100,000 rows."""
 
 
-JobRequest = Annotated[RiskJob | StudyJob | EvaluateJob | ScoreJob, Field(discriminator="kind")]
+JobRequest = Annotated[
+    RiskJob | LdrJob | TransferJob | StudyJob | EvaluateJob | ScoreJob, Field(discriminator="kind")
+]
 JOB_KINDS = {
     get_args(request.model_fields["kind"].annotation)[0]
     for request in get_args(get_args(JobRequest)[0])

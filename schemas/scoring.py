@@ -94,8 +94,8 @@ class Prediction(Reply):
 class EmbeddedCase(Case):
     coordinates: list[float] | None
     map: tuple[float, float] | None
-    labels: dict[str, Prediction] | None
-    """The likeliest class of each label set."""
+    labels: dict[str, Prediction | None]
+    """The likeliest class of each label set; null where too little is known of the case."""
 
 
 class ClassifiedCase(Case):

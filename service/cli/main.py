@@ -5,6 +5,7 @@ import sys
 import pydantic
 import typer
 
+from core.errors import InputError
 from service.cli import access, datasets, demo, jobs, models, operation, scoring, training
 from service.cli.output import warn
 from service.errors import Refusal, SetupError
@@ -24,7 +25,7 @@ def main() -> None:
         app()
     except SetupError as error:
         _fail(str(error))
-    except Refusal as error:
+    except (Refusal, InputError) as error:
         _fail(error.detail)
     except pydantic.ValidationError as error:  # Only settings are validated on this side.
         fault = error.errors()[0]

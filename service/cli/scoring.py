@@ -37,7 +37,7 @@ def rank(
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank patients by risk. The table has the highest first; JSON and CSV keep the file's order."""
+    """Rank patients by risk: the highest first, but in the file's order as JSON or CSV."""
     order = "index" if as_json or output else "rank"
     query = _query(
         read, id_column=id_column, absent=absent, invalid=invalid, explain=explain, order=order
@@ -55,6 +55,7 @@ def embed(
     invalid: Invalid = None,
     read: ReadAs = None,
     plot: Annotated[Path | None, typer.Option(help="Save the cases on the map, as PNG.")] = None,
+    colour_by: Annotated[str | None, typer.Option(help="The label that colours the plot.")] = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
@@ -62,7 +63,7 @@ def embed(
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
     if plot:
         client = Client.configured()
-        save_map(client, _send(client, model, "embed", file, query).json(), plot)
+        save_map(client, _send(client, model, "embed", file, query).json(), plot, colour_by)
     if embedding := _ask(model, "embed", file, query, output, as_json):
         print_table(
             ("id", "map", "labels", "notes"),
@@ -138,14 +139,18 @@ def print_ranking(ranking: Json) -> None:
     )
 
 
-def save_map(client: Client, embedding: Json, path: Path) -> None:
+def save_map(client: Client, embedding: Json, path: Path, colour_by: str | None = None) -> None:
     """Draw the embedded cases among the training rows."""
-    from core.ldr.plots import draw_map
+    import numpy as np
+    import polars as pl
+
+    from core.ldr.plot import map_png
 
     reference = "{name}@{version}".format(**embedding["model"])
-    points = client.call("GET", "models", reference, "map")
-    places = [case["map"] for case in embedding["cases"] if case["map"]]
-    save(path, draw_map(points, places))
+    found = client.call("GET", "models", reference, "map")
+    points = pl.DataFrame({"x": found["x"], "y": found["y"]} | found["columns"])
+    places = np.reshape([case["map"] for case in embedding["cases"] if case["map"]], (-1, 2))
+    save(path, map_png(points, colour_by or next(iter(found["columns"])), places, reference))
 
 
 def _query(read: list[str] | None, **options: Any) -> Json:
@@ -192,7 +197,7 @@ def _share(probability: float | None) -> str:
 
 
 def _labels(case: Json) -> list[str]:
-    labels = (case["labels"] or {}).items()
+    labels = [(name, found) for name, found in case["labels"].items() if found]
     return [f"{name}: {found['value']} ({_share(found['probability'])})" for name, found in labels]
 
 

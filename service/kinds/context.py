@@ -28,6 +28,14 @@ class Product:
     private_files: dict[str, bytes] = field(default_factory=dict)  # kept, but not for download
 
 
+def headline(report: Json) -> Json:
+    """A job's result: what somebody who never opens the report must still see."""
+    cohort = report.get("cohort", {})
+    return {name: cohort[name] for name in ("rows", "events", "dropped") if name in cohort} | {
+        name: report[name] for name in ("auroc", "leaks", "findings") if name in report
+    }
+
+
 @dataclass(frozen=True)
 class Context:
     stores: Stores

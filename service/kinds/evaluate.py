@@ -9,8 +9,7 @@ from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evalu
 from schemas.common import plain_fields
 from schemas.risk import EvaluateJob
 from service.kinds import specs
-from service.kinds.context import Context, Kind, Product
-from service.kinds.risk import headline
+from service.kinds.context import Context, Kind, Product, headline
 from service.models.files import REPORT, validation_parts
 from service.models.types import ranker
 from service.reports.page import render_report
@@ -29,7 +28,7 @@ def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
     evaluated = evaluate(_candidates(context, request), context.table, _spec(request), progress)
     report = evaluated.report
     return Product(
-        headline(report) | {name: report[name] for name in ("comparisons", "overlap")},
+        headline(report),
         files={
             REPORT: orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY),
             "report.html": render_report(report, request.model).encode(),

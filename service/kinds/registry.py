@@ -7,13 +7,15 @@ from pydantic import TypeAdapter
 from core.arrays import Json
 from core.progress import Progress
 from schemas.jobs import JobRequest
-from service.kinds import evaluate, risk, score, study
+from service.kinds import evaluate, ldr, risk, score, study, transfer
 from service.kinds.context import Context
 from service.storage.folders import new_folder
 from service.storage.stores import Stores
 
 KINDS = {
     "risk": risk.KIND,
+    "ldr": ldr.KIND,
+    "transfer": transfer.KIND,
     "study": study.KIND,
     "evaluate": evaluate.KIND,
     "score": score.KIND,

@@ -8,7 +8,7 @@ from core.risk.training import train_risk_model
 from schemas.common import plain_fields
 from schemas.risk import RiskJob
 from service.kinds import specs
-from service.kinds.context import Context, Kind, Product
+from service.kinds.context import Context, Kind, Product, headline
 
 
 def check(context: Context, request: RiskJob) -> Json:
@@ -21,12 +21,6 @@ def run(context: Context, request: RiskJob, progress: Progress) -> Product:
     report = trained.report
     draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
     return Product(headline(report), draft)
-
-
-def headline(report: Json) -> Json:
-    """What somebody who never opens the report must still see."""
-    counts = {name: report["cohort"][name] for name in ("rows", "events", "dropped")}
-    return counts | {name: report[name] for name in ("auroc", "leaks", "findings")}
 
 
 def _spec(request: RiskJob) -> RiskSpec:

@@ -14,7 +14,7 @@ from service.access import audit
 from service.access.callers import Caller
 from service.models.exchange import export_archive
 from service.models.files import REPORT, ModelFiles
-from service.models.types import ranker, require_action
+from service.models.types import ranker, require_action, wordings
 from service.models.versions import Version
 from service.runtime import Runtime
 from service.storage.tables import drift_counts, now
@@ -45,7 +45,7 @@ def input_schema(runtime: Runtime, version: Version) -> ModelSchema:
             "model": version.public,
             "about": version.public.about,
             "id_column": model.id_column,
-            "inputs": [_input(Wording.of(item, model.columns)) for item in model.inputs],
+            "inputs": [_input(wording) for wording in wordings(model)],
             "bands": bands,
         }
     )

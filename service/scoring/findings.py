@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from core.arrays import Flags
+import numpy as np
+
+from core.arrays import Flags, Json
+from core.ldr.predictions import Placement
+from core.ldr.transfer.model import TransferModel
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
@@ -35,10 +39,10 @@ def examine(
             order = assessment.order().tolist()
             columns = {name: [cells[row] for row in order] for name, cells in columns.items()}
         return Findings(columns, assessment)
-    found = _embedded(model, cases)
-    # A case with an unreadable cell gets its warning, and no answer that could pass for a real one.
-    answers = {name: _unless(cases.invalid, cells) for name, cells in found.items()}
-    return Findings(identity | answers | {"warnings": _by_row(cases.warnings, len(cases))})
+    if action == "classify":
+        assert isinstance(model, TransferModel)
+        return Findings(identity | _classified(model, cases))
+    return Findings(identity | _embedded(model, cases))
 
 
 def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
@@ -62,11 +66,35 @@ def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
 
 
 def _embedded(model: Model, cases: Cases) -> Columns:
-    embedding = model.embed(cases)
+    found = model.embed(cases)
+    labels: list[Json] = [{} for _ in range(len(cases))]
+    warnings = cases.warnings
+    if isinstance(found, Placement):
+        warnings = found.warnings
+        for prediction in found.predictions:
+            pairs = zip(labels, prediction.predicted, prediction.probability.tolist(), strict=True)
+            for of_case, value, probability in pairs:
+                best = None if value is None else {"value": value, "probability": probability}
+                of_case[prediction.label.column] = best
+    # A case with an unreadable cell gets no place that could pass for its real one.
     return {
-        "coordinates": embedding.coordinates.tolist(),
-        "map": embedding.map.tolist(),
-        "labels": [{}] * len(cases),
+        "coordinates": _unless(cases.invalid, found.coordinates.tolist()),
+        "map": _unless(cases.invalid, found.map.tolist()),
+        "labels": labels,
+        "warnings": _by_row(warnings, len(cases)),
+    }
+
+
+def _classified(model: TransferModel, cases: Cases) -> Columns:
+    found = model.classify(cases)
+    (prediction,) = found.predictions
+    classes, undetermined = prediction.label.classes, np.isnan(prediction.probability)
+    by_class = [dict(zip(classes, row, strict=True)) for row in prediction.probabilities.tolist()]
+    return {
+        "label": prediction.predicted,
+        "probability": _unless(undetermined, prediction.probability.tolist()),
+        "probabilities": _unless(undetermined, by_class),
+        "warnings": _by_row(found.warnings, len(cases)),
     }
 
 

@@ -1,0 +1,35 @@
+"""`kind: ldr`: learn a low-dimensional representation from several labels."""
+
+from core.arrays import Json
+from core.ldr.cohort import build_ldr_cohort
+from core.ldr.spec import LabelSpec, LdrSpec
+from core.ldr.training import train_ldr_model
+from core.progress import Progress
+from schemas.common import plain_fields
+from schemas.representations import LdrJob
+from service.kinds import specs
+from service.kinds.context import Context, Kind, Product, headline
+
+
+def check(context: Context, request: LdrJob) -> Json:
+    build_ldr_cohort(context.table, _spec(request))
+    return {}
+
+
+def run(context: Context, request: LdrJob, progress: Progress) -> Product:
+    trained = train_ldr_model(context.table, _spec(request), progress)
+    draft = context.store(trained.model, request.method, trained.report, points=trained.points)
+    return Product(headline(trained.report), draft)
+
+
+def _spec(request: LdrJob) -> LdrSpec:
+    names = ("inputs", "method", "dimensions", "categorical", "id_column", "group_column", "seed")
+    return LdrSpec(
+        **plain_fields(request, *names),
+        labels=tuple(LabelSpec(label.column, label.weight) for label in request.labels),
+        options=request.options.model_dump(exclude_none=True),
+        exclude=specs.exclusions(request.exclude),
+    )
+
+
+KIND = Kind(check, run, makes_model=True)
