@@ -1,15 +1,55 @@
-"""One service, shared by every test that leaves it running, with a cohort and a model in it."""
+"""One service a backend, shared by every test that leaves it running, with a model in it.
+
+A test that uses these fixtures runs on SQLite with a folder, and on PostgreSQL with S3.
+`-k "not postgres"` leaves out the second, as the mark `one_backend` does for a single test.
+"""
 
 import pytest
 
 from tests.service.cohorts import cohort, risk_job
 from tests.service.live import Service, unique
+from tests.service.servers import Postgres, Seaweed
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_backend: storage plays no part, so SQLite will do")
+
+
+def pytest_collection_modifyitems(items):
+    def repeats(item):
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        return parameters.get("backend") == "postgres" and item.get_closest_marker("one_backend")
+
+    items[:] = [item for item in items if not repeats(item)]
 
 
 @pytest.fixture(scope="session")
-def new_backend():
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    with Seaweed() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_cluster(postgres, seaweed):
+    """Makes the environment of an empty PostgreSQL database and S3 store."""
+    return lambda: postgres.new_database() | seaweed.new_store()
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def new_backend(backend, request):
     """Makes the environment of an empty database and file store."""
-    return dict
+    return dict if backend == "sqlite" else request.getfixturevalue("new_cluster")
 
 
 @pytest.fixture(scope="session")
