@@ -45,7 +45,7 @@ class Criterion:
             return_inverse=True,
         )
         values = np.column_stack([outcome, targets, known[:, firsts]]).astype(np.float32)
-        self.sums = KernelSums(features, values, groups, queries)
+        self._sums = KernelSums(features, values, groups, queries)
         self._uses = np.eye(len(firsts))[pattern]  # (1 + targets, patterns)
         self._pattern = pattern
         self._outcome = outcome[:queries]
@@ -55,7 +55,7 @@ class Criterion:
         self._main_weight = 1.0 - task_weight
 
     def at(self, weights: Floats) -> Point:
-        numerators, totals = np.hsplit(self.sums.at(weights), [len(self._pattern)])
+        numerators, totals = np.hsplit(self._sums.at(weights), [len(self._pattern)])
         # A row with nobody to learn a task from predicts 0, whatever the weights.
         inverse = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
         inverse = inverse[:, self._pattern]
@@ -70,7 +70,13 @@ class Criterion:
         return Point(weights, loss, np.hstack([by_numerators, by_totals]))
 
     def gradient(self, point: Point) -> Floats:
-        return self.sums.gradient(point.weights, point.by_sums)
+        return self._sums.gradient(point.weights, point.by_sums)
+
+
+def squared_error_loss(outcome: Flags, scores: Floats) -> tuple[float, Floats]:
+    """The paper's baseline for the main task: 0/1 targets, scaled like one extra task."""
+    errors, scale = scores - outcome, len(outcome) * float(outcome.var())
+    return float(errors @ errors) / scale, 2 * errors / scale
 
 
 def task_targets(tasks: Coded) -> Floats32:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from core.arrays import Flags, Floats, Floats32, Json
 from core.errors import InputError
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.contract import AUROC, RiskMethod
-from core.ranking.kernel.criterion import Criterion, task_targets
+from core.ranking.kernel.criterion import Criterion, MainLoss, squared_error_loss, task_targets
 from core.ranking.kernel.descent import descend
 from core.ranking.kernel.scorer import CaseBase, KernelScorer
 from core.ranking.kernel.smooth_ranks import smooth_rank_loss
@@ -23,8 +24,7 @@ from core.ranking.soft_ranks import soft_rank_loss
 from core.splits import Fold
 from core.tables.encoder import Encoder
 
-Loss = Literal["soft_rank", "smooth_rank"]
-LOSSES = {"soft_rank": soft_rank_loss, "smooth_rank": smooth_rank_loss}
+Loss = Literal["soft_rank", "smooth_rank", "squared_error"]
 
 HALT_SHARE = 0.5
 MOST_PAIRS = 8_000**2  # in one loss; beyond that a sample of the rows is predicted, from them all
@@ -76,7 +76,8 @@ class KernelRanker(RiskMethod):
                 return error
 
             curve = chain([weights], islice(self._descend(cases, train, queries), self.steps))
-            step, weights = min(enumerate(curve), key=halt_error)
+            with threadpool_limits(1):  # BLAS's own threads only slow products as small as a tile.
+                step, weights = min(enumerate(curve), key=halt_error)
 
         case_base = self._case_base(features, cohort.outcome, weights)
         by_input = _input_weights(weights, features, encoder, len(cohort.inputs.levels))
@@ -99,7 +100,7 @@ class KernelRanker(RiskMethod):
             "task_weight must be from 0 to 1": 0 <= self.task_weight <= 1,
             "kernel_width must be from 0.1 to 100": 0.1 <= self.kernel_width <= 100,
             "steps must be 0 or more": self.steps >= 0,
-            f"loss must be one of {', '.join(LOSSES)}": self.loss in LOSSES,
+            f"loss must be one of {', '.join(get_args(Loss))}": self.loss in get_args(Loss),
             "neighbours must be 1 or more": self.neighbours is None or self.neighbours >= 1,
         }
         for rule, kept in rules.items():
@@ -121,10 +122,16 @@ class KernelRanker(RiskMethod):
             targets,
             np.arange(len(train)) if train.groups is None else train.groups,
             queries=queries,
-            main_loss=partial(LOSSES[self.loss], metric=self.metric),
+            main_loss=self._main_loss(),
             task_weight=self.task_weight if targets.size else 0.0,
         )
         yield from descend(criterion, np.ones(features.shape[1]))
+
+    def _main_loss(self) -> MainLoss:
+        if self.loss == "squared_error":
+            return squared_error_loss
+        loss = soft_rank_loss if self.loss == "soft_rank" else smooth_rank_loss
+        return partial(loss, metric=self.metric)
 
     def _case_base(self, features: Floats32, outcome: Flags, weights: Floats) -> CaseBase:
         return CaseBase.of(features, outcome, weights / self.kernel_width**2, self.neighbours)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Floats, Floats32
+from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
 
 Groups = NDArray[np.int32]
@@ -25,7 +25,7 @@ def _decay(distance: np.float32) -> np.float32:
 
 
 @compiled(fastmath=VECTORISE)
-def to_kernel(tile: Floats32, row_groups: Groups, column_groups: Groups) -> None:
+def _to_kernel(tile: Floats32, row_groups: Groups, column_groups: Groups) -> None:
     """Turn squared distances into exp(-DIST), or 0 within a group."""
     for i in range(tile.shape[0]):
         group = row_groups[i]
@@ -36,7 +36,7 @@ def to_kernel(tile: Floats32, row_groups: Groups, column_groups: Groups) -> None
 
 
 @compiled(fastmath=VECTORISE)
-def to_slope(
+def _to_slope(
     tile: Floats32,
     squares: Floats32,
     row_groups: Groups,
@@ -58,6 +58,68 @@ def to_slope(
             total += slope
             column_sums[j] += slope
         row_sums[i] += total
+
+
+@compiled()
+def _product(left: Floats32, right: Floats32, room: Floats32) -> Floats32:
+    """left @ right, written into memory that is already in the cache."""
+    product = room[: len(left) * right.shape[1]].reshape(len(left), right.shape[1])
+    np.dot(left, right, product)
+    return product
+
+
+@compiled()
+def _add(part: Floats32, total: Floats32) -> None:
+    for i in range(part.shape[0]):
+        for j in range(part.shape[1]):
+            total[i, j] += part[i, j]
+
+
+@compiled()
+def add_sums(
+    tiles: Ints,
+    left: Floats32,
+    right: Floats32,
+    groups: Groups,
+    values: Floats32,
+    room: Floats32,
+    sums: Floats32,
+) -> None:
+    """Add each tile's kernel @ values to `sums`. DIST² is left @ right.T."""
+    for k in range(len(tiles)):
+        rows, columns = slice(tiles[k, 0], tiles[k, 1]), slice(tiles[k, 2], tiles[k, 3])
+        kernel = _product(left[rows], right[columns].T, room[0])
+        _to_kernel(kernel, groups[rows], groups[columns])
+        _add(_product(kernel, values[columns], room[1]), sums[rows])
+        if tiles[k, 4]:
+            _add(_product(kernel.T, values[rows], room[1]), sums[columns])
+
+
+@compiled()
+def add_slopes(
+    tiles: Ints,
+    left: Floats32,
+    right: Floats32,
+    groups: Groups,
+    features: Floats32,
+    plain: tuple[Floats32, Floats32],
+    mirrored: tuple[Floats32, Floats32],
+    room: Floats32,
+    margins: Floats32,
+    cross: Floats32,
+) -> None:
+    """Add each tile's c @ features to `cross`, and c's row and column sums to `margins`.
+
+    c is exp(-DIST) / DIST times the loss's gradient in the kernel, which is the product of
+    the two `plain` factors, or of the `mirrored` ones for a tile and its mirror image together.
+    """
+    for k in range(len(tiles)):
+        rows, columns = slice(tiles[k, 0], tiles[k, 1]), slice(tiles[k, 2], tiles[k, 3])
+        one, other = mirrored if tiles[k, 4] else plain
+        c = _product(one[rows], other[columns].T, room[0])
+        squares = _product(left[rows], right[columns].T, room[1])
+        _to_slope(c, squares, groups[rows], groups[columns], margins[0][rows], margins[1][columns])
+        _add(_product(c, features[columns], room[1]), cross[rows])
 
 
 @compiled(fastmath=VECTORISE)

@@ -4,51 +4,41 @@ Squared distances, the sums, and the gradient's sum over pairs of c_ij (x_i - x_
 into matrix products. The kernel is symmetric, so a tile also serves as its own mirror image.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from core.arrays import Floats, Floats32, Ints
 from core.parallel import available_cores, parallel_map
-from core.ranking.kernel.loops import to_kernel, to_slope
+from core.ranking.kernel.loops import add_slopes, add_sums
 
-TILE = 256
+TILE = 256  # rows a side, so that a tile stays in the second-level cache
 PAIRS_PER_THREAD = 4_000_000  # less work than this does not repay starting a thread
-
-Tile = tuple[slice, slice, bool]  # rows, columns, and whether it stands for its mirror image too
 
 
 class KernelSums:
     """Σ_j exp(-DIST(i, j)) values[j] over the rows j outside row i's group.
 
-    The sums are taken for the first `queries` rows i. Memory is linear in the rows.
+    The sums are taken for the first `queries` rows i. No array of all the pairs is ever held.
     """
 
     def __init__(self, features: Floats32, values: Floats32, groups: Ints, queries: int) -> None:
         # Centring keeps the expanded squares, and so their rounding error, small.
-        self._features = features - features.mean(axis=0, dtype=np.float64).astype(np.float32)
-        self._values = values
+        centred = features - features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self._features = np.ascontiguousarray(centred)
+        self._values = np.ascontiguousarray(values)
         self._groups = np.unique(groups, return_inverse=True)[1].astype(np.int32)
-        self.queries = queries
-        asked = _blocks(0, queries)
-        self._strips = [(rows, asked[k + 1 :]) for k, rows in enumerate(asked)]
-        self._unasked = _blocks(queries, len(features))
+        self._queries = queries
+        self._tiles = _tiles(queries, len(features))
 
     def at(self, weights: Floats) -> Floats:
         """The sums, (queries, values), with these weights on the features."""
         left, right = self._distance_factors(weights)
-        values, groups = self._values, self._groups
 
-        def add_up(tiles: Iterator[Tile]) -> Floats:
-            sums = np.zeros((self.queries, values.shape[1]), dtype=np.float32)
-            room = np.empty(TILE * TILE, dtype=np.float32)
-            for rows, columns, mirrored in tiles:
-                kernel = _product(left[rows], right[columns], room)
-                to_kernel(kernel, groups[rows], groups[columns])
-                sums[rows] += kernel @ values[columns]
-                if mirrored:
-                    sums[columns] += kernel.T @ values[rows]
+        def add_up(tiles: Ints) -> Floats:
+            sums = np.zeros_like(self._values[: self._queries])
+            add_sums(tiles, left, right, self._groups, self._values, self._room(), sums)
             return sums.astype(np.float64)
 
         return self._over_tiles(add_up)
@@ -56,43 +46,27 @@ class KernelSums:
     def gradient(self, weights: Floats, by_sums: Floats) -> Floats:
         """A loss's gradient with respect to the weights, from that with respect to the sums."""
         left, right = self._distance_factors(weights)
-        features, values, groups = self._features, self._values, self._groups
-        pull = by_sums.astype(np.float32)
-        pull_values = np.hstack([pull, values[: self.queries]])
-        values_pull = np.hstack([values[: self.queries], pull])
+        features, asked = self._features, slice(self._queries)
+        pull, values = np.ascontiguousarray(by_sums, dtype=np.float32), self._values
+        mirrored = np.hstack([pull, values[asked]]), np.hstack([values[asked], pull])
+        factors = left, right, self._groups, features, (pull, values), mirrored
 
-        def add_up(tiles: Iterator[Tile]) -> Floats:
+        def add_up(tiles: Ints) -> Floats:
             margins = np.zeros((2, len(features)), dtype=np.float32)
-            cross = np.zeros((self.queries, features.shape[1]), dtype=np.float32)
-            room = np.empty((2, TILE * TILE), dtype=np.float32)
-            for rows, columns, mirrored in tiles:
-                one, other = (pull_values, values_pull) if mirrored else (pull, values)
-                slope = _product(one[rows], other[columns], room[0])
-                squares = _product(left[rows], right[columns], room[1])
-                sides = groups[rows], groups[columns], margins[0, rows], margins[1, columns]
-                to_slope(slope, squares, *sides)
-                cross[rows] += slope @ features[columns]
+            cross = np.zeros_like(features[asked])
+            add_slopes(tiles, *factors, self._room(), margins, cross)
             own = np.einsum("i,if,if->f", margins.sum(axis=0), features, features, dtype=np.float64)
-            shared = np.einsum("if,if->f", cross, features[: self.queries], dtype=np.float64)
+            shared = np.einsum("if,if->f", cross, features[asked], dtype=np.float64)
             return np.asarray(shared - own / 2)
 
         return self._over_tiles(add_up)
 
-    def tiles(self, lane: int = 0, lanes: int = 1) -> Iterator[Tile]:
-        """One thread's part of the tiles that cover every pair of a query and a row."""
-        turn = 0
-        for rows, later in self._strips:
-            for blocks, mirrored in (([rows], False), (later, True), (self._unasked, False)):
-                for columns in blocks[(lane - turn) % lanes :: lanes]:
-                    yield rows, columns, mirrored
-                turn += len(blocks)
-
-    def _over_tiles(self, add_up: Callable[[Iterator[Tile]], Floats]) -> Floats:
-        worthwhile = self.queries * len(self._features) // PAIRS_PER_THREAD
-        if worthwhile < 2:
-            return add_up(self.tiles())
-        lanes = min(available_cores(), worthwhile)
-        parts = parallel_map(add_up, [self.tiles(lane, lanes) for lane in range(lanes)])
+    def _over_tiles(self, add_up: Callable[[Ints], Floats]) -> Floats:
+        worthwhile = self._queries * len(self._features) // PAIRS_PER_THREAD
+        lanes = min(available_cores(), worthwhile) if worthwhile else 1
+        if lanes < 2:
+            return add_up(self._tiles)
+        parts = parallel_map(add_up, [self._tiles[lane::lanes].copy() for lane in range(lanes)])
         return sum(parts[1:], parts[0])
 
     def _distance_factors(self, weights: Floats) -> tuple[Floats32, Floats32]:
@@ -102,15 +76,25 @@ class KernelSums:
         ones = np.ones_like(norms)
         return np.hstack([scaled, norms, ones]), np.hstack([-2 * scaled, ones, norms])
 
-
-def _blocks(start: int, stop: int) -> list[slice]:
-    """Slices of nearly equal length, at most `TILE`."""
-    edges = np.linspace(start, stop, -(-(stop - start) // TILE) + 1).round().astype(int).tolist()
-    return [slice(*pair) for pair in pairwise(edges)]
+    def _room(self) -> Floats32:
+        widest = max(TILE, self._features.shape[1], self._values.shape[1])
+        return np.empty((2, TILE * widest), dtype=np.float32)
 
 
-def _product(left: Floats32, right: Floats32, room: Floats32) -> Floats32:
-    """left @ right.T, written into memory that is already in the cache."""
-    tile = room[: len(left) * len(right)].reshape(len(left), len(right))
-    np.matmul(left, right.T, out=tile)
-    return tile
+def _tiles(queries: int, rows: int) -> Ints:
+    """Per tile: its range of rows, of columns, and whether it stands for its mirror image too."""
+    asked, unasked = _blocks(0, queries), _blocks(queries, rows)
+    return np.array(
+        [
+            (*block, *columns, columns != block and columns[0] < queries)
+            for k, block in enumerate(asked)
+            for columns in asked[k:] + unasked
+        ],
+        dtype=np.int64,
+    )
+
+
+def _blocks(start: int, stop: int) -> list[tuple[int, int]]:
+    """Ranges of nearly equal length, at most `TILE`."""
+    edges = np.linspace(start, stop, -(-(stop - start) // TILE) + 1).round().astype(int)
+    return list(pairwise(edges.tolist()))

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from core.arrays import Coded
 from core.ranking.kernel import sums
-from core.ranking.kernel.criterion import Criterion, task_targets
+from core.ranking.kernel.criterion import Criterion, squared_error_loss, task_targets
 from core.ranking.kernel.descent import descend
 from core.ranking.kernel.smooth_ranks import WIDTH, smooth_rank_loss
 from core.ranking.metrics import Metric
@@ -62,9 +62,11 @@ def test_loss_and_gradient_match_the_slow_reference(
     assert criterion.gradient(point) == pytest.approx(numeric, abs=2e-3 * np.abs(numeric).max())
 
 
-def test_soft_rank_gradient_matches_finite_differences():
+@pytest.mark.parametrize(
+    "main_loss", [partial(soft_rank_loss, metric=Metric()), squared_error_loss]
+)
+def test_the_other_losses_gradients_match_finite_differences(main_loss):
     data, weights = problem(seed=1, rows=16)
-    main_loss = partial(soft_rank_loss, metric=Metric())
     options = {"queries": 16, "main_loss": main_loss, "task_weight": 0}
     criterion = Criterion(*data, **options)
     numeric = approx_fprime(weights, lambda w: slow_loss(w, *data, **options), 1e-7)

@@ -71,6 +71,7 @@ def test_extra_tasks_help_a_small_cohort():
         {},
         {"task_weight": 1},
         {"task_weight": 0, "loss": "smooth_rank"},
+        {"task_weight": 0, "loss": "squared_error"},
         {"neighbours": 40},
         {"metric": Metric("average_precision")},
         {"metric": Metric("lowest_risk_rate")},
