@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import cast
 
 import orjson
 import sqlalchemy as sa
@@ -22,8 +23,14 @@ from service.errors import SetupError
 from service.jobs.states import UNFINISHED
 from service.periodic import every
 from service.storage import tables
-from service.storage.folders import folders_in_use
-from service.storage.migrate import migrate, upgrade_tables
+from service.storage.folders import Area, folders_in_use, new_folder
+from service.storage.migrate import (
+    database_faults_explained,
+    latest_revision,
+    migrate,
+    stored_revision,
+    upgrade_tables,
+)
 from service.storage.stores import Stores
 
 FORMAT_VERSION = 1
@@ -34,14 +41,20 @@ BATCH_ROWS = 1000
 _NOT_COPIED = {tables.installation.name, tables.backup_leases.name, tables.sessions.name}
 
 
+@database_faults_explained()
 def back_up(stores: Stores, target: Path) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise SetupError(f"{target} is not an empty folder; choose a new one for the backup.")
+    with stores.database.snapshot() as connection:
+        revision = stored_revision(connection)
+    if revision is None:
+        raise SetupError("No service has used this database; check the WARDRANK_ settings.")
+    if revision != latest_revision():
+        raise SetupError("Another release of Wardrank wrote this database; back up with that one.")
     checksums: dict[str, str] = {}
     with _lease(stores):
         audit.record_read(stores.database, OWNER.name, "service.backup", "all")
         with stores.database.snapshot() as connection:
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
             folders = folders_in_use(connection)
             for table in tables.metadata.sorted_tables:
                 if table.name not in _NOT_COPIED:
@@ -57,31 +70,56 @@ def back_up(stores: Stores, target: Path) -> None:
     _write(target / INDEX, [orjson.dumps(index, option=orjson.OPT_INDENT_2)])
 
 
+@database_faults_explained()
 def restore(stores: Stores, source: Path) -> None:
     """Fill an unused installation. Its rows appear all at once, after all their files."""
     index = _verified_index(source)
     database = stores.database
     # The rows fit the tables as they were when the backup was made; the rest is migrated after.
     upgrade_tables(database, index["revision"])
+    with database.snapshot() as connection:
+        if stored_revision(connection) != index["revision"]:
+            raise SetupError("A later release has used this database; restore into a new one.")
     names = [Path(name).stem for name in index["sha256"] if name.startswith("tables/")]
     schema = sa.MetaData()
     schema.reflect(database.engine, only=names)
     copied = [table for table in schema.sorted_tables if table.name in names]
     if any(database.rows(table.select().limit(1)) for table in copied):
         raise SetupError("This database already holds data; restore into an empty one.")
-    for name in index["sha256"]:
-        if name.startswith("blobs/"):
-            stores.blobs.put(name.removeprefix("blobs/"), source / name)
-    with database.exclusive() as connection:
-        for table in copied:
-            with (source / f"tables/{table.name}.jsonl").open("rb") as lines:
-                while batch := list(itertools.islice(lines, BATCH_ROWS)):
-                    connection.execute(table.insert(), [_row(table, line) for line in batch])
-        # The queue is not copied. A worker finds these unclaimed, and enqueues them afresh.
-        jobs = schema.tables["jobs"]
-        connection.execute(jobs.update().where(jobs.c.state.in_(UNFINISHED)).values(state="queued"))
+    with _lease(stores):
+        folders = _restore_blobs(stores, source, index)
+        with database.exclusive() as connection:
+            for table in copied:
+                _restore_rows(connection, table, source, folders)
+            # The queue is not copied. A worker finds these unclaimed, and enqueues them afresh.
+            jobs = schema.tables["jobs"]
+            unfinished = jobs.update().where(jobs.c.state.in_(UNFINISHED))
+            connection.execute(unfinished.values(state="queued", progress=0, stage=""))
     migrate(database)
     audit.record_read(database, OWNER.name, "service.restore", "all")
+
+
+def _restore_blobs(stores: Stores, source: Path, index: Json) -> dict[str, str]:
+    """Each folder gets a name of this installation's, which may share a bucket with the old one."""
+    folders: dict[str, str] = {}
+    for name in index["sha256"]:
+        if name.startswith("blobs/"):
+            _, area, id, file = name.split("/", 3)
+            if (folder := f"{area}/{id}") not in folders:
+                folders[folder] = new_folder(stores, cast(Area, area))
+            stores.blobs.put(f"{folders[folder]}/{file}", source / name)
+    return folders
+
+
+def _restore_rows(
+    connection: sa.Connection, table: sa.Table, source: Path, folders: dict[str, str]
+) -> None:
+    for column in table.c:
+        if isinstance(column.type, sa.JSON):
+            column.type = tables.Document  # Reflection would store None as the JSON `null`.
+    with (source / f"tables/{table.name}.jsonl").open("rb") as lines:
+        while batch := list(itertools.islice(lines, BATCH_ROWS)):
+            connection.execute(table.insert(), [_row(table, line, folders) for line in batch])
 
 
 @contextmanager
@@ -89,17 +127,18 @@ def _lease(stores: Stores) -> Iterator[None]:
     """While this lasts no blob is deleted, so every row of the snapshot keeps its files."""
     leases, id = tables.backup_leases, tables.new_id()
 
-    def renew() -> None:
+    def renew() -> bool:
+        held = leases.update().filter_by(id=id).where(leases.c.expires_at > tables.now())
         with stores.database.transaction() as connection:
-            connection.execute(
-                leases.update().filter_by(id=id).values(expires_at=tables.now() + LEASE)
-            )
+            return bool(connection.execute(held.values(expires_at=tables.now() + LEASE)).rowcount)
 
     with stores.database.transaction() as connection:
         connection.execute(leases.insert().values(id=id, expires_at=tables.now() + LEASE))
     try:
         with every(LEASE.total_seconds() / 10, renew):
             yield
+        if not renew():
+            raise SetupError("The copy stood still for so long that files may be gone; try again.")
     finally:
         with stores.database.transaction() as connection:
             connection.execute(leases.delete().filter_by(id=id))
@@ -116,11 +155,13 @@ def _lines(connection: sa.Connection, table: sa.Table) -> Iterator[bytes]:
         )
 
 
-def _row(table: sa.Table, line: bytes) -> Json:
+def _row(table: sa.Table, line: bytes, folders: dict[str, str]) -> Json:
     row: Json = orjson.loads(line)
     for name, value in row.items():
         kind = table.c[name].type
-        if value is not None and isinstance(kind, sa.DateTime):
+        if value is not None and name == "folder":
+            row[name] = folders[value]
+        elif value is not None and isinstance(kind, sa.DateTime):
             row[name] = datetime.fromisoformat(value).replace(tzinfo=None)
         elif value is not None and isinstance(kind, sa.Date):
             row[name] = date.fromisoformat(value)

@@ -28,7 +28,7 @@ class Catalogue:
         self._database = database
         self._outage_seconds = outage_seconds
         self._snapshot = Snapshot()
-        self._confirmed_at = -float("inf")
+        self._confirmed_at = self._changed_at = -float("inf")
         self._lock = threading.Lock()
 
     @property
@@ -42,14 +42,18 @@ class Catalogue:
         return self._snapshot
 
     def refresh(self) -> Snapshot:
+        began = time.monotonic()
         with self._database.snapshot() as connection:
             revision = connection.execute(sa.select(tables.installation.c.revision)).scalar_one()
             snapshot = self._snapshot
-            if revision > snapshot.revision:
+            if revision != snapshot.revision:
                 snapshot = Snapshot(revision, _read_callers(connection), read_versions(connection))
         with self._lock:
-            # Another thread may have read a later revision meanwhile.
-            if snapshot.revision > self._snapshot.revision:
+            # Another thread may have read a later revision meanwhile. If none has, an earlier
+            # revision means that the database itself went back, as in a failover.
+            if snapshot.revision > self._snapshot.revision or began > self._changed_at:
+                if snapshot is not self._snapshot:
+                    self._changed_at = time.monotonic()
                 self._snapshot = snapshot
             self._confirmed_at = time.monotonic()
         return self._snapshot

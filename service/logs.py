@@ -1,15 +1,21 @@
 """One JSON object a line on standard error, from us and from libraries, with no cell's value."""
 
 import logging
+import os
 import sys
+import threading
+from contextlib import suppress
 
+import orjson
 import structlog
 from structlog.typing import EventDict, Processor
 
 from service.failures import safe_trace
 
+log = structlog.get_logger()
 
-def configure_logs(level: int = logging.INFO) -> None:
+
+def configure_logs() -> None:
     common: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
@@ -17,22 +23,40 @@ def configure_logs(level: int = logging.INFO) -> None:
         _trace_without_message,
     ]
     structlog.configure(
-        processors=[*common, structlog.processors.JSONRenderer()],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        processors=[*common, _render],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        logger_factory=_Output,
         cache_logger_on_first_use=True,
     )
-    handler = logging.StreamHandler()
+    handler = _Output()
     handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=common, processor=structlog.processors.JSONRenderer()
-        )
+        structlog.stdlib.ProcessorFormatter(foreign_pre_chain=common, processor=_render)
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     # DBOS installs a plain-text handler unless it finds one.
     logging.getLogger("dbos").handlers = [handler]
     logging.getLogger("dbos").propagate = False
+    # Python's own hooks would print the exception's message.
+    sys.excepthook = lambda _, error, __: log.error("process failed", exc_info=error)
+    threading.excepthook = lambda fault: log.error("thread failed", exc_info=fault.exc_value)
+
+
+class _Output(logging.Handler):
+    """A line is one write, so processes never mix theirs. A full disk costs the line alone."""
+
+    def info(self, line: str) -> None:
+        with suppress(OSError):
+            os.write(sys.stderr.fileno(), f"{line}\n".encode())
+
+    warning = error = exception = info
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.info(self.format(record))
+
+
+def _render(_logger: object, _method: str, event: EventDict) -> str:
+    return orjson.dumps(event, default=repr).decode()
 
 
 def _trace_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:

@@ -1,6 +1,6 @@
 """Prometheus metrics. No label names a model or a caller, so any key may read them."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from typing import get_args
 
 import sqlalchemy as sa
@@ -21,7 +21,7 @@ _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, unwritten_audit_records: Callable[[], int]) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -43,16 +43,21 @@ class Metrics:
         )
         self._database_up = Gauge("wardrank_database_up", "1 if it answers", registry=registry)
         self.cases_scored = Counter("wardrank_cases_scored", "Cases scored", registry=registry)
+        Gauge(
+            "wardrank_audit_backlog", "Audit records of scoring not yet written", registry=registry
+        ).set_function(unwritten_audit_records)
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests.labels(method, route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
     def exposition(self, database: Database) -> bytes:
-        self._database_up.set(0)
-        with suppress(sa.exc.SQLAlchemyError):
-            by_state = sa.select(jobs.c.state, sa.func.count().label("jobs")).group_by(jobs.c.state)
+        by_state = sa.select(jobs.c.state, sa.func.count().label("jobs")).group_by(jobs.c.state)
+        try:
             counts = {row.state: row.jobs for row in database.rows(by_state)}
+        except sa.exc.SQLAlchemyError:
+            self._database_up.set(0)
+        else:
             for state in get_args(JobState):
                 self._jobs.labels(state).set(counts.get(state, 0))
             self._queue_depth.set(counts.get("queued", 0))

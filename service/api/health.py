@@ -1,6 +1,5 @@
 """Liveness, readiness and metrics."""
 
-import anyio
 from fastapi import Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -11,8 +10,6 @@ from service.errors import Unavailable
 
 router = guarded_router("", "operations")
 
-READY_SECONDS = 3
-
 
 @router.get("/healthz", openapi_extra=needs(None))
 async def alive() -> Health:
@@ -21,16 +18,12 @@ async def alive() -> Health:
 
 @router.get("/readyz", openapi_extra=needs(None))
 async def ready(call: Call) -> Health:
-    """200 while the database and the file store answer, and the process is not stopping."""
+    """200 while the database and the file store answer and have room, until the process stops."""
     runtime = call.runtime
     if runtime.draining.is_set():
         raise Unavailable("draining", "This process is stopping.")
-    checks = {"database": runtime.catalogue.refresh, "blobs": runtime.stores.blobs.check}
-    for name, check in checks.items():
-        with anyio.move_on_after(READY_SECONDS) as wait:
-            await anyio.to_thread.run_sync(check, abandon_on_cancel=True)
-        if wait.cancelled_caught:
-            raise Unavailable(f"{name}_unavailable", f"No answer came from the {name} in time.")
+    for probe in runtime.probes:
+        await probe.require()
     return Health(status="ok")
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import structlog
 
-from core.errors import InputError
 from core.state import flatten
 from core.tables.cases import CaseReader
+from service.failures import Failure
 from service.models.files import ModelFiles
 from service.models.types import Model, rehearse
 from service.models.versions import Location, Versions
@@ -37,25 +37,41 @@ class ModelCache:
         self._changing = threading.Lock()
         self._followed: Versions | None = None
 
-    def get(self, location: Location) -> LoadedModel:
-        loaded = self._loaded.get(location) or self._load(location)
-        loaded.used_at = time.monotonic()
+    def at_hand(self, location: Location) -> LoadedModel | None:
+        """Never waits."""
+        if loaded := self._loaded.get(location):
+            loaded.used_at = time.monotonic()
         return loaded
 
+    def get(self, location: Location) -> LoadedModel:
+        if loaded := self.at_hand(location):
+            return loaded
+        with self._changing:  # Many requests for a new model load it once.
+            return self.at_hand(location) or self._load(location)
+
     def follow(self, versions: Versions) -> None:
-        """Forget deleted versions, and load those with an alias before anybody asks for them."""
+        """Forget deleted versions, and load those that are likely to be asked for."""
         if versions is self._followed:
             return
         existing = {version.location for version in versions.newest_first}
         with self._changing:
             self._loaded = {key: item for key, item in self._loaded.items() if key in existing}
-        for version in versions.newest_first:
+        aliased = [version for version in versions.newest_first if version.public.aliases]
+        for version in (*aliased, *versions.newest_first[:1]):
             has_room = sum(item.size for item in self._loaded.values()) < self._capacity / 2
-            if has_room and version.public.aliases and version.location not in self._loaded:
+            if has_room and version.location not in self._loaded:
                 try:
-                    self._load(version.location)
-                except InputError as error:
-                    log.error("model cannot be loaded", model=version.reference, code=error.code)
+                    self.get(version.location)
+                except Exception as error:
+                    failure = Failure.of(error)
+                    if failure.is_outage:
+                        raise
+                    log.error(
+                        "model cannot be loaded",
+                        model=version.reference,
+                        code=failure.code,
+                        trace=failure.trace,
+                    )
         self._followed = versions
 
     def _load(self, location: Location) -> LoadedModel:
@@ -65,11 +81,10 @@ class ModelCache:
         loaded = LoadedModel(
             model, CaseReader(model.inputs, model.id_column), size, time.monotonic()
         )
-        with self._changing:
-            kept = {location: loaded}
-            for key, item in sorted(self._loaded.items(), key=lambda pair: -pair[1].used_at):
-                size += item.size
-                if size <= self._capacity:
-                    kept.setdefault(key, item)
-            self._loaded = kept
+        kept = {location: loaded}
+        for key, item in sorted(self._loaded.items(), key=lambda pair: -pair[1].used_at):
+            size += item.size
+            if size <= self._capacity:
+                kept[key] = item
+        self._loaded = kept
         return loaded

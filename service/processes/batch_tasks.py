@@ -1,9 +1,12 @@
 """The program of the API's subprocesses that score large batches."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 
 from core.progress import Progress
+from service.catalogue import REFRESH_SECONDS, Catalogue
 from service.models.cache import ModelCache
+from service.periodic import every
 from service.processes.host import host
 from service.processes.protocol import Message
 from service.scoring.answers import Question, answer
@@ -17,10 +20,16 @@ def score(stores: Stores, message: Message, _: Progress) -> Message:
     return Message({"cases": reply.cases, "counts": reply.counts}, reply.body)
 
 
+def following_the_catalogue(stores: Stores) -> AbstractContextManager[None]:
+    """As the API does, so that a batch finds its model loaded, in an outage too."""
+    catalogue, models = Catalogue(stores.database, stores.settings.outage_seconds), _models(stores)
+    return every(REFRESH_SECONDS, lambda: models.follow(catalogue.refresh().versions))
+
+
 @cache
 def _models(stores: Stores) -> ModelCache:
     return ModelCache(stores.blobs, stores.settings.model_cache_bytes)
 
 
 if __name__ == "__main__":
-    host({"score": score})
+    host({"score": score}, following_the_catalogue)

@@ -8,12 +8,16 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from core.arrays import Json
+from core.parallel import available_cores
 from service.failures import Failure
-from service.processes.protocol import Message, receive, send
+from service.processes.protocol import Message, encode, receive, write
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
 
 class ChildLost(Exception):
@@ -23,14 +27,18 @@ class ChildLost(Exception):
 class Child:
     """Runs the tasks of a `program` in this package, at low priority, and never outlives us."""
 
-    def __init__(self, program: str, niceness: int) -> None:
+    def __init__(self, program: str, niceness: int, patience: float = 0) -> None:
+        # These libraries count the machine's cores, whatever the container's quota.
+        threads = dict.fromkeys(_THREAD_VARIABLES, str(available_cores()))
         self._process = subprocess.Popen(
             # -P keeps the working folder, which may hold a `core` of its own, off the path.
-            [sys.executable, "-P", "-m", f"{__package__}.{program}", str(niceness)],
+            [sys.executable, "-P", "-m", f"{__package__}.{program}", str(patience)],
+            env=threads | dict(os.environ),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             process_group=0,
         )
+        _yield_to_others(self._process.pid, niceness)
         self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -47,12 +55,12 @@ class Child:
         self, task: str, message: Message, watch: Callable[[Json | None], None] = lambda _: None
     ) -> Message:
         """The task's answer. `watch` gets its progress a few times a second, and may raise."""
-        assert self._process.stdin is not None
-        with suppress(BrokenPipeError):  # The inbox will say that the child is lost.
-            send(self._process.stdin, Message({"task": task, **message.fields}, message.payload))
+        request = encode(Message({"task": task, **message.fields}, message.payload))
+        # A child that is still starting does not read, and `watch` must go on meanwhile.
+        threading.Thread(target=self._tell, args=(request,), daemon=True).start()
         while True:
             try:
-                reply = self._inbox.get(timeout=0.5)
+                reply = self._inbox.get(timeout=0.25)
             except queue.Empty:
                 watch(None)
                 continue
@@ -75,9 +83,22 @@ class Child:
         with suppress(BrokenPipeError):
             self._process.stdin.close()
 
+    def _tell(self, request: tuple[bytes, bytes]) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError, ValueError):  # The inbox will say that the child is lost.
+            write(self._process.stdin, request)
+
     def _listen(self) -> None:
         assert self._process.stdout is not None
         with self._process.stdout as pipe:
             while message := receive(pipe):
                 self._inbox.put(message)
         self._inbox.put(None)
+
+
+def _yield_to_others(pid: int, niceness: int) -> None:
+    """Put a child last in line for the CPU, and first when the kernel must kill for memory."""
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PGRP, pid, min(19, os.nice(0) + niceness))
+    with suppress(OSError):
+        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")

@@ -7,8 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, nullcontext
 
 from core.progress import Progress
 from service.failures import Failure
@@ -20,17 +19,22 @@ from service.storage.stores import Stores
 Task = Callable[[Stores, Message, Progress], Message]
 
 
-def host(tasks: Mapping[str, Task]) -> None:
-    _yield_to_others(int(sys.argv[1]))
+def host(
+    tasks: Mapping[str, Task],
+    chores: Callable[[Stores], AbstractContextManager[object]] = nullcontext,
+) -> None:
+    # systemd signals every process of a service. When this one stops is its parent's to say.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     # What a library prints from here on would corrupt the pipe, or put a cell in the log.
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    stores = Stores.open(Settings())
+    stores = Stores.open(Settings(), patience=float(sys.argv[1]))
 
-    def answer(request: Message) -> Message:
+    def answer(request: Message) -> None:
         progress = Progress()
 
         def report() -> None:
@@ -44,12 +48,13 @@ def host(tasks: Mapping[str, Task]) -> None:
         try:
             with every(0.25, report):
                 reply = tasks[request.fields["task"]](stores, request, progress)
+            send(pipe, Message({"answer": reply.fields}, reply.payload))
         except BaseException as error:  # A panic in Rust is no Exception.
-            return Message({"failure": dataclasses.asdict(Failure.of(error))})
-        return Message({"answer": reply.fields}, reply.payload)
+            send(pipe, Message({"failure": dataclasses.asdict(Failure.of(error))}))
 
-    while True:
-        send(pipe, answer(inbox.get()))
+    with chores(stores):
+        while True:
+            answer(inbox.get())
 
 
 def _listen(inbox: queue.SimpleQueue[Message]) -> None:
@@ -57,12 +62,3 @@ def _listen(inbox: queue.SimpleQueue[Message]) -> None:
         inbox.put(message)
         del message  # It may be large.
     os.killpg(0, signal.SIGKILL)
-
-
-def _yield_to_others(niceness: int) -> None:
-    """Be last in line for the CPU, and first when the kernel must kill something for memory."""
-    # By group, since on Linux each thread that an import has started has its own priority.
-    with suppress(PermissionError):
-        os.setpriority(os.PRIO_PGRP, 0, min(19, os.nice(0) + niceness))
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")

@@ -15,9 +15,17 @@ class Message:
 
 
 def send(pipe: IO[bytes], message: Message) -> None:
+    write(pipe, encode(message))
+
+
+def encode(message: Message) -> tuple[bytes, bytes]:
     header = {"fields": message.fields, "size": len(message.payload)}
-    pipe.write(orjson.dumps(header, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY))
-    pipe.write(message.payload)
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+    return orjson.dumps(header, option=options), message.payload
+
+
+def write(pipe: IO[bytes], encoded: tuple[bytes, bytes]) -> None:
+    pipe.writelines(encoded)
     pipe.flush()
 
 

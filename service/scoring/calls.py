@@ -68,12 +68,10 @@ async def _answer(runtime: Runtime, question: Question, content: bytes) -> Answe
     limit = THREAD_BYTES_EXPLAINED if question.query.explain else THREAD_BYTES
     # Text has no NUL. Anything else may be compressed, so its size says nothing.
     if len(content) <= limit and b"\0" not in content:
-
-        def answer_here() -> Answer:
-            loaded = runtime.models.get(question.location)
-            return answer(loaded, question, content, runtime.stores.limits)
-
-        return await anyio.to_thread.run_sync(answer_here, limiter=runtime.scoring_threads)
+        models, location = runtime.models, question.location
+        loaded = models.at_hand(location) or await anyio.to_thread.run_sync(models.get, location)
+        arguments = (loaded, question, content, runtime.stores.limits)
+        return await anyio.to_thread.run_sync(answer, *arguments, limiter=runtime.scoring_threads)
     reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
     counts = reply.fields["counts"]
     return Answer(reply.payload, reply.fields["cases"], counts and np.array(counts))

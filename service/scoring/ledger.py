@@ -17,6 +17,7 @@ log = structlog.get_logger()
 
 FLUSH_SECONDS = 1.0  # what a killed replica can lose
 MAX_PENDING = 200_000
+BATCH_ROWS = 1000
 
 Tallies = dict[tuple[str, int, date], Ints]
 
@@ -29,6 +30,11 @@ class Ledger:
         self._unconfirmed: tuple[list[Json], Tallies] | None = None
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
+
+    @property
+    def pending(self) -> int:
+        unconfirmed = self._unconfirmed
+        return len(self._records) + (len(unconfirmed[0]) if unconfirmed else 0)
 
     def add(self, record: Json, version: Version, counts: Ints | None) -> None:
         with self._lock:
@@ -55,15 +61,17 @@ class Ledger:
         try:
             self.flush()
         except sa.exc.SQLAlchemyError:
-            lost = len(self._records) + len(self._unconfirmed[0] if self._unconfirmed else ())
-            log.error("audit records lost at shutdown", records=lost)
+            # The log is the only place left for them.
+            for record in (*(self._unconfirmed[0] if self._unconfirmed else ()), *self._records):
+                log.error("audit record not stored", **record)
 
     def _write(self, records: list[Json], tallies: Tallies) -> None:
         with self._database.transaction() as connection:
             # A commit can succeed although its answer is lost.
             if connection.execute(audit.select().filter_by(id=records[0]["id"])).first():
                 return
-            connection.execute(audit.insert(), records)
+            for start in range(0, len(records), BATCH_ROWS):
+                connection.execute(audit.insert(), records[start : start + BATCH_ROWS])
             for (name, version, day), counts in sorted(tallies.items()):
                 _add_counts(connection, name, version, day, counts)
 

@@ -15,15 +15,18 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from service.errors import NotFound, SetupError, Unavailable
+from service.failures import disk_full, is_disk_full
 from service.settings import MEBIBYTE, Settings
+from service.storage.patience import patiently
+from service.storage.scratch import require_space
 
 # Without one of these, the S3 client would ask a cloud's metadata address for credentials.
 _CREDENTIAL_SOURCES = (
-    "AWS_ACCESS_KEY_ID",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-    "AWS_METADATA_ENDPOINT",
+    ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
+    ("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"),
+    ("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",),
+    ("AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
+    ("AWS_METADATA_ENDPOINT",),
 )
 
 
@@ -49,14 +52,15 @@ class Blobs(Protocol):
         """Raise `Unavailable` unless the store answers."""
 
 
-def configured_blobs(settings: Settings) -> Blobs:
+def configured_blobs(settings: Settings, patience: float) -> Blobs:
+    """A write waits up to `patience` seconds for a store that is down or full."""
     if settings.blob_url is None:
-        return FolderBlobs(settings.data_dir / "blobs")
+        return FolderBlobs(settings.data_dir / "blobs", patience)
     url = urlsplit(settings.blob_url)
     if url.scheme == "file":
-        return FolderBlobs(Path(unquote(url.path)))
+        return FolderBlobs(Path(unquote(url.path)), patience)
     if url.scheme == "s3":
-        return BucketBlobs(settings.blob_url)
+        return BucketBlobs(settings.blob_url, patience)
     raise SetupError("WARDRANK_BLOB_URL must begin with s3:// or file://.")
 
 
@@ -66,23 +70,32 @@ def _store_errors() -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise NotFound("file_not_found", "A stored file is gone; was it just deleted?") from error
-    except BaseError as error:
-        raise _outage() from error
+    except (BaseError, OSError) as error:
+        raise _outage(error) from error
 
 
-def _outage() -> Unavailable:
+def _outage(cause: Exception | None = None) -> Unavailable:
+    if cause and is_disk_full(cause):
+        return disk_full()
     return Unavailable("blobs_unavailable", "The file store cannot be used just now.")
 
 
 class _ObjectStore:
     """What both stores do alike."""
 
-    def __init__(self, store: LocalStore | S3Store) -> None:
+    def __init__(self, store: LocalStore | S3Store, patience: float) -> None:
         self._store = store
+        self._patience = patience
 
     def put(self, key: str, content: Path | bytes) -> None:
-        with _store_errors():
-            obstore.put(self._store, key, content, max_concurrency=4)
+        def write() -> None:
+            # A bucket that is not there is an outage, and not a file that somebody deleted.
+            try:
+                obstore.put(self._store, key, content, max_concurrency=4)
+            except (BaseError, OSError) as error:
+                raise _outage(error) from error
+
+        patiently(write, self._patience)
 
     def read(self, key: str) -> bytes:
         with _store_errors():
@@ -100,9 +113,9 @@ class _ObjectStore:
 
 
 class FolderBlobs(_ObjectStore):
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, patience: float) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        super().__init__(LocalStore(root))
+        super().__init__(LocalStore(root), patience)
         self._root = root
 
     def put(self, key: str, content: Path | bytes) -> None:
@@ -137,13 +150,14 @@ class FolderBlobs(_ObjectStore):
             shutil.rmtree(self._root / folder)
 
     def check(self) -> None:
-        if not os.access(self._root, os.W_OK) or shutil.disk_usage(self._root).free < MEBIBYTE:
+        if not os.access(self._root, os.W_OK):
             raise _outage()
+        require_space(self._root)
 
 
 class BucketBlobs(_ObjectStore):
-    def __init__(self, url: str) -> None:
-        if not any(os.environ.get(name) for name in _CREDENTIAL_SOURCES):
+    def __init__(self, url: str, patience: float) -> None:
+        if not any(all(map(os.environ.get, names)) for names in _CREDENTIAL_SOURCES):
             raise SetupError("An S3 bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
         self._url = url.rstrip("/")
         self._plain_http = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
@@ -153,10 +167,12 @@ class BucketBlobs(_ObjectStore):
                 client_options={
                     "allow_http": self._plain_http,
                     "connect_timeout": timedelta(seconds=5),
-                    "timeout": timedelta(minutes=10),
+                    "read_timeout": timedelta(seconds=30),
+                    "timeout": timedelta(hours=1),
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
-            )
+            ),
+            patience,
         )
 
     def fetch(self, key: str, scratch: Path) -> Path:
@@ -166,14 +182,14 @@ class BucketBlobs(_ObjectStore):
         return path
 
     def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame:
-        with _store_errors():
-            obstore.head(self._store, key)
         scan = pl.scan_parquet(
             f"{self._url}/{key}",
             credential_provider=None,
             storage_options={"aws_allow_http": str(self._plain_http).lower()},
         )
-        return scan.slice(offset, count).collect()
+        with _store_errors():
+            obstore.head(self._store, key)  # polars would not say that the file is gone
+            return scan.slice(offset, count).collect()
 
     def delete_folder(self, folder: str) -> None:
         keys = list(self.listing(folder))

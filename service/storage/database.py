@@ -86,7 +86,10 @@ def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
 _SQLITE: dict[str, Any] = {"timeout": 30, "isolation_level": "IMMEDIATE"}
 _POSTGRESQL: dict[str, Any] = {
     "connect_timeout": 5,
+    # A server that vanishes without closing its connections is noticed in about 10 s.
     "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
     # A process that freezes inside a transaction must not keep its locks.
     "options": "-c idle_in_transaction_session_timeout=10000",
 }

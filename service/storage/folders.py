@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from service.errors import Unavailable
 from service.storage import tables
+from service.storage.patience import patiently
 from service.storage.stores import Stores
 
 Area = Literal["datasets", "models", "jobs"]
@@ -17,6 +18,13 @@ GRACE = timedelta(hours=1)
 
 def new_folder(stores: Stores, area: Area) -> str:
     return f"{area}/{_mark(stores)}-{tables.new_id()}"
+
+
+def prove_writable(stores: Stores) -> None:
+    """Credentials that can only read would otherwise be found out by the first upload."""
+    folder = new_folder(stores, "jobs")
+    stores.blobs.put(f"{folder}/probe", b"probe")
+    stores.blobs.delete_folder(folder)
 
 
 def folders_in_use(connection: sa.Connection) -> set[str]:
@@ -31,7 +39,7 @@ def discard(stores: Stores, folder: str) -> None:
     """Delete a folder that has no row, or leave it to `collect` if that cannot be done now."""
     # A backup that takes its lease after this look also reads the tables after the row went.
     leases = tables.backup_leases
-    with suppress(Unavailable, sa.exc.OperationalError):
+    with suppress(Unavailable, sa.exc.SQLAlchemyError):
         if not stores.database.rows(leases.select().where(leases.c.expires_at > tables.now())):
             stores.blobs.delete_folder(folder)
 
@@ -53,4 +61,5 @@ def collect(stores: Stores) -> None:
 
 
 def _mark(stores: Stores) -> str:
-    return str(stores.database.rows(tables.installation.select())[0].id)
+    rows = patiently(lambda: stores.database.rows(tables.installation.select()), stores.patience)
+    return str(rows[0].id)

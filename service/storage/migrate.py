@@ -8,6 +8,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from dbos import DBOS
 
@@ -18,18 +20,31 @@ _ADVISORY_LOCK = 0x77617264  # "ward"
 
 
 def migrate(database: Database) -> None:
+    with database_faults_explained(), _alone(database):
+        upgrade_tables(database, "head")
+        DBOS.migrate(database.engine.url.render_as_string(hide_password=False))
+
+
+@contextmanager
+def database_faults_explained() -> Iterator[None]:
+    """For a command, whose user needs the database's reason in one sentence."""
     try:
-        with _alone(database):
-            upgrade_tables(database, "head")
-            DBOS.migrate(database.engine.url.render_as_string(hide_password=False))
+        yield
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).splitlines()[0]
         raise SetupError(f"The database cannot be used: {reason}.") from error
 
 
+def stored_revision(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def latest_revision() -> str | None:
+    return ScriptDirectory.from_config(_config()).get_current_head()
+
+
 def upgrade_tables(database: Database, revision: str) -> None:
-    config = Config()
-    config.set_main_option("script_location", "service.storage:migrations")
+    config = _config()
     with database.transaction() as connection:
         if database.is_sqlite:
             # The driver would otherwise commit each CREATE by itself.
@@ -39,6 +54,12 @@ def upgrade_tables(database: Database, revision: str) -> None:
             command.upgrade(config, revision)
         except CommandError as error:
             raise SetupError("A later release of Wardrank wrote this database.") from error
+
+
+def _config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "service.storage:migrations")
+    return config
 
 
 @contextmanager

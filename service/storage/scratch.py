@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from service.failures import disk_full
+from service.settings import MEBIBYTE
+
 
 class Scratch:
     """Each folder is locked while in use. The lock dies with its process, and `sweep` sees that."""
@@ -39,6 +42,11 @@ class Scratch:
                 _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB),
             ):
                 shutil.rmtree(folder)
+
+
+def require_space(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < MEBIBYTE:
+        raise disk_full()
 
 
 def receive(upload: BinaryIO, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from service.errors import SetupError
 from service.settings import Settings
 from service.storage.blobs import Blobs, configured_blobs
 from service.storage.database import Database
-from service.storage.scratch import Scratch
+from service.storage.scratch import Scratch, require_space
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,10 @@ class Stores:
     database: Database
     blobs: Blobs
     scratch: Scratch
+    patience: float  # how many seconds the storing of a result may wait for an outage to end
 
     @classmethod
-    def open(cls, settings: Settings) -> "Stores":
+    def open(cls, settings: Settings, patience: float = 0) -> "Stores":
         """Also makes all that this process writes, libraries' temporary files too, private."""
         os.umask(0o077)
         try:
@@ -30,13 +31,18 @@ class Stores:
             if settings.data_dir.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
                 settings.data_dir.chmod(0o700)
             scratch = Scratch(settings.data_dir / "scratch")
-            blobs = configured_blobs(settings)
+            blobs = configured_blobs(settings, patience)
         except OSError as error:
             raise SetupError(
                 f"{error.filename} cannot be made a private folder: {error.strerror}."
             ) from error
         tempfile.tempdir = str(scratch.root)
-        return cls(settings, Database.configured(settings), blobs, scratch)
+        return cls(settings, Database.configured(settings), blobs, scratch, patience)
+
+    def check_files(self) -> None:
+        """Raise `Unavailable` unless a file could be received and stored."""
+        require_space(self.scratch.root)
+        self.blobs.check()
 
     @cached_property
     def limits(self) -> Limits:

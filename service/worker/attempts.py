@@ -16,6 +16,10 @@ from service.storage.database import Database
 from service.storage.tables import Row, jobs, now
 
 MAX_ATTEMPTS = 3
+_DIED = (
+    f"The job's process died {MAX_ATTEMPTS} times. The usual cause is too little memory: use fewer"
+    " rows or columns, or a larger worker."
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Attempt:
 
     def claim(self) -> Row | None:
         with self.database.transaction() as connection:
-            return self._update(connection, "queued", state="running", started_at=now())
+            # Already running, if an earlier claim was committed but its answer was lost.
+            claimed = self._update(connection, "queued", state="running", started_at=now())
+            return claimed or self._update(connection, "running", started_at=now())
 
     def beat(self, progress: Json) -> bool:
         """Record progress, and say whether the job is still ours."""
@@ -56,18 +62,26 @@ class Attempt:
         with self.database.transaction() as connection:
             self._requeue(connection, state)
 
-    def crashed(self) -> None:
-        """Its process or its worker died. Try again, unless that has happened too often."""
+    def crashed(self, code: str = "worker_lost", detail: str = _DIED) -> None:
+        """Try again, unless this was the last attempt that the job is allowed."""
         with self.database.transaction() as connection:
-            row = self._update(connection, "running", heartbeat=jobs.c.heartbeat + 1)
-            if row and row.crashes + 1 < MAX_ATTEMPTS:
-                self._requeue(connection, "running", crashes=row.crashes + 1)
-            elif row:
-                detail = (
-                    f"The job's process died {MAX_ATTEMPTS} times. The usual cause is too little"
-                    " memory: use fewer rows or columns, or a larger worker."
-                )
-                self._finish(connection, "failed", error={"code": "worker_lost", "detail": detail})
+            if row := self._lock(connection):
+                self._use_up(connection, row, {"code": code, "detail": detail})
+
+    def abandoned(self, heartbeat: int) -> None:
+        """As `crashed`, unless its worker has been heard from since this `heartbeat`."""
+        with self.database.transaction() as connection:
+            if (row := self._lock(connection)) and row.heartbeat == heartbeat:
+                self._use_up(connection, row, {"code": "worker_lost", "detail": _DIED})
+
+    def _lock(self, connection: sa.Connection) -> Row | None:
+        return self._update(connection, "running", heartbeat=jobs.c.heartbeat)
+
+    def _use_up(self, connection: sa.Connection, row: Row, error: Json) -> None:
+        if row.crashes + 1 < MAX_ATTEMPTS:
+            self._requeue(connection, "running", crashes=row.crashes + 1)
+        else:
+            self._finish(connection, "failed", error=error)
 
     def _requeue(self, connection: sa.Connection, state: str, **values: Any) -> None:
         fresh = {"state": "queued", "progress": 0, "stage": "", "curve": []}

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 
+import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from service.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW, JobQueue
@@ -17,6 +18,8 @@ from service.storage.tables import new_id
 from service.worker.attempts import Attempt
 from service.worker.recovery import Watchman
 from service.worker.runner import Runner
+
+log = structlog.get_logger()
 
 POLL_SECONDS = 0.2
 COLLECT_SECONDS = 3600
@@ -52,7 +55,12 @@ def main() -> None:
     @DBOS.step()
     def run_attempt(job: str, number: int) -> None:
         with busy:
-            runner.run(Attempt(stores.database, queue, job, number))
+            try:
+                runner.run(Attempt(stores.database, queue, job, number))
+            except Exception:  # DBOS would log and store its message.
+                log.exception("job left for recovery", job=job)
+        if stopping.is_set():
+            threading.Event().wait()  # While this lasts, DBOS gives this worker no other job.
 
     DBOS.launch()
     # No global limit: the jobs of a dead worker would count against it.
@@ -65,11 +73,12 @@ def main() -> None:
         every(COLLECT_SECONDS, lambda: collect(stores)),
         every(60, stores.scratch.sweep),
     ):
+        log.info("worker ready")
         stopping.wait()
         busy.acquire(timeout=HAND_BACK_SECONDS)
-    runner.close()
-    # Nothing is left to save, and DBOS's threads would wait for a database that is down.
-    os._exit(0)
+        runner.close()
+        # Nothing is left to save, and other threads would wait for a store that is down.
+        os._exit(0)
 
 
 def _stop_request() -> threading.Event:

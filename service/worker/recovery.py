@@ -41,15 +41,18 @@ class Watchman:
         if moment - self._looked_at > self._patience / 2:
             before = {}
         self._looked_at = moment
+        still_since = {}
         for job, number, state, heartbeat in rows:
             if workflow_id(job, number) in waiting:
                 continue
             sign = (job, number, state, heartbeat)
-            self._still_since[sign] = before.get(sign, moment)
-            if moment - self._still_since[sign] > self._patience:
+            still_since[sign] = before.get(sign, moment)
+            if moment - still_since[sign] > self._patience:
                 log.warning("job lost", job=job, state=state)
                 attempt = Attempt(self._database, self._queue, job, number)
                 if state == "running":
-                    attempt.crashed()
+                    attempt.abandoned(heartbeat)
                 else:  # Its worker died between taking it from the queue and claiming it.
                     attempt.hand_back("queued")
+        # Kept only now: a database that could not be written took no heartbeats either.
+        self._still_since = still_since

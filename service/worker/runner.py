@@ -6,17 +6,18 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-import sqlalchemy as sa
 import structlog
 
 from core.arrays import Json
 from core.errors import LimitError
+from service.errors import Unavailable
 from service.failures import Failure
 from service.processes.child import Child, ChildLost
 from service.processes.protocol import Message
 from service.settings import MEBIBYTE
+from service.storage.folders import GRACE
 from service.storage.stores import Stores
-from service.storage.tables import Row
+from service.storage.tables import Row, now
 from service.worker.attempts import Attempt
 
 log = structlog.get_logger()
@@ -24,7 +25,7 @@ Result = TypeVar("Result")
 
 NICENESS = 15
 HEARTBEAT_SECONDS = 0.4
-OUTAGE_PAUSE_SECONDS = 3
+OUTAGE_PAUSE_SECONDS = 0.5
 
 
 class _Stopping(Exception):
@@ -57,23 +58,33 @@ class Runner:
         log.info("job started", kind=row.kind, attempt=attempt.number)
         child = self._spare if self._spare.alive else self._spawn()
         try:
-            product = self._supervise(child, attempt, row)
+            self._record(attempt, self._supervise(child, attempt, row))
         except _NotOurs:
             log.info("job withdrawn")
-        except _Stopping:
-            attempt.hand_back()
-            log.info("job handed back")
-        except ChildLost:
-            log.warning("job process died")
-            self._insist(attempt.crashed)
+        except (_Stopping, ChildLost):
+            if self._stopping.is_set():
+                attempt.hand_back()
+                log.info("job handed back")
+            else:
+                log.warning("job process died")
+                self._insist(attempt.crashed)
         except Exception as error:
             self._settle_failure(attempt, Failure.of(error))
-        else:
-            ours = self._insist(lambda: attempt.succeed(product))
-            log.info("job succeeded" if ours else "job withdrawn")
         finally:
             # Each job has a fresh process, which has done its imports before the job comes.
-            self._spare = self._spawn()
+            if not self._stopping.is_set():
+                self._spare = self._spawn()
+
+    def _record(self, attempt: Attempt, product: Json) -> None:
+        stored = now()
+
+        def write() -> bool:
+            if now() - stored < GRACE / 2:
+                return attempt.succeed(product)
+            attempt.hand_back()  # After so long an outage its files may have been collected.
+            return False
+
+        log.info("job succeeded" if self._insist(write) else "job withdrawn")
 
     def _supervise(self, child: Child, attempt: Attempt, row: Row) -> Json:
         settings = self._stores.settings
@@ -110,21 +121,30 @@ class Runner:
 
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         log.warning("job did not succeed", code=failure.code, trace=failure.trace)
-        if failure.code in ("database_unavailable", "blobs_unavailable"):
-            self._insist(attempt.hand_back)
-            self._stopping.wait(OUTAGE_PAUSE_SECONDS)
-        else:
+        if not failure.is_outage:
             self._insist(lambda: attempt.fail(failure.code, failure.detail))
+        elif failure.code == "database_unavailable" or not self._files_answer():
+            self._insist(attempt.hand_back)
+            self._insist(self._stores.check_files)  # Until then, another job would fare no better.
+        else:
+            # The store serves others but not this job, which must not go round for ever.
+            self._insist(lambda: attempt.crashed(failure.code, failure.detail))
 
-    def _insist(self, write: Callable[[], Result]) -> Result:
-        """Wait out a database outage, so that finished work is not thrown away."""
+    def _files_answer(self) -> bool:
+        try:
+            self._stores.check_files()
+        except Unavailable:
+            return False
+        return True
+
+    def _insist(self, operation: Callable[[], Result]) -> Result:
+        """Wait out an outage, so that finished work is not thrown away."""
         while True:
             try:
-                return write()
-            except sa.exc.SQLAlchemyError as error:
-                if Failure.of(error).kind != "Unavailable" or self._stopping.wait(0.5):
+                return operation()
+            except Exception as error:
+                if not Failure.of(error).is_outage or self._stopping.wait(OUTAGE_PAUSE_SECONDS):
                     raise
 
-    @staticmethod
-    def _spawn() -> Child:
-        return Child("job_tasks", NICENESS)
+    def _spawn(self) -> Child:
+        return Child("job_tasks", NICENESS, patience=self._stores.settings.outage_seconds)

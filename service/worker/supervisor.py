@@ -37,6 +37,7 @@ def running_workers(count: int) -> Iterator[None]:
                 worker.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 worker.kill()
+                worker.wait()
 
 
 def _spawn() -> subprocess.Popen[bytes]:
