@@ -76,15 +76,13 @@ class CaseReader:
     ) -> Cases:
         options = options or _DEFAULTS
         matched: dict[tuple[str, ...], list[Any]] = {}  # an absent input's name is None
-        names: list[Any] | None
         rows = []
         for number, record in enumerate(records):
             keys = tuple(record)
             if (names := matched.get(keys)) is None:
                 index = self._matcher.index(keys)
-                names = self._matcher.inputs(index, f"Case {number}", options.absent == "missing")
-                names.append(self._id_name(index, options))
-                matched[keys] = names
+                found = self._matcher.inputs(index, f"Case {number}", options.absent == "missing")
+                names = matched[keys] = [*found, self._id_name(index, options)]
             rows.append(tuple(map(record.get, names)))
         *columns, ids = zip(*rows, strict=True) if rows else [()] * (len(self.inputs) + 1)
         has_ids = any(names[-1] is not None for names in matched.values())
@@ -114,7 +112,8 @@ class CaseReader:
         stored = [
             table.stored(n) if n else pl.Series([None] * len(table), dtype=pl.String) for n in names
         ]
-        values, context = np.empty((len(table), len(names))), _context(options, None)
+        # A stored 1.234 is still text only if its file left it in doubt, as semicolons do.
+        values, context = np.empty((len(table), len(names))), _context(options, ";")
         for place, cells in enumerate(stored):
             values[:, place] = self._coders[place].code_stored(cells, context)
         ids = as_text(table.stored(id_name)).to_list() if id_name else None

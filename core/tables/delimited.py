@@ -20,8 +20,9 @@ from core.tables.numerals import read_number
 from core.tables.options import SEPARATORS
 from core.tables.regular import parse_regular
 
-HEAD_BYTES = 2**20  # also the first block, which is parsed with no hints
-BLOCK_BYTES = 2**24
+HEAD_BYTES = 2**20  # in which the header is looked for
+FIRST_BYTES = 2**20  # the first block is parsed with no hints, and so more slowly
+BLOCK_BYTES = 2**23
 TAIL_BYTES = 2**16  # always read row by row, since a footer may be among them
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a tie goes to the first
@@ -134,10 +135,9 @@ class _Source:
         self._width, self._reading = width, reading
 
     def blocks(self, offset: int, line: int, hints: Hints) -> Iterator[Block]:
-        body, step = Body(self._width, self._reading), HEAD_BYTES
+        body, step = Body(self._width, self._reading), FIRST_BYTES
         while (room := self._size - TAIL_BYTES - offset) > 0:
-            self._stream.seek(offset)
-            data = self._stream.read(min(step, room))
+            data = self._read(offset, min(step, room))
             if regular := parse_regular(data, self._separator, self._width, hints):
                 frame, length, lines = regular
                 body.count(len(frame))
@@ -153,6 +153,15 @@ class _Source:
         self._stream.seek(offset)
         tail = _records(self._stream.read(), self._separator, line, whole=True)
         yield body.data([row for row, _, _ in tail], last=True)
+
+    def _read(self, offset: int, most: int) -> bytes:
+        """Up to a line's end if one is near, which spares the parser a copy."""
+        near = min(most, TAIL_BYTES)
+        self._stream.seek(offset + most - near)
+        if (end := self._stream.read(near).rfind(b"\n")) >= 0:
+            most += end + 1 - near
+        self._stream.seek(offset)
+        return self._stream.read(most)
 
     def _by_row(
         self, data: bytes, line: int, body: Body

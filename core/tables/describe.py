@@ -7,65 +7,66 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
 import polars as pl
 
 from core.errors import InputError
 from core.tables.cells import category_key, counted, quote, quote_some
 from core.tables.columns import Column, Profile
 from core.tables.dates import PIVOT, date_label, read_date
-from core.tables.grid import Reading
 from core.tables.numerals import is_censored, read_number
 from core.tables.options import ColumnType
 from core.tables.survey import INFINITE, Storage, Survey
+from core.tables.tally import Tally
 
 MOST_CATEGORIES = 1_000
 SCALE_POINTS = 12  # a column with no more whole numbers than this may be a scale, such as 1, 2, 3+
 JUDGED = 5_000  # the distinct texts that a column is judged by
 TOP = 10
+SERIAL_DATES = 32_874, 51_136  # how spreadsheets count the days from 1990 to 2040
 
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_]?[0-9][\w.-]*|[0-9]+[A-Z][0-9]*")  # diagnosis V57, bed 11F
 _LONG_CODE = re.compile(r"[A-Z]{0,3}[0-9]{5,}[A-Z]?")
-_WITH_UNIT = re.compile(r"([$€£]?) ?[-+]?[0-9][0-9.,' ]*?(?: ?([^\W\d_][^\s]*|[%‰€$£°]\w?))?")
+_WITH_UNIT = re.compile(r"([$€£]?) ?[-+]?[0-9][0-9.,' ]*?(?: ?([^\W\d_][^\s]*|[%‰€$£°+]\w?))?")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def describe(values: pl.Series, survey: Survey, storage: Storage, reading: Reading) -> Column:
-    missing = values.null_count()
-    profile = Profile(missing_share=missing / len(values))
+def describe_measures(
+    tally: Tally, rows: int, survey: Survey, storage: Storage, notes: list[str]
+) -> Column:
+    """A column that is stored as numbers or dates. What was guessed is added to `notes`."""
+    missing, quantiles = tally.missing(survey.name), tally.quantiles(survey.name)
+    profile = Profile(missing / rows, quantiles)
     column = Column(survey.name, storage.kind, missing, survey.spelling, profile)
-    if storage.kind == "number":
-        return _numbers(column, values, survey, storage.convention, reading)
     if storage.kind == "date":
-        return _dates(column, values, survey, storage.convention, reading)
-    column = _texts(column, values, survey, reading)
+        labels = tuple(date_label(round(moment, -6)) for moment in map(int, quantiles))
+        column = replace(column, profile=replace(profile, quantiles=labels))
+        return _dates(column, survey, storage.convention, notes)
+    if quantiles and SERIAL_DATES[0] <= quantiles[0] < quantiles[-1] <= SERIAL_DATES[1]:
+        notes.append(f"Read {quote(column.name)} as numbers; they may be a spreadsheet's dates.")
+    return _numbers(column, survey, storage.convention, notes)
+
+
+def describe_texts(values: pl.Series, survey: Survey, notes: list[str]) -> Column:
+    """A column that is stored as it was written."""
+    missing = values.null_count()
+    column = Column(survey.name, "text", missing, survey.spelling, Profile(missing / len(values)))
+    column = _texts(column, values, survey, notes)
     if column.unsettled:
-        reading.note(column.unsettled)
+        notes.append(column.unsettled)
     return column
 
 
-def _quartiles(values: pl.Series) -> list[float]:
-    if values.null_count() == len(values):
-        return []
-    numbers = np.sort(values.drop_nulls().to_numpy())
-    places = np.linspace(0, len(numbers) - 1, 5)
-    below, above = numbers[np.floor(places).astype(int)], numbers[np.ceil(places).astype(int)]
-    return [float(value) for value in below + (above - below) * (places % 1)]
-
-
-def _numbers(
-    column: Column, values: pl.Series, survey: Survey, mark: str | None, reading: Reading
-) -> Column:
+def _numbers(column: Column, survey: Survey, mark: str | None, notes: list[str]) -> Column:
     name, marks = quote(column.name), survey.marks | ({mark} if mark else set())
     apart = [cell for written, cell in survey.two_ways.items() if written != mark]
     thousands = survey.grouped or bool(apart)
     if len(marks) > 1:
-        reading.note(f"{name} has both decimal points and decimal commas; read each as written.")
+        notes.append(f"{name} has both decimal points and decimal commas; read each as written.")
     elif apart:
         whole = re.sub("[.,]", "", apart[0])
-        reading.note(f"{name} sets thousands apart: read {quote(apart[0])} as {quote(whole)}.")
+        notes.append(f"{name} sets thousands apart: read {quote(apart[0])} as {quote(whole)}.")
     elif thousands or marks == {","}:
-        reading.note(f"{name} has {'thousands separators' if thousands else 'decimal commas'}.")
+        notes.append(f"{name} has {'thousands separators' if thousands else 'decimal commas'}.")
     decimal = mark or (min(marks) if len(marks) == 1 else None)
     spelling = replace(
         column.spelling,
@@ -73,31 +74,23 @@ def _numbers(
         decimal=decimal if thousands or decimal == "," else None,
         thousands=thousands,
     )
-    profile = replace(column.profile, quantiles=tuple(_quartiles(values)))
-    return replace(column, spelling=spelling, profile=profile)
+    return replace(column, spelling=spelling)
 
 
-def _dates(
-    column: Column, values: pl.Series, survey: Survey, order: str | None, reading: Reading
-) -> Column:
+def _dates(column: Column, survey: Survey, order: str | None, notes: list[str]) -> Column:
     name = quote(column.name)
     if len(survey.orders or ()) > 1:  # every date, such as 01/01/2024, is the same either way
         order = None
     if order and not survey.options.date_order:
-        reading.note(f"{name} has dates with the {_ORDERS[order]}.")
+        notes.append(f"{name} has dates with the {_ORDERS[order]}.")
     if survey.short_years:
-        reading.note(f"{name} has two-digit years, read as {1900 + PIVOT} to {1999 + PIVOT}.")
+        notes.append(f"{name} has two-digit years, read as {1900 + PIVOT} to {1999 + PIVOT}.")
     if survey.zoned:
-        reading.note(f"{name} has times with a zone, converted to UTC.")
-    quartiles = tuple(date_label(round(value)) for value in _quartiles(values.cast(pl.Int64)))
-    return replace(
-        column,
-        spelling=replace(column.spelling, date_order=order),
-        profile=replace(column.profile, quantiles=quartiles),
-    )
+        notes.append(f"{name} has times with a zone, converted to UTC.")
+    return replace(column, spelling=replace(column.spelling, date_order=order))
 
 
-def _texts(column: Column, values: pl.Series, survey: Survey, reading: Reading) -> Column:
+def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) -> Column:
     name, declared = quote(column.name), survey.options.type
     if survey.numbers and not survey.is_codes:
         cell = next(iter(survey.two_ways.values()))
@@ -110,13 +103,13 @@ def _texts(column: Column, values: pl.Series, survey: Survey, reading: Reading) 
         return replace(column, type="date", unsettled=_date_question(values, survey))
 
     present = values.drop_nulls()
-    many = present.approx_n_unique() > 2 * JUDGED  # type: ignore[operator]
-    if many and declared != "category":  # judged by its words, if they are rare, or by a sample
+    many = present.gather_every(1 + len(present) // 100_000).n_unique() > JUDGED
+    if many and declared != "category":  # judged by a sample, with words even if they are rare
         words = present.filter(present.cast(pl.Float64, strict=False).is_null())
         present = pl.concat([present.head(JUDGED), words.tail(JUDGED // 10)])
     counts = count_texts(present)
     if survey.numbers:
-        reading.note(
+        notes.append(
             f"Kept {name} as written, since {quote(survey.code or '')} looks like a code. "
             "If it is a quantity, reread with its `type` as number."
         )
@@ -131,14 +124,14 @@ def _texts(column: Column, values: pl.Series, survey: Survey, reading: Reading) 
         totals[labels[text]] += count
     others = [label for label in totals if not read_number(label)]
     if declared is None and others and len(totals) - len(others) > max(1, len(others) // 10):
-        reading.note(f"Kept {name} as written: it has numbers, but also {quote_some(others, 3)}.")
+        notes.append(f"Kept {name} as written: it has numbers, but also {quote_some(others, 3)}.")
     most = 30 if survey.numbers else max(50, min(MOST_CATEGORIES, len(present) // 2))
     if declared == "text" or (declared is None and (many or len(totals) > most)):
         return column
     variants = tuple((text, label) for text, label in labels.items() if text != label)
     if variants:
         merged = ", ".join(f"{quote(text)} as {quote(label)}" for text, label in variants[:3])
-        reading.note(f"{name} spells some categories in several ways; read {merged}.")
+        notes.append(f"{name} spells some categories in several ways; read {merged}.")
     profile = replace(column.profile, distinct=len(totals), top=tuple(totals.most_common(TOP)))
     return replace(column, type="category", profile=profile, variants=variants)
 

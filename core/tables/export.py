@@ -9,6 +9,7 @@ import xlsxwriter
 
 from core.errors import LimitError
 from core.tables.cells import EXACT_INTEGERS
+from core.tables.grid import columns_of
 
 Format = Literal["csv", "xlsx", "parquet"]
 
@@ -38,7 +39,7 @@ def _inert(texts: pl.Series) -> pl.Series:
 
 def _write_csv(frame: pl.DataFrame, target: Path | IO[bytes]) -> None:
     textual = (pl.String, pl.Categorical, pl.Enum)
-    columns = [_inert(c.cast(pl.String)) if c.dtype in textual else c for c in frame]
+    columns = [_inert(c.cast(pl.String)) if c.dtype in textual else c for c in columns_of(frame)]
     names = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
     for place, name in enumerate(names):
         while name in names[:place]:  # `=a` and `'=a` were different
@@ -47,7 +48,7 @@ def _write_csv(frame: pl.DataFrame, target: Path | IO[bytes]) -> None:
 
 
 def _write_sheet(frame: pl.DataFrame, target: Path | IO[bytes]) -> None:
-    texts = [column.str.len_chars() for column in frame if column.dtype == pl.String]
+    texts = [column.str.len_chars() for column in columns_of(frame) if column.dtype == pl.String]
     too_long = any((lengths > CELL_CHARACTERS).any() for lengths in texts)
     if len(frame) >= SHEET_ROWS or frame.width > SHEET_COLUMNS or too_long:
         raise LimitError(

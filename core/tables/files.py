@@ -18,7 +18,8 @@ from core.tables.sheets import open_sheet
 CHUNK = 2**20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-_JSON = re.compile(rb"\s*(\[\s*[\[\]{]|\{\s*[\"}])")
+# Even below a comment or a code fence, so that the refusal names the real fault.
+_JSON = re.compile(rb"(//.*\n|```.*\n)?\s*(\[\s*[\[\]{]|\{\s*[\"}])")
 _UNREAD = {
     b"%PDF": "a PDF",
     b"$FL2": "an SPSS file",

@@ -17,7 +17,7 @@ Block = pl.DataFrame | list[list[str]]  # a frame's columns are text or numbers,
 class Plain:
     """A column that has held only plain numbers so far, so that a parser may convert it."""
 
-    whole: bool
+    mark: str | None  # its decimal mark; None for whole numbers
     token: str | None  # its one token for a missing cell
 
 
@@ -102,3 +102,8 @@ def damaged(kind: str) -> InputError:
 def batch_rows(width: int) -> int:
     """How many rows to hold as Python strings at a time."""
     return max(1, min(50_000, 1_000_000 // max(width, 1)))
+
+
+def columns_of(frame: pl.DataFrame) -> list[pl.Series]:
+    """The columns, named by their places, since Polars takes a name like `^a.*$` for a pattern."""
+    return [column.alias(str(place)) for place, column in enumerate(frame)]

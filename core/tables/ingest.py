@@ -17,17 +17,18 @@ from polars.io.plugins import register_io_source
 from core.errors import InputError
 from core.tables.cells import category_key, counted, name_key, quote, quote_some
 from core.tables.columns import Column, unknown_column
-from core.tables.describe import describe
+from core.tables.describe import describe_measures, describe_texts
 from core.tables.files import open_grid
-from core.tables.grid import Block, Grid, Plain, Reading
+from core.tables.grid import Block, Grid, Plain, Reading, columns_of
 from core.tables.header import repeated, unique_names
 from core.tables.numerals import missing_numbers
 from core.tables.options import ColumnOptions, Limits, ReadOptions
-from core.tables.survey import DTYPES, Storage, Survey
+from core.tables.survey import Storage, Survey
+from core.tables.tally import Tally
 
 Plan = dict[int, Storage]  # by the place of each column that is kept
 
-DESCRIBED_CELLS = 2**23  # read back at a time
+DESCRIBED_CELLS = 2**22  # read back at a time
 
 
 @dataclass(frozen=True)
@@ -71,18 +72,29 @@ def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
         rows -= 1
         writer.write(target, rows)
 
-    columns: list[Column] = []
-    places, step, twice = list(plan), max(1, DESCRIBED_CELLS // rows), repeated(grid.header)
-    for start in range(0, len(places), step):
-        group = places[start : start + step]
-        frame = _scan(target).select(pl.nth(range(start, start + len(group)))).collect()
-        for place, values in zip(group, frame, strict=True):
-            column = describe(values, writer.surveys[place], plan[place], reading)
-            spelling = replace(column.spelling, repeated=twice[place])
-            columns.append(replace(column, spelling=spelling))
+    columns = _describe(target, rows, writer, reading)
     _note_names(grid.header, names, plan, reading)
     _note_tokens(writer.surveys, reading)
     return Ingested(rows, tuple(columns), tuple(reading.notes))
+
+
+def _describe(parquet: Path, rows: int, writer: "_Writer", reading: Reading) -> list[Column]:
+    plan = writer.plan()
+    stored = [index for index, storage in enumerate(plan.values()) if storage.kind == "text"]
+    step = max(1, DESCRIBED_CELLS // rows)
+    texts = chain.from_iterable(
+        columns_of(_scan(parquet).select(pl.nth(stored[start : start + step])).collect())
+        for start in range(0, len(stored), step)
+    )
+    columns, twice = [], repeated(writer.header)
+    for place, storage in plan.items():
+        survey = writer.surveys[place]
+        if storage.kind == "text":
+            column = describe_texts(next(texts), survey, reading.notes)
+        else:
+            column = describe_measures(writer.tally, rows, survey, storage, reading.notes)
+        columns.append(replace(column, spelling=replace(column.spelling, repeated=twice[place])))
+    return columns
 
 
 def _scan(parquet: Path) -> pl.LazyFrame:
@@ -111,7 +123,7 @@ def _column_options(names: list[str], options: ReadOptions) -> dict[str, ColumnO
 class _Writer:
     def __init__(self, grid: Grid, surveys: list[Survey]) -> None:
         self._grid, self.surveys = grid, surveys
-        self.rows = 0
+        self.header, self.rows, self.tally = grid.header, 0, Tally(pl.Schema())
         self._holds = True  # whether all that this pass has written still agrees with the plan
 
     def plan(self) -> Plan:
@@ -119,7 +131,7 @@ class _Writer:
         return {
             place: survey.storage(marks, self._grid.separator)
             for place, survey in enumerate(self.surveys)
-            if survey.filled or self._grid.header[place]
+            if survey.filled or self.header[place]
         }
 
     def write(self, target: Path, most: int | None = None) -> bool:
@@ -129,13 +141,16 @@ class _Writer:
         if first is None:
             raise InputError("no_rows", "The file has a header but no rows. Export it again.")
         faults: list[Exception] = []
+        self.tally = Tally(first.schema)
 
         def source(*_: object) -> Iterator[pl.DataFrame]:
             try:
                 written = 0
                 for frame in chain([first], frames):
-                    yield frame if most is None else frame.head(max(0, most - written))
-                    written += len(frame)
+                    kept = frame if most is None else frame.head(most - written)
+                    written += len(kept)
+                    self.tally.add(kept)
+                    yield kept
             except Exception as fault:  # Polars would wrap it in an error of its own.
                 faults.append(fault)
 
@@ -162,14 +177,8 @@ class _Writer:
             hints.clear()
             hints |= {p: hint for p, survey in enumerate(self.surveys) if (hint := survey.hint)}
             if self._holds:
-                yield pl.DataFrame(
-                    {
-                        self.surveys[place].name: converters[place](storage).cast(
-                            DTYPES[storage.kind]
-                        )
-                        for place, storage in plan.items()
-                    }
-                )
+                columns = {self.surveys[p].name: converters[p](plan[p]) for p in plan}
+                yield pl.DataFrame(columns).cast({pl.Int64: pl.Float64})
 
 
 def _agree(before: Plan, now: Plan) -> bool:
@@ -192,7 +201,7 @@ def _ends_in_sums(parquet: Path, rows: int) -> bool:
     if not filled or filled[0] == 0 or any(last.dtypes[place] != pl.Float64 for place in filled):
         return False
     for place in filled[:5]:
-        values = _scan(parquet).select(pl.nth(place)).collect().to_series().drop_nulls().to_numpy()
+        values = _scan(parquet).select(pl.nth(place).drop_nulls()).collect().to_series().to_numpy()
         above, total = values[:-1], values[-1]
         if (above > 0).sum() >= 4 and total > above.max() and abs(above.sum() / total - 1) < 1e-9:
             return True

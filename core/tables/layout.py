@@ -114,7 +114,13 @@ def _outranks(rows: list[list[str]], place: int, best: int, width: int) -> bool:
         return True  # below a lone title, even years may be names
     if not all(_is_word(cell) for cell in row if cell):
         return False
-    if place == best + 1 and _is_labels(row, rows[place + 1 :]) and not _has_units(row):
+    indexed = not above[0] and _names(above) == len(above) - 1  # as pandas and R write
+    if (
+        place == best + 1
+        and not indexed
+        and _is_labels(row, rows[place + 1 :])
+        and not _has_units(row)
+    ):
         return True  # the row above names groups of columns
     between = rows[best:place]
     if any(_names(other) >= _names(row) for other in between):
@@ -158,7 +164,7 @@ def _check_is_header(line: int, row: list[str], below: list[list[str]]) -> None:
 
 def _has_units(row: list[str]) -> bool:
     filled = [cell for cell in row if cell not in ("", "-")]
-    return bool(filled) and 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) >= len(filled)
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) > len(filled)
 
 
 def _is_labels(row: list[str], below: list[list[str]]) -> bool:
@@ -170,7 +176,9 @@ def _is_units(row: list[str], below: list[list[str]]) -> bool:
     if any(map(_is_value, row)):
         return False
     cells = [cell for cell in _value_columns(row, below) if cell not in _MISSING]
-    return _has_units(cells) or (len(cells) >= 3 and all(row) and _is_labels(row, below))
+    return (_has_units(cells) and _has_units(row)) or (
+        len(cells) >= 3 and all(row) and _is_labels(row, below)
+    )
 
 
 def _fit_to_rows(header: list[str], rows: list[list[str]], reading: Reading) -> list[str]:
@@ -189,7 +197,8 @@ def _fit_to_rows(header: list[str], rows: list[list[str]], reading: Reading) -> 
         counts_up = all(cell.isdecimal() and len(cell) < 10 for cell in first) and all(
             int(a) < int(b) for a, b in pairwise(first)
         )
-        if counts_up and not _IDENTIFIER.search(header[0].lower().replace("_", " ")):
+        names_ids = _IDENTIFIER.search(header[0].lower().replace("_", " "))
+        if counts_up and not names_ids and not reading.scoring:
             reading.note("The header is one name short: took the first column as R's row names.")
             return ["", *header]
     return header

@@ -8,7 +8,7 @@ import polars as pl
 
 from core.errors import InputError
 from core.tables.cells import EXACT_INTEGERS, quote
-from core.tables.grid import Block, Grid, Hints, Reading, damaged, empty_file
+from core.tables.grid import Block, Grid, Hints, Reading, columns_of, damaged, empty_file
 
 BLOCK_CELLS = 2**23
 
@@ -35,7 +35,7 @@ def open_parquet(stream: IO[bytes], reading: Reading) -> Grid:
         for start in range(0, rows, step):
             with _as_refusal():
                 frame = scan.slice(start, step).collect()
-                columns = [_cells(column).alias(str(place)) for place, column in enumerate(frame)]
+                columns = [_cells(column) for column in columns_of(frame)]
             texts = [column for column in columns if column.dtype == pl.String]
             size += sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
             reading.check_bytes(size)

@@ -4,6 +4,7 @@ Polars pads short rows and takes stray quotes its own way, so each block is firs
 with one bit a byte. Whatever fails the check is left to the row-by-row reader.
 """
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -26,20 +27,30 @@ def parse_regular(
     shape = _measure(data, separator, width)
     if shape is None:
         return None
-    length, rows, lines, zero_padded = shape
-    # As numbers, 007 and 7 could not be told apart.
-    typed = {place: hint for place, hint in hints.items() if not (hint.whole and zero_padded)}
+    length, rows, lines, zeros = shape
+    marks = Counter(hint.mark for hint in hints.values())
+    decimal = "," if marks[","] > marks["."] and separator != "," else "."
+    typed = {place: hint for place, hint in hints.items() if hint.mark in (decimal, None)}
+    commas = decimal == ","
     data = data[:length]
-    frame = _parse(data, separator, width, typed)
+    frame = _parse(data, separator, width, typed, commas)
+    # A number no longer shows whether it was 007 or 7, nor, told of decimal commas, 1.234 or 1,234.
+    # So every such zero and point in the bytes must be found again in a column of text.
+    if frame is not None and marks[None]:
+        zero = rf'(^|[ "\n\x{ord(separator):02x}])0[0-9]'
+        frame = frame if _all_in_text(frame, zero, zeros) else None
+    if frame is not None and commas:
+        points = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("."))
+        frame = frame if _all_in_text(frame, r"\.", int(points)) else None
     if frame is None and typed:
-        frame = _parse(data, separator, width, {})
+        frame = _parse(data, separator, width, {}, commas=False)
     if frame is None or frame.shape != (rows, width) or _has_blank_row(frame):
         return None
     return frame, length, lines
 
 
-def _measure(data: bytes, separator: str, width: int) -> tuple[int, int, int, bool] | None:
-    """Bytes, rows and lines up to the last record's end, and whether a cell starts as 007 does."""
+def _measure(data: bytes, separator: str, width: int) -> tuple[int, int, int, int] | None:
+    """Bytes, rows and lines up to the last record's end, and how often 0 starts as in 007."""
     codes = np.frombuffer(data, np.uint8)
     nothing = np.zeros(len(codes) // 64 + 1, np.uint64)
 
@@ -67,8 +78,9 @@ def _measure(data: bytes, separator: str, width: int) -> tuple[int, int, int, bo
     if (stray & used).any() or _count(gaps & ~inside & used) != rows * (width - 1):
         return None
     zeros = _after((starts | _after(where(" "))) & where("0"))
-    padded = zeros.any() and (zeros & _bits(codes, lambda part: part - 48 < 10)).any()
-    return length, rows, _count(feeds & used), bool(padded)
+    if zeros.any():
+        zeros &= _bits(codes, lambda part: part - 48 < 10)
+    return length, rows, _count(feeds & used), _count(zeros & used)
 
 
 def _bits(codes: Bytes, test: Callable[[Bytes], NDArray[np.bool_]]) -> Bits:
@@ -100,16 +112,30 @@ def _inside(quotes: Bits) -> Bits:
     return parity
 
 
-def _parse(data: bytes, separator: str, width: int, hints: Hints) -> pl.DataFrame | None:
+def _parse(
+    data: bytes, separator: str, width: int, hints: Hints, commas: bool
+) -> pl.DataFrame | None:
     schema: dict[str, type[pl.DataType]] = {str(place): pl.String for place in range(width)}
-    schema |= {str(place): pl.Int64 if hint.whole else pl.Float64 for place, hint in hints.items()}
+    schema |= {str(place): pl.Float64 if hint.mark else pl.Int64 for place, hint in hints.items()}
     tokens = {str(place): hint.token for place, hint in hints.items() if hint.token}
     try:
         return pl.read_csv(
-            data, has_header=False, separator=separator, schema=schema, null_values=tokens or None
+            data,
+            has_header=False,
+            separator=separator,
+            schema=schema,
+            null_values=tokens or None,
+            decimal_comma=commas,
         )
     except (pl.exceptions.PolarsError, OSError):
         return None
+
+
+def _all_in_text(frame: pl.DataFrame, pattern: str, count: int) -> bool:
+    for column in frame:
+        if count and column.dtype == pl.String:
+            count -= int(column.str.count_matches(pattern).sum())
+    return count == 0
 
 
 def _has_blank_row(frame: pl.DataFrame) -> bool:

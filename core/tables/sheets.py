@@ -25,6 +25,8 @@ CHUNK = 2**22
 CELL_BYTES = 32  # what calamine sets aside for each cell of a sheet's rectangle, filled or not
 
 _FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*+(?<!/)>""")
+_BARE_CELL = re.compile(rb"""<(?:\w{1,20}:)?c(?=[\s/>])(?![^<>]*\sr\s*=)""")
+_ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["']([0-9]{1,10})["']""")
 
 
 def open_sheet(stream: IO[bytes], reading: Reading) -> Grid:
@@ -73,7 +75,7 @@ def _check_archive(stream: IO[bytes], reading: Reading) -> None:
             # Reading each member also catches one that is larger than it says, by its checksum.
             for member in archive.infolist():
                 with archive.open(member) as content:
-                    reading.check_bytes(CELL_BYTES * _rectangle(content) // 2)
+                    reading.check_bytes(CELL_BYTES * _rectangle(content))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
         raise damaged("Excel") from error
     except ValueError as error:
@@ -88,6 +90,11 @@ def _rectangle(content: IO[bytes]) -> int:
         if cells := _FILLED_CELL.findall(overlap + chunk):
             height = max(height, *map(int, {row for _, row in cells}))
             width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+        if _BARE_CELL.search(chunk):  # a cell with no address follows the one before it
+            rows = chunk.split(b"row")
+            numbers = map(int, _ROW_NUMBER.findall(overlap + chunk))
+            height = max([height + len(rows) // 2, *numbers])
+            width = max(width, *(len(_BARE_CELL.findall(row)) for row in rows))
         overlap = chunk[-1024:]
     return height * width
 
@@ -110,21 +117,34 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
         candidates = chosen[:1]
     else:
         candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    best, most = None, -1
     for name in candidates:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.start is None:
-            continue
-        if wanted is None and len(names) > 1:
-            others = quote_some((other for other in names if other != name), 20)
-            reading.note(f"Read the sheet {quote(name)}. Set `sheet` for another: {others}.")
-        return sheet
-    raise empty_file()
+        # The first wins, unless it is a cover or a legend beside a later one.
+        if sheet.start is not None and (promise := _promise(sheet, reading)) > 4 * most:
+            best, most = sheet, promise
+    if best is None:
+        raise empty_file()
+    if wanted is None and len(names) > 1:
+        others = quote_some((other for other in names if other != best.name), 20)
+        reading.note(f"Read the sheet {quote(best.name)}. Set `sheet` for another: {others}.")
+    return best
+
+
+def _promise(sheet: CalamineSheet, reading: Reading) -> int:
+    """A sheet's size, or when scoring how many of the inputs one of its first rows names."""
+    if reading.wanted is None:
+        return sheet.height * sheet.width
+    head = islice(_rows(sheet, reading), HEAD_ROWS)
+    return max(len(reading.wanted.intersection(map(name_key, cells))) for _, cells in head)
 
 
 def _rows(sheet: CalamineSheet, reading: Reading) -> Iterator[Row]:
     size, top = 0, sheet.start[0] if sheet.start else 0
     rows = sheet.iter_rows(preserve_errors=True)
-    for number, row in enumerate(islice(rows, top, None), top + 1):
+    for number, row in enumerate(rows, 1):
+        if number <= top:
+            continue
         cells = [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row]
         size += sum(map(len, cells))  # one long shared string may fill every cell
         reading.check_bytes(size)

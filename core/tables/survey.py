@@ -4,10 +4,11 @@ Plain cells are converted in bulk. Every other distinct text goes through the fu
 read a single case, so that upload and scoring cannot disagree.
 """
 
+import math
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import polars as pl
 
@@ -28,11 +29,6 @@ from core.tables.options import ColumnOptions
 Kind = Literal["number", "date", "text"]
 Convert = Callable[[str | None], pl.Series]  # a block's values, given a decimal mark or date order
 
-DTYPES: dict[Kind, pl.DataType] = {
-    "number": pl.Float64(),
-    "date": pl.Datetime("us"),
-    "text": pl.String(),
-}
 FEW = 2_000  # distinct texts in a block that are simply all looked at
 
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)  # what R and pandas write for x / 0
@@ -91,10 +87,9 @@ class Survey:
         """What a parser may assume of the next block. It hands over text if that fails."""
         if not self.numbers or self.is_codes or self.grouped or len(self.tokens) > 1:
             return None
-        token = min(self.tokens, default=None)
-        if self.marks == {"."}:
-            return Plain(whole=False, token=token)
-        return None if self.marks or self.two_ways else Plain(whole=True, token=token)
+        if len(self.marks) > 1 or (self.two_ways and not self.marks):
+            return None
+        return Plain(min(self.marks, default=None), min(self.tokens, default=None))
 
     def observe(self, cells: pl.Series) -> Callable[[Storage], pl.Series]:
         """Take in a block's cells, and give the means to convert them."""
@@ -134,22 +129,21 @@ class Survey:
         self.filled |= cells.null_count() < len(cells)
         return cells
 
-    def _natives(self, cells: pl.Series) -> Convert | None:
-        values = cells.cast(pl.Float64)
-        if cells.dtype == pl.Float64 and not values.is_finite().all():
-            self.tokens.update(map(cell_text, values.filter(~values.is_finite()).unique()))
-            self.tokens.discard("nan")
-            values = values.set(~values.is_finite().fill_null(True), None)
-        low, high = values.min(), values.max()
-        if isinstance(low, float) and isinstance(high, float):
-            self.filled = True
-            if max(-low, high) > LARGEST:
-                return None
-            self.measured |= low < 0 or cells.dtype == pl.Float64
-            if high >= EXACT_INTEGERS:
-                self.code = self.code or number_label(high)
-        values = self._without_tokens(values)
-        return lambda _: values
+    def _natives(self, values: pl.Series) -> Convert | None:
+        """Cells that the format, or its parser, has already made numbers."""
+        low, high = _extremes(values)
+        if not (math.isfinite(low) and math.isfinite(high)):
+            finite = values.is_finite().fill_null(True)
+            self.tokens.update(map(cell_text, values.filter(~finite).drop_nans().unique()))
+            values = values.set(~finite, None)
+            low, high = _extremes(values)
+        self.filled |= values.null_count() < len(values)
+        if max(-low, high) > LARGEST:
+            return None
+        self.measured |= low < 0 or values.dtype == pl.Float64
+        if high >= EXACT_INTEGERS:
+            self.code = self.code or str(high)
+        return lambda _: self._without_tokens(values)
 
     def _numbers(self, text: pl.Series) -> Convert | None:
         values = text.cast(pl.Float64, strict=False)
@@ -202,6 +196,7 @@ class Survey:
         """A declared token that is a number, such as -1, is missing however it is written."""
         if not self._missing_numbers:
             return values
+        values = values.cast(pl.Float64)
         tokens = values.is_in(self._missing_numbers).fill_null(False)
         self.tokens.update(map(number_label, values.filter(tokens).unique()))
         return values.set(tokens, None)
@@ -230,7 +225,7 @@ class Survey:
             moments = _look_up(days, chosen, pl.Int64)
             if times is not None:
                 moments += _look_up(times, clock, pl.Int64).fill_null(0)
-            return moments.cast(DTYPES["date"])
+            return moments.cast(pl.Datetime("us"))
 
         return convert
 
@@ -244,6 +239,12 @@ class Survey:
             self.orders &= readings.keys()
             if len(set(readings.values())) > 1:
                 self.two_dates = self.two_dates or day
+
+
+def _extremes(numbers: pl.Series) -> tuple[float, float]:
+    """NaN if there is one among the numbers."""
+    high = numbers.nan_max() if numbers.dtype == pl.Float64 else numbers.max()
+    return cast(float, numbers.min() or 0), cast(float, high or 0)
 
 
 def _native_text(numbers: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ from core.tables.cells import EXACT_INTEGERS, category_key, cell_text, number_la
 from core.tables.columns import Column, unknown_column
 from core.tables.dates import DAY, date_label, read_date
 from core.tables.describe import count_texts, label_texts
+from core.tables.grid import columns_of
 from core.tables.numerals import read_number
 
 Value = str | float | bool
@@ -114,9 +115,8 @@ class Table:
         return column
 
     def _whole(self, column: Column) -> pl.Series:
-        # By place, since Polars takes a name such as `^a.*$` for a pattern.
-        place = pl.nth(self.columns.index(column))
-        return pl.scan_parquet(self.parquet, glob=False).select(place).collect().to_series()
+        scan = pl.scan_parquet(self.parquet, glob=False)
+        return columns_of(scan.select(pl.nth(self.columns.index(column))).collect())[0]
 
     def _bound(self, name: str, value: float | str) -> float:
         column = self.column(name)
@@ -134,7 +134,9 @@ class Table:
 def plain_rows(frame: pl.DataFrame, columns: Sequence[Column]) -> list[Json]:
     """Stored rows as people read them: 71 and not 71.0, ISO dates, one spelling a category."""
     names = [column.name for column in columns]
-    cells = [_plain(values, column) for values, column in zip(frame, columns, strict=True)]
+    cells = [
+        _plain(values, column) for values, column in zip(columns_of(frame), columns, strict=True)
+    ]
     return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
 
 

@@ -1,0 +1,48 @@
+"""The spread of the number and date columns, gathered while they are written."""
+
+import numpy as np
+import polars as pl
+
+from core.arrays import Floats
+from core.tables.grid import columns_of
+
+SAMPLE_CELLS = 2**22
+
+
+class Tally:
+    """Exact counts and extremes. Quartiles are exact too, until the cells outgrow the sample."""
+
+    def __init__(self, schema: pl.Schema) -> None:
+        self._names = [name for name, dtype in schema.items() if dtype != pl.String]
+        self._places = {name: place for place, name in enumerate(self._names)}
+        self._random, self._rate = np.random.default_rng(0), 1.0
+        self._samples: list[Floats] = []  # (rows, columns)
+        self._lows, self._highs = np.full((2, len(self._names)), np.nan)
+        self._missing = np.zeros(len(self._names), dtype=np.int64)
+
+    def add(self, frame: pl.DataFrame) -> None:
+        if not self._names:
+            return
+        frame = pl.DataFrame([c.to_physical() for c in columns_of(frame) if c.dtype != pl.String])
+        self._missing += frame.null_count().row(0)
+        self._lows = np.fmin(self._lows, np.array(frame.min().row(0), dtype=float))
+        self._highs = np.fmax(self._highs, np.array(frame.max().row(0), dtype=float))
+        chosen = np.flatnonzero(self._random.random(len(frame)) < self._rate)
+        self._samples.append(frame[chosen].to_numpy().astype(np.float64, copy=False))
+        while sum(sample.size for sample in self._samples) > SAMPLE_CELLS:
+            self._rate /= 2
+            self._samples = [s[self._random.random(len(s)) < 0.5] for s in self._samples]
+
+    def missing(self, name: str) -> int:
+        return int(self._missing[self._places[name]])
+
+    def quantiles(self, name: str) -> tuple[float, ...]:
+        """Minimum, quartiles and maximum; empty if the column has no value."""
+        place = self._places[name]
+        low, high = float(self._lows[place]), float(self._highs[place])
+        if np.isnan(low):
+            return ()
+        values = np.concatenate([sample[:, place] for sample in self._samples])
+        values = values[~np.isnan(values)]
+        quartiles = np.quantile(values if len(values) else [low, high], [0.25, 0.5, 0.75])
+        return low, *quartiles.tolist(), high
