@@ -1,4 +1,4 @@
-"""From a bearer credential to a caller."""
+"""From a bearer credential, or a browser's session, to a caller."""
 
 import secrets
 
@@ -6,12 +6,22 @@ import anyio
 
 from service.access.callers import OWNER, Caller
 from service.access.keys import digest, owner_key
+from service.access.link import OwnerLink
 from service.access.rate import RateLimiter
+from service.access.sessions import Session, key_of
 from service.access.tokens import OpenIdConnect
 from service.catalogue import Catalogue
 from service.errors import SetupError, Unauthenticated
 from service.settings import Settings
+from service.storage.database import Database
 from service.storage.tables import now
+
+
+def bearer(authorization: str | None) -> str:
+    scheme, _, credential = (authorization or "").partition(" ")
+    if scheme.lower() != "bearer" or not credential.strip():
+        raise Unauthenticated("key_required", "Send a key as `Authorization: Bearer KEY`.")
+    return credential.strip()
 
 
 class Gate:
@@ -19,20 +29,21 @@ class Gate:
         key = owner_key(settings)
         if not key:
             raise SetupError(f"{settings.admin_key_file} is empty; delete it to get a new key.")
-        self._owner_digest = digest(key)
+        self.owner_digest = digest(key)
         self._catalogue = catalogue
         self._provider = OpenIdConnect(settings) if settings.oidc_issuer else None
         self.rate = RateLimiter(settings.requests_per_minute)
+        self.link = OwnerLink()
 
     async def identify(self, authorization: str | None) -> Caller:
-        scheme, _, credential = (authorization or "").partition(" ")
-        credential = credential.strip()
-        if scheme.lower() != "bearer" or not credential:
-            raise Unauthenticated("key_required", "Send a key as `Authorization: Bearer KEY`.")
+        credential = bearer(authorization)
         key_digest = digest(credential)
         if self._provider and credential.count(".") == 2 and not self._is_owner(key_digest):
             return await anyio.to_thread.run_sync(self._provider.caller, credential)
         return await self.key_holder(key_digest)
+
+    async def resume(self, database: Database, session: Session) -> Caller:
+        return await self.key_holder(await anyio.to_thread.run_sync(key_of, database, session))
 
     async def key_holder(self, key_digest: str) -> Caller:
         if self._is_owner(key_digest):
@@ -45,4 +56,4 @@ class Gate:
         return caller
 
     def _is_owner(self, key_digest: str) -> bool:
-        return secrets.compare_digest(key_digest, self._owner_digest)
+        return secrets.compare_digest(key_digest, self.owner_digest)

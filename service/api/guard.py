@@ -11,6 +11,7 @@ from core.errors import LimitError
 from schemas import common
 from schemas.keys import Role
 from service.access.callers import Caller
+from service.access.sessions import Session
 from service.api.problems import MEDIA_TYPE, Problem
 from service.bodies import parse_json
 from service.runtime import Runtime
@@ -39,6 +40,17 @@ class Call(Request):
     def media_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
+    @property
+    def cookie_name(self) -> str:
+        """Cookies know no ports, and two services on one host must not replace each other's."""
+        port = self.headers.get("host", "").rpartition(":")[2]
+        return f"wardrank-{port}" if port.isascii() and port.isdigit() else "wardrank"
+
+    @property
+    def browser_session(self) -> Session | None:
+        proof = self.headers.get("wardrank-session")
+        return Session(self.cookies.get(self.cookie_name, ""), proof) if proof else None
+
     async def json(self) -> Any:
         return parse_json(await self.body(), self.runtime.stores.limits)
 
@@ -53,6 +65,8 @@ class GuardedRoute(APIRoute):
     """A protocol with its own credentials or errors overrides `identify` or `refuse`."""
 
     async def identify(self, call: Call) -> Caller:
+        if session := call.browser_session:
+            return await call.runtime.gate.resume(call.runtime.stores.database, session)
         return await call.runtime.gate.identify(call.headers.get("authorization"))
 
     def refuse(self, problem: Problem) -> Response:

@@ -3,8 +3,12 @@
 They import the service only when called, so that the other commands start quickly.
 """
 
+import ipaddress
+import socket
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -61,7 +65,20 @@ def restore(folder: Annotated[Path, typer.Argument(help="A backup.")]) -> None:
 
 
 def _announce(runtime: "Runtime", url: str) -> None:
+    from service.access.link import MINUTES
+
     settings = runtime.stores.settings
     say(f"{LISTENING} {url}")
     if not settings.admin_key:
         say(f"The admin key is in {settings.admin_key_file}")
+    # Output that is not a terminal is somebody's log.
+    if sys.stdout.isatty() and _is_loopback(url):
+        say(f"Open the console with this link, which works once and for {MINUTES} minutes:")
+        say(f"  {url}/#/link/{runtime.gate.link.issue()}")
+    else:
+        say(f"The console is at {url}/, where you sign in with a key.")
+
+
+def _is_loopback(url: str) -> bool:
+    addresses = socket.getaddrinfo(urlsplit(url).hostname or "0.0.0.0", None)
+    return all(ipaddress.ip_address(address[4][0]).is_loopback for address in addresses)
