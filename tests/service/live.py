@@ -1,6 +1,7 @@
 """A real `wardrank` process on loopback, and a client of it."""
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -45,6 +46,7 @@ class Service:
             | (environment or {})
             | {f"WARDRANK_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
         )
+        self.launcher = []  # a program that sets something up and then runs the service
         self.process = None
         self.url = ""
 
@@ -57,7 +59,7 @@ class Service:
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                COMMAND + self.arguments,
+                self.launcher + COMMAND + self.arguments,
                 env=self.environment,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -105,6 +107,10 @@ class Service:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.send_signal(number)
         self.process.communicate()
+
+    def events(self):
+        """The lines of its log."""
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
