@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Json
+from core.arrays import Flags, Floats, Ints, Json
 from core.evidence.intervals import Figure, Sampling, interval
 from core.evidence.privacy import FEWEST_ROWS, spaced_cuts
 
@@ -55,9 +55,31 @@ class Ordering:
         ]
 
 
-def discrimination(outcome: Flags, scores: Floats, sampling: Sampling) -> Json:
+def auroc_within(outcome: Flags, scores: Floats, scored_by: Ints) -> Figure:
+    """Over the pairs of rows that one model scored, or over all if there are no such pairs.
+
+    A fold with more than its share of events is scored by a model that saw fewer, so pairs across
+    folds understate the AUROC.
+    """
+    counts = np.bincount(2 * scored_by + outcome, minlength=2 * scored_by.max() + 2).reshape(-1, 2)
+    pairs = counts.prod(axis=1)
+    if not pairs.any():
+        return Ordering(outcome, scores).auroc()
+    shares, areas = pairs / pairs.sum(), np.zeros(len(pairs))
+    influence = np.zeros(len(outcome))
+    for k in np.flatnonzero(pairs):
+        rows = scored_by == k
+        part = Ordering(outcome[rows], scores[rows]).auroc()
+        areas[k], influence[rows] = part.estimate, part.influence
+    area = float(min(1.0, shares @ areas))
+    # A row also adds to the weight of its own fold.
+    influence += (areas - area)[scored_by] / counts[scored_by, outcome.astype(np.int64)]
+    return Figure(area, shares[scored_by] * influence)
+
+
+def discrimination(outcome: Flags, scores: Floats, scored_by: Ints, sampling: Sampling) -> Json:
     ordering = Ordering(outcome, scores)
-    area = sampling.around(ordering.auroc(), "logit")
+    area = sampling.around(auroc_within(outcome, scores, scored_by), "logit")
     return {
         "auroc": area,
         "rank_sum_error": interval(1 - area["estimate"], 1 - area["high"], 1 - area["low"]),

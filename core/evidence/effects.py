@@ -1,6 +1,6 @@
 """Which inputs matter, and which way: Friedman's partial dependence of the served model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,8 @@ from scipy.special import expit
 from core.arrays import Floats
 from core.evidence.ordinary import Ordinary
 from core.evidence.privacy import FEWEST_ROWS
+from core.evidence.scale import ScoreScale
+from core.ranking.scorer import Scorer
 
 BACKGROUND_ROWS = 48
 ONE_WAY = 0.8  # the net change, as a share of all change, that makes a curve rise or fall
@@ -36,7 +38,7 @@ class Effect:
 
 
 def input_effects(
-    logit: Callable[[Floats], Floats], values: Floats, scores: Floats, ordinary: Sequence[Ordinary]
+    scorer: Scorer, scale: ScoreScale, values: Floats, scores: Floats, ordinary: Sequence[Ordinary]
 ) -> list[Effect]:
     """Averaged over rows that are spread evenly along the order of `scores`."""
     places = (np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(scores)
@@ -48,7 +50,7 @@ def input_effects(
             grid, shares = np.append(grid, np.nan), np.append(shares, item.missing_share or 1.0)
         varied = np.tile(background, (len(grid), 1))
         varied[:, index] = np.repeat(grid, BACKGROUND_ROWS)
-        predicted = logit(varied).reshape(len(grid), BACKGROUND_ROWS)
+        predicted = scale.logit(scorer.score(varied)).reshape(len(grid), BACKGROUND_ROWS)
         curve = predicted.mean(axis=1)
         variance = np.average((curve - np.average(curve, weights=shares)) ** 2, weights=shares)
         effects.append(Effect(grid, curve, expit(predicted).mean(axis=1), float(np.sqrt(variance))))

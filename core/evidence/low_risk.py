@@ -29,12 +29,18 @@ class Cuts:
     total: int
     scores: Floats  # the highest score within each cut
     rows: Ints
-    events: Ints
+    events: Floats
     worth: Floats  # how many independent rows each cut's rows are worth
 
     @classmethod
-    def of(cls, outcome: Flags, scores: Floats, sampling: Sampling, ceiling: float) -> "Cuts":
-        """The cuts at each whole percent of the rows, up to the score `ceiling`."""
+    def of(
+        cls, outcome: Flags, scores: Floats, held_out: Floats, sampling: Sampling, ceiling: float
+    ) -> "Cuts":
+        """The cuts at each whole percent of the rows, up to the score `ceiling`.
+
+        `scores` are tied where the served model's will be, but those ties have seen the outcomes.
+        So a cut is charged the events of as many rows in the `held_out` order, if that is more.
+        """
         order = np.argsort(scores, kind="stable")
         ordered, total = scores[order], len(scores)
         tops = ordered[(FRACTIONS * total - 1).astype(np.int64).clip(0)] if total else ordered
@@ -45,17 +51,20 @@ class Cuts:
         worth = rows / sampling.inflation
         if sampling.groups is not None and len(rows):
             worth /= _design_effects(outcome[order], sampling.groups[order], rows)
-        return cls(total, tops, rows, np.cumsum(outcome[order], dtype=np.int64)[rows - 1], worth)
+        _, block, sizes = np.unique(held_out, return_inverse=True, return_counts=True)
+        running = (np.append(0, np.cumsum(each)) for each in (sizes, np.bincount(block, outcome)))
+        events = np.maximum(np.cumsum(outcome[order])[rows - 1], np.interp(rows, *running))
+        return cls(total, tops, rows, events, worth)
 
-    def largest(self, rate: float) -> int | None:
-        """The index of the largest cut that is shown to have an event rate of at most `rate`."""
+    def highest_low_score(self, rate: float) -> float:
+        """Of the largest cut shown to have a rate of at most `rate`; minus infinity if none is."""
         events = self.events / self.rows * self.worth
         chances = betainc(self.worth - events, events + 1, 1 - rate)  # of so few events, or fewer
-        found, carried = None, 0.0
+        found, carried = -math.inf, 0.0
         for index, share in enumerate(self._shares(rate)):
             carried += share * ERROR
             if carried and chances[index] <= carried:
-                found = index
+                found = float(self.scores[index])
             else:
                 carried = 0.0
         return found
@@ -67,7 +76,7 @@ class Cuts:
         if first < len(shares) and self.rows[first] < LAST_START * self.total:
             least = max(self.rows[first], FIRST_START * self.total)
             sizes = np.geomspace(least, LAST_START * self.total, len(START_SHARES)).round()
-            starts = np.searchsorted(self.rows, sizes).clip(max=len(shares) - 1)
+            starts = np.searchsorted(self.rows, sizes, "right") - 1
             np.add.at(shares, starts, START_SHARES)
         else:
             only = np.searchsorted(self.worth, rows_needed(rate))

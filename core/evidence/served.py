@@ -16,7 +16,7 @@ from core.ldr.sketch import row_hashes
 
 Score = Callable[[Floats], Floats]
 
-PROBES = 1_000
+FEWEST_PROBES, MOST_PROBES = 1_000, 5_000
 SWAPPED_SHARE = 0.3
 LEAST_AGREEMENT = 0.8  # below this the probes say too little to steepen probabilities further
 MATCHED_QUANTILES = ndtr(np.linspace(-2.2, 2.2, 9))
@@ -57,9 +57,10 @@ def estimate_served(
 def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floats:
     """Rows with some of their cells taken from another row of about the same risk."""
     order = np.argsort(scores, kind="stable")
-    places = np.linspace(0, len(order) - 1, PROBES).round().astype(np.int64)
-    partners = (places + random.choice([-3, -2, -1, 1, 2, 3], PROBES)).clip(0, len(order) - 1)
-    swapped = random.random((PROBES, values.shape[1])) < SWAPPED_SHARE
+    count = min(max(len(order), FEWEST_PROBES), MOST_PROBES)
+    places = np.linspace(0, len(order) - 1, count).round().astype(np.int64)
+    partners = (places + random.choice([-3, -2, -1, 1, 2, 3], count)).clip(0, len(order) - 1)
+    swapped = random.random((count, values.shape[1])) < SWAPPED_SHARE
     return np.where(swapped, values[order[partners]], values[order[places]])
 
 

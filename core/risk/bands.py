@@ -38,26 +38,12 @@ def fit_bands(validation: Validation, settings: BandSettings, inputs: Sequence[I
     high_cut = float(scores[-above - 1]) if above else math.inf
     low_cut = -math.inf
     if settings.low_risk_rate is not None:
-        low_cut = LowSearch(validation, validation.determined, high_cut).cut(settings.low_risk_rate)
+        cuts = low_cuts(validation, validation.determined, high_cut)
+        low_cut = cuts.highest_low_score(settings.low_risk_rate)
     return Bands(settings, low_cut, high_cut, code_rules(settings.rules, inputs))
 
 
-class LowSearch:
-    """The low band's cut for any rate, from some of the validation rows."""
-
-    def __init__(self, validation: Validation, rows: Flags, high_cut: float) -> None:
-        outcome, sampling = validation.outcome[rows], validation.sampling.take(rows)
-        self.held_out = Cuts.of(outcome, validation.score[rows], sampling, math.inf)
-        self.served = Cuts.of(outcome, validation.served[rows], sampling, high_cut)
-
-    def cut(self, rate: float) -> float:
-        """Both orders must pass.
-
-        They differ only for rows with common inputs, whose served score is tied, as it will be
-        in use, but has seen their outcomes.
-        """
-        held_out, served = self.held_out.largest(rate), self.served.largest(rate)
-        if held_out is None or served is None:
-            return -math.inf
-        rows = min(self.held_out.rows[held_out], self.served.rows[served])
-        return float(self.served.scores[self.served.rows <= rows].max(initial=-math.inf))
+def low_cuts(validation: Validation, rows: Flags, high_cut: float) -> Cuts:
+    """The candidates for the low band's cut, judged on some of the validation rows."""
+    scores = validation.served[rows], validation.score[rows]
+    return Cuts.of(validation.outcome[rows], *scores, validation.sampling.take(rows), high_cut)

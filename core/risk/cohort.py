@@ -111,11 +111,14 @@ def _check_folds(cohort: Cohort, folds: list[Fold], spec: RiskSpec) -> None:
     )
     tested = np.concatenate([fold.test for fold in folds])
     if fewest < FEWEST_TRAINING_PATIENTS or len(folds) < 2:
+        fault = (
+            "only one fold that has both outcomes to learn from, and validation needs two"
+            if len(folds) < 2
+            else f"a fold that learns one outcome from only {fewest} separate patients or"
+            f" groups, where {FEWEST_TRAINING_PATIENTS} are needed"
+        )
         raise InputError(
             "too_few_events",
-            f"Splitting by {columns} leaves {len(folds)} usable fold(s), and one that trains on"
-            f" only {fewest} independent cases of one outcome. At least 2 folds and"
-            f" {FEWEST_TRAINING_PATIENTS} such cases are needed: add patients, or check that"
-            " the column is the right one.",
+            f"Splitting by {columns} leaves {fault}. Add patients, or check the choice of column.",
         )
     require_events(cohort.outcome[tested], f"Split by {columns}, the rows that validate have")

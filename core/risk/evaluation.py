@@ -7,14 +7,17 @@ import numpy as np
 
 from core.arrays import Json
 from core.errors import InputError
+from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
 from core.progress import Progress
+from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled, Outcome, label_rows
 from core.risk.report.assembly import complete_report
 from core.risk.report.bands import rule_counts
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
+from core.risk.report.inputs import inputs_section
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import Validation
 from core.tables.cases import CaseReader, Cases
@@ -100,6 +103,7 @@ def evaluate(
         served=score,
         probability=model.scale.probability(score),
         determined=assessments[0].rank > 0,
+        scored_by=np.zeros(len(score), dtype=np.int64),
         fold=np.zeros(len(score), dtype=np.int64),
         forward=False,
         groups=read.rows.table.groups(read.group_column) if read.group_column else None,
@@ -108,6 +112,8 @@ def evaluate(
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
     )
     rivals = {c.name: a.score for c, a in zip(candidates[1:], assessments[1:], strict=True)}
+    effects = input_effects(model.scorer, model.scale, cases.values, score, model.ordinary)
+    identifiers = (model.id_column, model.group_column)
     given = {
         "source": "evaluation",
         "outcome": {"column": read.rows.outcome.column, "positive": [*read.rows.outcome.positive]},
@@ -115,8 +121,8 @@ def evaluate(
         "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
         "sample_size": None,
         "comparisons": comparisons(validation, rivals),
-        "inputs": [],
-        "leaks": [],
+        "inputs": inputs_section(model, effects),
+        "leaks": leaking_inputs(model.inputs, cases.values, outcome, identifiers),
         "overlap": [
             {"model": candidate.name} | overlap(candidate.validation.seen, own)
             for candidate, own in zip(candidates, prints, strict=True)

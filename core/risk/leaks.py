@@ -1,11 +1,11 @@
 """Reasons to suspect that a model looks better in validation than it will be in use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from core.arrays import Floats, Json
+from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
 from core.ldr.sketch import row_hashes
 from core.risk.cohort import RiskCohort
@@ -25,30 +25,44 @@ LATE = "If it is not known when the decision is made, move it to the extra tasks
 
 
 def suspected_leaks(built: RiskCohort, spec: RiskSpec) -> list[Json]:
-    cohort = built.cohort
-    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / cohort.outcome.mean()))
-    rows = np.random.default_rng(spec.seed).permutation(len(cohort))[:wanted]
-    outcome = cohort.outcome[rows]
+    identifiers = (spec.id_column, spec.group_column)
+    values, outcome = built.cohort.inputs.values, built.cohort.outcome
+    leaks = leaking_inputs(built.inputs, values, outcome, identifiers, spec.time_column)
+    return leaks + ([] if spec.group_column else _as_json(_repeated_patients(built, spec)))
+
+
+def leaking_inputs(
+    inputs: Sequence[Input],
+    values: Floats,
+    events: Flags,
+    identifiers: Collection[str | None],
+    time_column: str | None = None,
+) -> list[Json]:
+    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / events.mean()))
+    rows = np.random.default_rng(0).permutation(len(events))[:wanted]
+    outcome = events[rows]
 
     leaks: list[Leak] = []
-    for index, item in enumerate(built.inputs):
-        column, name = cohort.inputs.values[:, index], item.name
+    for item, column in zip(inputs, values.T, strict=True):
+        name = item.name
         if telling_values(column[rows], item.type == "category", outcome):
             text = f"The input “{name}” nearly gives away the outcome by itself. {LATE}"
             leaks.append(("telling_input", name, text))
         if telling_gaps(column[rows], outcome):
             text = f"Whether “{name}” is missing nearly gives away the outcome. {LATE}"
             leaks.append(("telling_missingness", name, text))
-        if item.type == "date" or name == spec.time_column:
+        if item.type == "date" or name == time_column:
             text = (
                 f"The input “{name}” is a date, and new cases will be later than any in training."
             )
             leaks.append(("date_as_input", name, text))
-        elif name in (spec.id_column, spec.group_column) or _is_identifier(item, column):
+        elif name in identifiers or _is_identifier(item, column):
             text = f"The input “{name}” looks like an identifier, which says nothing of new cases."
             leaks.append(("id_as_input", name, text))
-    if spec.group_column is None:
-        leaks += _repeated_patients(built, spec)
+    return _as_json(leaks)
+
+
+def _as_json(leaks: Iterable[Leak]) -> list[Json]:
     return [{"code": code, "column": column, "message": text} for code, column, text in leaks]
 
 
@@ -76,7 +90,8 @@ def _repeated_patients(built: RiskCohort, spec: RiskSpec) -> Iterator[Leak]:
     table, values = built.rows.table, built.cohort.inputs.values
     harm = "so one patient may be on both sides of a split, which flatters every figure."
     for column in table.columns:
-        if column.name == spec.id_column or PATIENT_ID.fullmatch(_words(column.name)):
+        names_patients = column.name == spec.id_column or PATIENT_ID.fullmatch(_words(column.name))
+        if names_patients and not column.unsettled:
             labels = table.labels(column.name).drop_nulls()
             repeated = len(labels) - labels.n_unique()
             if repeated >= REPEATED_SHARE * len(table) and labels.n_unique() >= 10:

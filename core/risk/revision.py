@@ -69,6 +69,6 @@ def recalibrate(model: RiskModel, validation: Validation, report: Json) -> Revis
     validation = replace(validation, fold=fold, probability=probability)
     bands = fit_bands(validation, model.bands.settings, model.inputs)
     revised = replace(model, scale=refit(score, outcome), bands=bands)
-    given = report | {"source": "recalibration"}
+    given = report | {"source": "recalibration", "inputs": []}  # their curves had the old scale
     rules = report["bands"]["rules"]
     return Revised(revised, complete_report(given, revised, validation, rules), validation)

@@ -123,7 +123,7 @@ def _finish(
     served = estimate_served(scorer.score, members, held_out, score, spec.seed)
     scale = fit_scale(served.scores, outcome, served.agreement)
     ordinary = ordinary_values(cohort.inputs)
-    effects = input_effects(lambda rows: scale.logit(scorer.score(rows)), held_out, score, ordinary)
+    effects = input_effects(scorer, scale, held_out, score, ordinary)
     trust = Trust.fit(np.isnan(values), importance(effects))
     validation = Validation(
         outcome=outcome,
@@ -131,6 +131,7 @@ def _finish(
         served=served.scores,
         probability=cross_fitted_probability(fit_scale, score, outcome, fold[tested], forward),
         determined=trust.knows_enough(np.isnan(held_out)),
+        scored_by=fold[tested],
         fold=fold[tested],
         forward=forward,
         groups=None if cohort.groups is None else cohort.groups[tested],

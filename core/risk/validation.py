@@ -19,7 +19,8 @@ class Validation:
     served: Floats  # the same on the scale of the served model, where cuts are made
     probability: Floats  # NaN where no earlier rows could calibrate it
     determined: Flags
-    fold: Ints
+    scored_by: Ints  # which fold's model gave the score
+    fold: Ints  # over which probabilities and cuts are cross-fitted
     forward: bool  # each fold is later than those before it
     groups: Ints | None
     inflation: float

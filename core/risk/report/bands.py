@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
-from core.evidence.low_risk import rows_needed
+from core.evidence.low_risk import Cuts, rows_needed
 from core.evidence.privacy import FEWEST_ROWS
-from core.risk.bands import BANDS, HIGH, MODERATE, LowSearch
+from core.risk.bands import BANDS, HIGH, MODERATE, low_cuts
 from core.risk.model import RiskModel
 from core.risk.report.performance import event_count
 from core.risk.validation import Validation
@@ -17,9 +17,9 @@ RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 
 def bands_section(model: RiskModel, validation: Validation, band: Ints, rules: list[Json]) -> Json:
     bands, settings = model.bands, model.bands.settings
-    search = LowSearch(validation, validation.determined, bands.high_cut)
+    cuts = low_cuts(validation, validation.determined, bands.high_cut)
     choices = [
-        _choice(validation, search, rate) for rate in _rates(validation, settings.low_risk_rate)
+        _choice(validation, cuts, rate) for rate in _rates(validation, settings.low_risk_rate)
     ]
     has_low = math.isfinite(bands.low_cut)
     was_searched = has_low and len(np.unique(validation.fold)) > 1
@@ -28,7 +28,7 @@ def bands_section(model: RiskModel, validation: Validation, band: Ints, rules: l
         "high_risk_share": settings.high_risk_share,
         "low_up_to": _probability(model, bands.low_cut),
         "high_above": _probability(model, bands.high_cut) if (band == HIGH).any() else None,
-        "why_no_low_band": None if has_low else _why_none(settings.low_risk_rate, search, choices),
+        "why_no_low_band": None if has_low else _why_none(settings.low_risk_rate, cuts, choices),
         "table": _table(validation, band),
         "low_cross_fitted": _cross_fitted(model, validation) if was_searched else None,
         "choices": choices,
@@ -72,8 +72,8 @@ def _rates(validation: Validation, chosen: float | None) -> list[float]:
     return sorted(useful if chosen is None else useful | {chosen})
 
 
-def _choice(validation: Validation, search: LowSearch, rate: float) -> Json:
-    low = validation.determined & (validation.served <= search.cut(rate))
+def _choice(validation: Validation, cuts: Cuts, rate: float) -> Json:
+    low = validation.determined & (validation.served <= cuts.highest_low_score(rate))
     rows, events = int(low.sum()), int(validation.outcome[low].sum())
     return {"rate": rate, "share": rows / len(low), "rows": rows, "events": events}
 
@@ -85,15 +85,15 @@ def _cross_fitted(model: RiskModel, validation: Validation) -> Json:
     low = np.zeros(len(fold), dtype=bool)
     for k in np.unique(fold):
         known = validation.determined & (fold < k if validation.forward else fold != k)
-        cut = LowSearch(validation, known, model.bands.high_cut).cut(rate)
+        cut = low_cuts(validation, known, model.bands.high_cut).highest_low_score(rate)
         low |= (fold == k) & validation.determined & (validation.served <= cut)
     return event_count(validation, low)
 
 
-def _why_none(rate: float | None, search: LowSearch, choices: list[Json]) -> str:
+def _why_none(rate: float | None, cuts: Cuts, choices: list[Json]) -> str:
     if rate is None:
         cause = "The site has not said which event rate it accepts (low_risk_rate)."
-    elif search.served.worth.max(initial=0) < rows_needed(rate):
+    elif cuts.worth.max(initial=0) < rows_needed(rate):
         cause = (
             f"Showing a rate of at most {100 * rate:g}% takes {rows_needed(rate):,} independent"
             " low-risk patients even with no event among them, and this cohort is worth fewer."

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from core.arrays import Floats, Json
-from core.evidence.discrimination import Ordering
+from core.evidence.discrimination import Ordering, auroc_within
+from core.evidence.intervals import Figure
 from core.risk.validation import Validation
 
 TITLES = {
@@ -20,12 +21,10 @@ WORDS = {
 def comparisons(validation: Validation, rivals: Mapping[str, Floats]) -> list[Json]:
     """Each difference is this model's figure less the rival's."""
     sampling = validation.sampling
-    ours = Ordering(validation.outcome, validation.score)
-    area, precision = ours.auroc(), ours.average_precision()
+    area, precision = _figures(validation, validation.score)
     found = []
     for name, scores in rivals.items():
-        theirs = Ordering(validation.outcome, scores)
-        their_area, their_precision = theirs.auroc(), theirs.average_precision()
+        their_area, their_precision = _figures(validation, scores)
         gain = sampling.around(area - their_area)
         verdict = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no_better"
         title = TITLES.get(name, name)
@@ -43,3 +42,8 @@ def comparisons(validation: Validation, rivals: Mapping[str, Floats]) -> list[Js
             }
         )
     return found
+
+
+def _figures(validation: Validation, scores: Floats) -> tuple[Figure, Figure]:
+    area = auroc_within(validation.outcome, scores, validation.scored_by)
+    return area, Ordering(validation.outcome, scores).average_precision()

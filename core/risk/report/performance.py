@@ -19,7 +19,9 @@ MOST_SUBGROUPS = 12
 
 def performance(validation: Validation, rows: Ints) -> Json:
     outcome, sampling = validation.outcome[rows], validation.sampling
-    figures = discrimination(outcome, validation.score[rows], sampling.take(rows))
+    figures = discrimination(
+        outcome, validation.score[rows], validation.scored_by[rows], sampling.take(rows)
+    )
     rows = rows[~np.isnan(validation.probability[rows])]
     outcome, probability = validation.outcome[rows], validation.probability[rows]
     if not _has_enough(outcome):

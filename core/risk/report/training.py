@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from core.arrays import Floats, Json
-from core.evidence.effects import Effect, importance
+from core.evidence.effects import Effect
 from core.evidence.sample_size import cox_snell, parameter_count, riley_criteria
 from core.risk.cohort import RiskCohort
 from core.risk.leaks import suspected_leaks
@@ -15,6 +15,7 @@ from core.risk.report.assembly import complete_report
 from core.risk.report.bands import rule_counts
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
+from core.risk.report.inputs import inputs_section
 from core.risk.spec import RiskSpec
 from core.risk.validation import Validation
 
@@ -46,7 +47,7 @@ def training_report(
             len(cohort), float(cohort.outcome.mean()), parameter_count(cohort.inputs), r_squared
         ),
         "comparisons": comparisons(validation, rivals),
-        "inputs": _inputs_section(model, effects),
+        "inputs": inputs_section(model, effects),
         "leaks": suspected_leaks(built, spec),
         "overlap": [],
         "notes": list(built.rows.notes),
@@ -60,18 +61,3 @@ def _named(summary: Json, inputs: Sequence[str]) -> Json:
     if "input_weights" not in summary:
         return summary
     return summary | {"input_weights": dict(zip(inputs, summary["input_weights"], strict=True))}
-
-
-def _inputs_section(model: RiskModel, effects: Sequence[Effect]) -> list[Json]:
-    """The most important first."""
-    section = []
-    for wording, effect, share in zip(model.wordings, effects, importance(effects), strict=True):
-        is_category = wording.input.type == "category"
-        curve = [
-            {"value": wording.value(value), "text": wording.text(value), "probability": float(mean)}
-            for value, mean in zip(effect.values, effect.probability, strict=True)
-        ]
-        direction = "varies" if is_category and effect.direction != "flat" else effect.direction
-        found: Json = {"importance": float(share), "direction": direction, "curve": curve}
-        section.append(wording.heading | {"type": wording.input.type} | found)
-    return sorted(section, key=lambda entry: -entry["importance"])
