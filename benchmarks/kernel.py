@@ -24,7 +24,7 @@ from core.ranking.metrics import Metric
 from core.ranking.soft_ranks import soft_rank_loss
 
 ROWS, INPUTS, TASKS = 14_199, 30, 34  # the paper's; the main task is one of the 34
-ROUNDS = 5
+ROUNDS = 10
 
 Work = Callable[[], object]
 

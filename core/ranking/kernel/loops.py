@@ -21,7 +21,7 @@ def _decay(distance: np.float32) -> np.float32:
     r = -distance - power * f32(0.693147181)
     tail = f32(0.166665053) + r * (f32(0.0419175072) + r * f32(0.00836914849))
     series = f32(1.00000008) + r * (f32(1.00000001) + r * (f32(0.499988694) + r * tail))
-    return series * np.int32((power + f32(127)) * f32(2**23)).view(f32)
+    return f32(series * np.int32((power + f32(127)) * f32(2**23)).view(f32))
 
 
 @compiled(fastmath=VECTORISE)
