@@ -8,7 +8,6 @@ from core.arrays import Ints, Json
 from core.errors import InputError
 from core.ranking.cohort import Cohort
 from core.ranking.contract import RiskMethod
-from core.ranking.kernel.estimator import KernelRanker
 from core.ranking.metrics import Metric
 from core.ranking.net.heads import task_heads
 from core.ranking.registry import METHODS
@@ -57,8 +56,7 @@ def plan_study(cohort: Cohort, spec: StudySpec) -> StudyPlan:
     """Raises every `InputError` that can be known before training."""
     _check_spec(spec)
     method = spec.build(spec.seed)
-    if isinstance(method, KernelRanker):
-        method.check_options()
+    method.check_options()
     task_weight = float(method.get_params()["task_weight"])
     task_weights = sorted({0.0, task_weight, *(spec.task_weights or TASK_WEIGHTS[spec.method])})
     _require(task_weight > 0, "`task_weight` is the λ to compare with 0, so it must be above 0.")

@@ -113,6 +113,7 @@ def test_trials_keep_patients_whole_and_test_on_later_rows(seed):
         ({"options": {"seed": 1}}, "no option 'seed'"),
         ({"options": {"task_weight": 0}}, "above 0"),
         ({"options": {"steps": -1}}, "steps"),
+        ({"method": "net", "options": {"epochs": 0}}, "epochs"),
         ({"trials": 1}, "`trials`"),
         ({"seed": -1}, "`seed`"),
         ({"size": 0}, "not 0"),
