@@ -47,6 +47,11 @@ def plan_folds(cohort: Cohort, seed: int) -> list[Fold]:
     return folds
 
 
+def require(holds: bool, option: str, allowed: str) -> None:
+    if not holds:
+        raise InputError("invalid_option", f"The option {option} must be {allowed}.")
+
+
 class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
     """A way to learn a ranking. Its options are the constructor's keywords, stored unchanged."""
 
@@ -58,6 +63,9 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         """Learn from these rows alone. Runs on several threads at once, so leaves `self` be."""
 
+    def check_options(self) -> None:
+        """Raise `InputError` for an option out of range. Cheap enough to run at submission."""
+
     def summarise(self, scorers: list[Scorer]) -> Json:
         """What the report should say of the folds' models."""
         return {"models": len(scorers)}
@@ -65,16 +73,15 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
     def cross_fit(self, cohort: Cohort, folds: list[Fold], progress: Progress) -> CrossFit:
         """Fit one model a fold, score each row by the one that did not see it, serve their mean."""
         parts = progress.split([len(fold.train) for fold in folds])
+        out_of_fold = np.full(len(cohort), np.nan)
 
         def fit_fold(k: int) -> Scorer:
             scorer = self.fit_scorer(cohort.take(folds[k].train), parts[k])
+            out_of_fold[folds[k].test] = scorer.score(cohort.inputs.values[folds[k].test])
             parts[k].reach(1.0)
             return scorer
 
         scorers = parallel_map(fit_fold, range(len(folds)))
-        out_of_fold = np.full(len(cohort), np.nan)
-        for fold, scorer in zip(folds, scorers, strict=True):
-            out_of_fold[fold.test] = scorer.score(cohort.inputs.values[fold.test])
         members = tuple(scorers)
         return CrossFit(Average(members), members, out_of_fold, self.summarise(scorers))
 

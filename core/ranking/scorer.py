@@ -8,8 +8,7 @@ import numpy as np
 
 from core.arrays import Floats, Floats32
 from core.state import storable
-
-BLOCK_ROWS = 512  # whose features and hidden units stay in cache
+from core.tables.encoder import BLOCK_ROWS
 
 
 class Scorer(Protocol):

@@ -1,7 +1,7 @@
 """Coded columns as the dense, finite features that nets and distances need."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ SCALED = 0  # z, bent smoothly so that it never passes CLIP
 RAMP = 1  # z, cut to 0..1
 MATCH = 2  # whether x is the category `start`
 MISSING = 3  # whether x is missing
+PLACE = 4  # a ramp over a category's codes, since labels such as age brackets sort in their order
 
 CLIP = 3.0
 MOST_CATEGORIES = 64  # of one input; rarer ones count as "none of these"
 FEWEST_ROWS = 3  # that a category, or being missing, needs to earn a feature
 SAMPLE_ROWS = 50_000  # enough to place quantiles
+BLOCK_ROWS = 432  # whose features stay in cache; a power of two would crowd a few cache sets
 
 Feature = tuple[int, float, float, float]  # kind, start, width, gain
 
@@ -39,9 +41,15 @@ class Encoder:
     means: Floats
     gains: Floats
 
+    def __post_init__(self) -> None:
+        # Compiled loops check no bounds, so a model file's arrays are checked once, here.
+        shapes = {getattr(self, field.name).shape for field in fields(self)}
+        if shapes != {(len(self),)} or (np.diff(self.sources, prepend=0) < 0).any():
+            raise ValueError("an encoder's arrays disagree about its features")
+
     @classmethod
     def fit(cls, coded: Coded, pieces: int = 0) -> "Encoder":
-        """With `pieces`, each number also gets that many ramps between its quantiles."""
+        """`pieces` adds that many ramps between each number's quantiles, and categories' places."""
         sample = coded.values[:: len(coded) // SAMPLE_ROWS + 1]
         rows = [
             (source, *feature)
@@ -62,9 +70,23 @@ class Encoder:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def transform(self, values: Floats) -> Floats32:
+    def take(self, features: Ints) -> "Encoder":
+        """The encoder of these features alone, which must be in order."""
+        return Encoder(*(getattr(self, field.name)[features] for field in fields(self)))
+
+    def transform(self, values: Floats, out: Floats32 | None = None) -> Floats32:
         """(rows, inputs) -> (rows, features)"""
-        features = np.empty((len(values), len(self)), dtype=np.float32)
+        features = np.empty((len(values), len(self)), dtype=np.float32) if out is None else out
+        for start in range(0, len(values), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            features[block] = self.by_feature(values[block]).T
+        return features
+
+    def by_feature(self, values: Floats) -> Floats32:
+        """(rows, inputs) -> (features, rows): quickest for about `BLOCK_ROWS` rows."""
+        if len(self) and values.shape[1] <= self.sources[-1]:
+            raise ValueError(f"{values.shape[1]} inputs, where {self.sources[-1] + 1} are needed")
+        features = np.empty((len(self), len(values)), dtype=np.float32)
         _encode(
             np.ascontiguousarray(values, dtype=np.float64),
             self.sources,
@@ -83,20 +105,22 @@ def _features(column: Floats, levels: int, pieces: int) -> Iterator[Feature]:
     distinct, counts = np.unique(known, return_counts=True)
     if len(distinct) > 1:
         if levels:
-            yield from _category_features(distinct, counts)
+            yield from _category_features(distinct, counts, pieces)
         else:
             yield from _number_features(known, distinct, pieces)
     if FEWEST_ROWS <= np.isnan(column).sum() < len(column):
         yield MISSING, 0.0, 1.0, 1.0
 
 
-def _category_features(codes: Floats, counts: NDArray[np.intp]) -> Iterator[Feature]:
+def _category_features(codes: Floats, counts: NDArray[np.intp], pieces: int) -> Iterator[Feature]:
     if len(codes) == 2:
         yield MATCH, codes[1], 1.0, 2.0
         return
     commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
     for code in codes[commonest[counts[commonest] >= FEWEST_ROWS]]:
         yield MATCH, code, 1.0, np.sqrt(2.0)
+    if pieces:
+        yield PLACE, codes[0], codes[-1] - codes[0], 2.5
 
 
 def _number_features(known: Floats, distinct: Floats, pieces: int) -> Iterator[Feature]:
@@ -125,18 +149,26 @@ def _encode(
     gains: Floats,
     features: Floats32,
 ) -> None:
-    for row in range(len(values)):
-        for j in range(len(sources)):
-            x = values[row, sources[j]]
-            if kinds[j] == MISSING:
-                raw = 1.0 if np.isnan(x) else 0.0
-            elif np.isnan(x):
-                raw = means[j]
-            elif kinds[j] == MATCH:
-                raw = means[j] if x < 0 else (1.0 if x == starts[j] else 0.0)
-            elif kinds[j] == RAMP:
-                raw = min(max((x - starts[j]) / widths[j], 0.0), 1.0)
-            else:
-                z = min(max((x - starts[j]) / widths[j], -1e6), 1e6)
-                raw = z / np.sqrt(1.0 + (z / CLIP) ** 2)
-            features[row, j] = (raw - means[j]) * gains[j]
+    column = np.empty(len(values))
+    for j in range(len(sources)):
+        if j == 0 or sources[j] != sources[j - 1]:
+            for i in range(len(values)):
+                column[i] = values[i, sources[j]]
+        kind, start, per_width, mean, gain = kinds[j], starts[j], 1 / widths[j], means[j], gains[j]
+        # Every comparison with NaN is false, and an unseen category is below zero.
+        least = 0.0 if kind in (MATCH, PLACE) else -np.inf
+        if kind == MISSING:
+            for i in range(len(column)):
+                features[j, i] = ((column[i] != column[i]) - mean) * gain
+        elif kind == MATCH:
+            for i in range(len(column)):
+                features[j, i] = ((column[i] == start) - mean) * gain if column[i] >= least else 0
+        elif kind == SCALED:
+            for i in range(len(column)):
+                z = np.float32(min(max((column[i] - start) * per_width, -1e6), 1e6))
+                bent = z / np.sqrt(np.float32(1) + z * z * np.float32(CLIP**-2))
+                features[j, i] = (bent - mean) * gain if column[i] >= least else 0
+        else:
+            for i in range(len(column)):
+                ramp = min(max((column[i] - start) * per_width, 0.0), 1.0)
+                features[j, i] = (ramp - mean) * gain if column[i] >= least else 0

@@ -1,19 +1,139 @@
-"""`auto`: the best ranking that we can make with no option set."""
+"""`auto`: try every member on every fold, choose a blend, and fit that blend to all the rows."""
 
+import math
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from core.arrays import Floats, Json
+from core.parallel import available_cores, parallel_map
 from core.progress import Progress
+from core.ranking.auto.blend import Blend, Member
+from core.ranking.auto.choice import Candidate, Judge, Weights, choose, mix
+from core.ranking.auto.families import EMBEDDER, FAMILIES, NETS, prior_shares, task_weight
+from core.ranking.auto.features import Features
+from core.ranking.auto.lessons import prepare_lessons, sample_rows
+from core.ranking.auto.trials import Trials, run_trials
 from core.ranking.cohort import Cohort
-from core.ranking.contract import AUROC, RiskMethod
+from core.ranking.contract import AUROC, CrossFit, RiskMethod, plan_folds, require
 from core.ranking.metrics import Metric
-from core.ranking.net.estimators import NetRanker
 from core.ranking.scorer import Scorer
+from core.splits import Fold
+
+FOLD_ROWS = 100_000  # that one fold's members learn from; the served ones learn from all
+CELLS_A_SECOND = 100_000  # rows × columns that one core takes through the whole method
+ROW_COLUMNS = 20  # the work that a row takes however narrow it is, as columns
+FEWEST_ROWS = 1_000  # that a time limit leaves
+TRIAL_SHARE = 0.7  # of a time limit, after which no more families are tried
 
 
 class AutoRanker(RiskMethod):
+    """`time_limit`, in seconds, is met by learning from fewer rows and trying fewer families."""
+
     def __init__(
         self, *, time_limit: float | None = None, metric: Metric = AUROC, seed: int = 0
     ) -> None:
         super().__init__(metric=metric, seed=seed)
         self.time_limit = time_limit
 
+    def check_options(self) -> None:
+        require(self.time_limit is None or self.time_limit > 0, "time_limit", "above 0 seconds")
+
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
-        return NetRanker(epochs=40, metric=self.metric, seed=self.seed).fit_scorer(cohort, progress)
+        return self.cross_fit(cohort, plan_folds(cohort, self.seed), progress).scorer
+
+    def cross_fit(self, cohort: Cohort, folds: list[Fold], progress: Progress) -> CrossFit:
+        self.check_options()
+        deadline = time.monotonic() + TRIAL_SHARE * (self.time_limit or math.inf)
+        rows = sample_rows(cohort.outcome, self._affordable_rows(cohort), self.seed)
+        trying, fitting = progress.split([min(len(rows), FOLD_ROWS) * 6, len(rows)])
+        # BLAS rounds differently on different numbers of threads.
+        with threadpool_limits(1):
+            trials = run_trials(
+                cohort,
+                folds,
+                most_rows=min(len(rows), FOLD_ROWS),
+                deadline=deadline,
+                seed=self.seed,
+                progress=trying,
+            )
+            (*blends, served), *twins = self._choose(cohort, folds, trials)
+            learned = cohort if len(rows) == len(cohort) else cohort.take(rows)
+            scorer = self._fit_blend(learned, served, fitting)
+        members = tuple(
+            _assemble(trials.features[k], blend, {c: trials.members[c][k] for c in blend})
+            for k, blend in enumerate(blends)
+        )
+
+        def out_of_fold(blends: list[Weights]) -> Floats:
+            scores = np.full(len(cohort), np.nan)
+            for fold, blend in zip(folds, blends, strict=False):
+                scores[fold.test] = mix(blend, trials.scores, fold.test)
+            return scores
+
+        summary = _describe(scorer, served, len(cohort.tasks.levels)) | {
+            "rows": len(rows),
+            "cut_short_by_time_limit": len(rows) < len(cohort) or len(served) < len(FAMILIES),
+        }
+        twin = out_of_fold(twins[0]) if twins else None
+        return CrossFit(scorer, members, out_of_fold(blends), summary, twin)
+
+    def _affordable_rows(self, cohort: Cohort) -> int:
+        if self.time_limit is None:
+            return len(cohort)
+        columns = ROW_COLUMNS + len(cohort.inputs.levels) + len(cohort.tasks.levels)
+        cells = CELLS_A_SECOND * available_cores() * self.time_limit
+        return int(min(len(cohort), max(FEWEST_ROWS, cells / columns)))
+
+    def _choose(self, cohort: Cohort, folds: list[Fold], trials: Trials) -> list[list[Weights]]:
+        """The blends of all the candidates, then, as a twin, of those that had no extra tasks."""
+        judge = Judge(cohort.outcome, [fold.test for fold in folds], self.metric)
+        plain = {c: scores for c, scores in trials.scores.items() if not c.with_tasks}
+        shares = prior_shares(cohort.outcome)
+        fields = [trials.scores, plain] if cohort.tasks.levels else [plain]
+        return parallel_map(lambda scores: choose(scores, shares, judge, self.seed), fields)
+
+    def _fit_blend(self, cohort: Cohort, blend: Weights, progress: Progress) -> Blend:
+        progress.begin("Fitting the chosen blend")
+        wanted = [c for c, weight in blend.items() if weight or c.family == EMBEDDER]
+        wanted.sort(key=lambda candidate: -FAMILIES[candidate.family].cost)
+        parts = progress.split([FAMILIES[candidate.family].cost for candidate in wanted])
+        taught = any(candidate.with_tasks for candidate in wanted)
+        lessons = prepare_lessons(cohort if taught else cohort.without_tasks(), self.seed)
+
+        def fit(k: int) -> Member:
+            family, with_tasks, size = wanted[k]
+            member = FAMILIES[family].fit(lessons[with_tasks], self.seed)[size]
+            parts[k].reach(1.0)
+            return member
+
+        members = dict(zip(wanted, parallel_map(fit, range(len(wanted))), strict=True))
+        return _assemble(lessons[0].encoded.features, blend, members)
+
+
+def _assemble(features: Features, blend: Weights, members: dict[Candidate, Member]) -> Blend:
+    by_family = {candidate.family: member for candidate, member in members.items()}
+    weights = {candidate.family: weight for candidate, weight in blend.items() if weight}
+    return Blend(features, by_family, weights, EMBEDDER)
+
+
+def _describe(scorer: Blend, blend: Weights, tasks: int) -> Json:
+    members = [
+        {
+            "name": candidate.family,
+            "weight": round(weight, 3),
+            "extra_tasks": candidate.with_tasks,
+            "size": scorer.members[candidate.family].size,
+        }
+        for candidate, weight in blend.items()
+        if weight
+    ]
+    taught = [candidate for candidate in blend if candidate.with_tasks and blend[candidate]]
+    in_nets = any(candidate.family in NETS for candidate in taught)
+    return {
+        "members": members,
+        "features": len(scorer.features.encoder),
+        "extra_tasks_share": round(sum(blend[candidate] for candidate in taught), 3),
+        "task_weight": round(task_weight(tasks), 3) if in_nets else 0.0,
+    }

@@ -3,15 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Floats32, Ints, Json
-from core.errors import InputError
 from core.progress import Progress
 from core.ranking.cohort import Cohort
-from core.ranking.contract import AUROC, RiskMethod
+from core.ranking.contract import AUROC, RiskMethod, require
 from core.ranking.metrics import Metric
 from core.ranking.net.heads import Head, task_heads
 from core.ranking.net.losses import pairwise_loss, rankprop_targets
@@ -43,6 +42,11 @@ class _HaltedNet(RiskMethod):
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         return self._fit_net(cohort, self.seed, progress)
 
+    def check_options(self) -> None:
+        require(0 <= self.task_weight < 1, "task_weight", "at least 0 and below 1")
+        require(1 <= self.epochs <= 10_000, "epochs", "from 1 to 10,000")
+        require(self.hidden is None or 1 <= self.hidden <= 4096, "hidden", "from 1 to 4,096")
+
     def summarise(self, scorers: list[Scorer]) -> Json:
         options = {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
         return super().summarise(scorers) | options
@@ -50,10 +54,7 @@ class _HaltedNet(RiskMethod):
     def _fit_net(
         self, cohort: Cohort, seed: int, progress: Progress, subsample: bool = False
     ) -> NetScorer:
-        if not 0 <= self.task_weight < 1 or self.epochs < 1:
-            raise InputError(
-                "invalid_option", "task_weight must be from 0 to below 1, and epochs at least 1."
-            )
+        self.check_options()
         split = cohort.design.halt(HALT_SHARE, seed)
         train, halt = cohort.take(split.train), cohort.take(split.test)
         if not (_has_both(train.outcome) and _has_both(halt.outcome)):
@@ -141,6 +142,12 @@ class NetRanker(_HaltedNet):
         self.task_weight = task_weight
         self.hidden = hidden
         self.epochs = epochs
+
+    def check_options(self) -> None:
+        super().check_options()
+        require(self.loss in get_args(Loss), "loss", f"one of {', '.join(get_args(Loss))}")
+        choices = get_args(Balance)
+        require(self.balance in choices, "balance", f"one of {', '.join(choices)}")
 
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         if self.balance != "subsample":

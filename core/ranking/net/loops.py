@@ -33,6 +33,7 @@ class Workspace(NamedTuple):
     units: Floats32  # each layer's values on the batch
     gates: Floats32  # 0 where a unit was dropped, otherwise what makes up for those that were
     errors: Floats32  # the loss's gradient with respect to each unit
+    gains: Floats32  # what each feature is multiplied by
     gate_pool: Floats32  # (2, many): random gates for inputs and hidden units, to cut runs from
 
 
@@ -47,7 +48,7 @@ class Objective(NamedTuple):
 
 
 @compiled()
-def _exp(x: np.float32) -> np.float32:
+def fast_exp(x: np.float32) -> np.float32:
     """exp to float32's precision, in arithmetic that vectorises as libm's does not."""
     x = min(max(x, f32(-40)), f32(40))
     power = np.floor(x * f32(1.442695041) + f32(0.5))
@@ -65,7 +66,7 @@ def apply_layer(inputs: Floats32, layer: Floats32, activation: int, units: Float
         if activation == TANH:
             for j in range(units.shape[1]):
                 units[i, j] = f32(1) - f32(2) / (
-                    _exp(f32(2) * (units[i, j] + layer[last, j])) + f32(1)
+                    fast_exp(f32(2) * (units[i, j] + layer[last, j])) + f32(1)
                 )
         else:
             floor = f32(0) if activation == RELU else f32(-np.inf)
@@ -84,10 +85,11 @@ def forward(net: Workspace, features: Floats32, rows: Ints, draws: Ints) -> Floa
     """The outputs for `rows`, with the units dropped that each row's random draw picks."""
     count, depth = len(rows), len(net.activations)
     below = _matrix(net.units, 0, count, net.widths[0])
+    gains = net.gains
     for i in range(count):
         source, pool = features[rows[i]], net.gate_pool[0, draws[i] :]
         for j in range(below.shape[1]):
-            below[i, j] = source[j] * pool[j]
+            below[i, j] = source[j] * pool[j] * gains[j]
     for k in range(depth):
         width, start = net.widths[k + 1], net.unit_starts[k + 1]
         layer = _matrix(net.weights, net.weight_starts[k], net.widths[k] + 1, width)
@@ -117,7 +119,7 @@ def compare(net: Workspace, objective: Objective, rows: Ints) -> Floats32:
     share = f32(1 / count)
     for i in range(count):
         for j in range(width):
-            odds = _exp(outputs[i, j])
+            odds = fast_exp(outputs[i, j])
             predicted = odds / (odds + f32(1)) if links[j] == LOGISTIC else odds
             errors[i, j] = outputs[i, j] if links[j] == IDENTITY else predicted
         for head in range(len(softmaxes)):

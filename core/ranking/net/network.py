@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Floats32
 from core.ranking.net import loops
-from core.ranking.net.product import LANES
+from core.ranking.net.product import LANES, padded
 from core.ranking.scorer import in_blocks
 from core.state import storable
 from core.tables.encoder import Encoder
@@ -25,6 +25,12 @@ class Network:
     widths: tuple[int, ...]  # of each layer without its padding; the last layer is the outputs
     activations: tuple[Activation, ...]
 
+    def __post_init__(self) -> None:
+        units = [layer.shape[1] for layer in self.layers]
+        joined = [len(layer) - 1 for layer in self.layers[1:]] == units[:-1]
+        if not joined or units != [padded(width) for width in self.widths]:
+            raise ValueError("a network's layers do not fit together")
+
     def outputs(self, features: Floats32) -> Floats32:
         """Numbers and logits, in the order of the heads."""
         return self._run(features, len(self.layers))
@@ -40,7 +46,8 @@ class Network:
         return replace(self, layers=(*self.layers[:-1], last), widths=(*self.widths[:-1], 1))
 
     def _run(self, features: Floats32, depth: int) -> Floats32:
-        units = np.ascontiguousarray(features, dtype=np.float32)
+        # A transposed matrix is read as it lies.
+        units = np.asarray(features, np.float32, "F" if features.flags.f_contiguous else "C")
         if units.shape[1] != len(self.layers[0]) - 1:
             raise ValueError(f"{units.shape[1]} features for {len(self.layers[0]) - 1} inputs")
         for layer, activation in zip(self.layers[:depth], self.activations, strict=False):

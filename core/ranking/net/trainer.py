@@ -29,7 +29,15 @@ class Recipe:
 class Trainer:
     """A net in training, on one thread. The same seed gives the same weights."""
 
-    def __init__(self, features: Floats32, heads: Sequence[Head], recipe: Recipe, seed: int):
+    def __init__(
+        self,
+        features: Floats32,
+        heads: Sequence[Head],
+        recipe: Recipe,
+        seed: int,
+        gains: Floats | None = None,
+    ) -> None:
+        """A feature with a greater gain is learned sooner, and held back less by weight decay."""
         self.features = np.ascontiguousarray(features, dtype=np.float32)
         self.objective = build_objective(heads)
         if len(self.objective.targets) != len(features):
@@ -39,7 +47,7 @@ class Trainer:
         self._steps = 0
         self._widths = (*(width for width, _ in recipe.hidden), self.objective.targets.shape[1])
         self._activations: tuple[Activation, ...] = (*(kind for _, kind in recipe.hidden), "linear")
-        self.workspace = self._allocate()
+        self.workspace = self._allocate(np.ones(features.shape[1]) if gains is None else gains)
         self._initialise()
 
     def epoch(self, pace: float = 1.0, extra: BatchGradient | None = None) -> None:
@@ -70,6 +78,7 @@ class Trainer:
     def network(self) -> Network:
         """A copy of the net as it stands."""
         layers = self._layers(self.workspace.weights.copy())
+        layers[0][:-1] *= self.workspace.gains[:, None]
         return Network(tuple(layers), self._widths, self._activations)
 
     def _layers(self, flat: Floats32) -> list[Floats32]:
@@ -77,7 +86,7 @@ class Trainer:
         widths = self.workspace.widths[1:]
         return [part.reshape(-1, width) for part, width in zip(parts, widths, strict=True)]
 
-    def _allocate(self) -> loops.Workspace:
+    def _allocate(self, gains: Floats) -> loops.Workspace:
         widths = np.array([self.features.shape[1], *map(padded, self._widths)])
         weight_counts, unit_counts = (widths[:-1] + 1) * widths[1:], widths * self.recipe.batch
         dropped = np.array([[self.recipe.input_dropout], [self.recipe.dropout]])
@@ -99,6 +108,7 @@ class Trainer:
             units=zeros(unit_counts.sum()),
             gates=zeros(unit_counts.sum()),
             errors=zeros(unit_counts.sum()),
+            gains=gains.astype(np.float32),
             gate_pool=(kept / (1 - dropped)).astype(np.float32),
         )
 

@@ -1,0 +1,113 @@
+"""Fitting the blend's features to one set of training rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from core.arrays import Coded, Flags, Floats, Floats32, Ints
+from core.ranking.auto.features import Features, slots
+from core.ranking.cohort import Cohort
+from core.tables.encoder import MISSING, RAMP, SAMPLE_ROWS, SCALED, Encoder
+
+MOST_PIECES = 6
+MOST_FEATURES = 600  # the additive model's cost grows as their cube
+MANY_LEVELS = 32  # categories with more also get their event rate as a number
+FEWEST_RATED_ROWS = 5  # a rate of fewer patients would come near to stating their outcomes
+RATE_PRIOR = 3.0  # the precision of a category's log-odds before any row is seen
+RATE_PARTS = 10
+
+
+@dataclass(frozen=True)
+class Encoded:
+    features: Features
+    matrix: Floats32  # (rows, features), then the two `pools`
+    pools: Floats32  # (features, 2): the weights of the features in each pool
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.features.encoder
+
+    def unpool(self, weights: Floats | Floats32) -> Floats32:
+        """Weights on the columns of `matrix` as weights on the features alone."""
+        count = len(self.pools)
+        return np.asarray(weights[:count] + self.pools @ weights[count:], dtype=np.float32)
+
+
+def encode(cohort: Cohort, seed: int) -> Encoded:
+    rated, rates, own_rates = _category_rates(cohort, seed)
+    inputs = cohort.inputs
+    if len(rated):
+        inputs = Coded(np.hstack((inputs.values, own_rates)), inputs.levels + (0,) * len(rated))
+    encoder = bounded_encoder(inputs, cohort.outcome, MOST_PIECES, MOST_FEATURES)
+    matrix = np.empty((len(cohort), len(encoder) + 2), dtype=np.float32)
+    features = encoder.transform(inputs.values, out=matrix[:, :-2])
+    pools = _pools(encoder)
+    pooled = features @ pools
+    spread = np.maximum(pooled.std(axis=0), 0.1)
+    matrix[:, -2:] = pooled / spread
+    return Encoded(Features(encoder, rated, rates), matrix, pools / spread)
+
+
+def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Encoder:
+    """Of a wide table, fewer pieces, and then the features most correlated with the outcome."""
+    sample = np.arange(0, len(coded), len(coded) // SAMPLE_ROWS + 1)
+    varied = sum(len(np.unique(column)) > 3 for column in coded.values[sample[:1000]].T)
+    encoder = Encoder.fit(coded, int(np.clip(most // (varied + 1) - 2, 1, pieces)))
+    if len(encoder) <= most:
+        return encoder
+    features = encoder.transform(coded.values[sample])
+    centred = (outcome[sample] - outcome[sample].mean()).astype(np.float32)
+    strength = np.abs(centred @ features) / (features.std(axis=0) + 1e-6)
+    return encoder.take(np.sort(np.argsort(-strength, kind="stable")[:most]))
+
+
+def is_piece(encoder: Encoder) -> Flags:
+    """Which features are ramps that bend a number that is also there whole."""
+    return np.asarray((encoder.kinds == RAMP) & np.isin(encoder.sources, _numbers(encoder)))
+
+
+def _numbers(encoder: Encoder) -> Ints:
+    return np.asarray(encoder.sources[encoder.kinds == SCALED])
+
+
+def _pools(encoder: Encoder) -> Floats32:
+    """How abnormal a patient's numbers are, and how many uncommon flags are raised.
+
+    Many inputs share these two effects, which a small cohort can learn once but not for each.
+    """
+    pools = np.zeros((len(encoder), 2), dtype=np.float32)
+    pieces = is_piece(encoder)
+    whole = np.flatnonzero(encoder.kinds == SCALED)
+    whole = whole[np.searchsorted(_numbers(encoder), encoder.sources[pieces])]
+    ends = encoder.starts[pieces] + [[0], [1]] * encoder.widths[pieces]
+    distance = np.minimum(np.abs(ends - encoder.starts[whole]) / encoder.widths[whole], 2.5) ** 1.5
+    pools[pieces, 0] = distance[1] - distance[0]
+    alone = np.bincount(encoder.sources, encoder.kinds != MISSING)[encoder.sources] == 1
+    flags = alone & (encoder.kinds != MISSING) & (encoder.kinds != SCALED)
+    pools[flags, 1] = (encoder.means[flags] < 0.3) * 1.0 - (encoder.means[flags] > 0.7)
+    return pools
+
+
+def _category_rates(cohort: Cohort, seed: int) -> tuple[Ints, Floats, Floats]:
+    """The rated inputs, their rates, and each row's rate as it is without that row's part."""
+    levels = np.array(cohort.inputs.levels)
+    rated = np.flatnonzero(levels > MANY_LEVELS)
+    rates, own = np.zeros((len(rated), levels.max() + 2)), np.zeros((len(cohort), len(rated)))
+    if not len(rated):
+        return rated, rates, own
+    parts = replace(cohort.design, time=None).folds(RATE_PARTS, seed)
+    mean = cohort.outcome.mean()
+
+    def log_odds(slot: Ints, outcome: Flags) -> Floats:
+        rows = np.bincount(slot, minlength=rates.shape[1])
+        excess = np.bincount(slot, outcome - mean, rates.shape[1]) * (rows >= FEWEST_RATED_ROWS)
+        return np.asarray(logit(mean + excess / (rows + RATE_PRIOR / (mean * (1 - mean)))))
+
+    for k, slot in enumerate(slots(cohort.inputs.values[:, rated]).T):
+        rates[k] = log_odds(slot, cohort.outcome)
+        for part in parts:
+            own[part.test, k] = log_odds(slot[part.train], cohort.outcome[part.train])[
+                slot[part.test]
+            ]
+    return rated, rates, own

@@ -1,0 +1,126 @@
+"""The five kinds of member, and how each learns a lesson."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from core.arrays import Flags, Floats, Floats32, Ints
+from core.ranking.auto import boosting
+from core.ranking.auto.blend import Member, NetMember
+from core.ranking.auto.encoding import is_piece
+from core.ranking.auto.forest import grow_forest
+from core.ranking.auto.lessons import Lesson
+from core.ranking.net.heads import Head
+from core.ranking.net.network import Network
+from core.ranking.net.product import LANES
+from core.ranking.net.trainer import Recipe, Trainer
+from core.tables.encoder import MATCH
+
+# The nets' settings at 1,000 rows; `_fit_net` adapts them to other sizes.
+SHALLOW = Recipe(((64, "relu"),), batch=64, rate=0.01, decay=1.5, dropout=0.45, input_dropout=0.3)
+DEEP = Recipe(((48, "relu"),) * 2, batch=64, rate=0.01, decay=1.2, dropout=0.25, input_dropout=0.2)
+EPOCHS = 30
+FEWEST_EPOCHS = 6
+TASK_WEIGHT = 6.0  # of all the extra tasks together, where the outcome has 1
+TEACHER_WEIGHT = 0.3
+RELEVANCE_POWER = 0.3  # a net's inputs are scaled by their relevance to this power
+MANY_EVENTS = 400  # where a family's shares for few events and for many count equally
+
+
+@dataclass(frozen=True)
+class Family:
+    fit: Callable[[Lesson, int], tuple[Member, ...]]  # one member of each size, smallest first
+    shares: tuple[float, float]  # of the blend, before any evidence: with few events, with many
+    cost: float  # its rough share of the time
+
+
+def _fit_additive(lesson: Lesson, seed: int) -> tuple[Member, ...]:
+    weights = lesson.encoded.unpool(lesson.additive.coefficients)
+    layer = np.zeros((len(weights) + 1, LANES), dtype=np.float32)
+    layer[:, 0] = np.append(weights, lesson.additive.intercept)
+    return (NetMember(Network((layer,), (1,), ("linear",))),)
+
+
+def _fit_net(lesson: Lesson, recipe: Recipe, seed: int) -> tuple[Member, ...]:
+    """Regularised enough to run to its end, so that no rows are spent on a halt set."""
+    size = max(1.0, len(lesson.outcome) / 1000)
+    targets = lesson.targets(least_outcome_share=0.5)
+    heads = [Head("binary", targets)]
+    if lesson.teacher is not None:
+        standard = (lesson.teacher - lesson.teacher.mean()) / max(lesson.teacher.std(), 0.1)
+        heads.append(Head("number", standard, TEACHER_WEIGHT))
+        heads += [replace(task, weight=TASK_WEIGHT / len(lesson.tasks)) for task in lesson.tasks]
+    recipe = replace(
+        recipe,
+        batch=int(recipe.batch * min(size, 64) ** 0.5),
+        decay=recipe.decay * size**-0.75,
+        input_dropout=recipe.input_dropout * size**-0.5,
+        dropout=recipe.dropout * min(1.0, 2 * size**-0.3),
+    )
+    gains = np.append(lesson.relevance() ** RELEVANCE_POWER, np.ones(2))
+    trainer = Trainer(lesson.encoded.matrix, heads, recipe, seed, gains)
+    epochs = max(FEWEST_EPOCHS, int(EPOCHS * (len(targets) / 1000) ** -0.25))
+    for epoch in range(epochs):
+        trainer.epoch(pace=min(1.0, 2 * (1 - (epoch + 0.5) / epochs)))
+    network = trainer.network().with_first_output()
+    first, *middle, last = network.layers
+    first = np.vstack((lesson.encoded.unpool(first[:-1]), first[-1:]))
+    last[-1, 0] -= logit(targets.mean())
+    return (NetMember(replace(network, layers=(first, *middle, last))),)
+
+
+def _fit_boosted(lesson: Lesson, seed: int) -> tuple[Member, ...]:
+    columns, features, targets = _for_trees(lesson, seed)
+    kinds = lesson.encoded.encoder.kinds[columns]
+    # One rare category of many says less than a number does.
+    appeal = np.where(kinds == MATCH, np.clip(1.5 * features.std(axis=1), 0.01, 1), 1.0)
+    trees = boosting.boost(features, appeal.astype(np.float64), targets, seed)
+    trees = replace(trees, features=columns[trees.features].astype(np.uint32))
+    return tuple(trees.first(count) for count in np.cumsum([n for n, _ in boosting.STAGES]))
+
+
+def _fit_forest(lesson: Lesson, seed: int) -> tuple[Member, ...]:
+    columns, features, targets = _for_trees(lesson, seed)
+    forest = grow_forest(features, targets, seed)
+    forest.links[:, 0] = columns[forest.links[:, 0]]
+    return (forest,)
+
+
+def _for_trees(lesson: Lesson, seed: int) -> tuple[Ints, Floats32, Floats]:
+    """The features that trees cannot make for themselves, and the targets, in random order."""
+    columns = np.flatnonzero(~is_piece(lesson.encoded.encoder))
+    order = np.random.default_rng(seed).permutation(len(lesson.outcome))
+    features = np.empty((len(columns), len(order)), dtype=np.float32)
+    for start in range(0, len(order), 1000):
+        rows = order[start : start + 1000]
+        features[:, start : start + 1000] = lesson.encoded.matrix[rows][:, columns].T
+    return columns, features, lesson.targets()[order]
+
+
+# In the order in which a time limit lets them in.
+FAMILIES = {
+    "additive": Family(_fit_additive, (0.22, 0.12), 0.1),
+    "net": Family(lambda lesson, seed: _fit_net(lesson, SHALLOW, seed), (0.36, 0.2), 2),
+    "boosted_trees": Family(_fit_boosted, (0.1, 0.25), 3),
+    "deep_net": Family(lambda lesson, seed: _fit_net(lesson, DEEP, seed + 1), (0.17, 0.2), 2),
+    "forest": Family(_fit_forest, (0.15, 0.23), 2),
+}
+EMBEDDER = "net"
+NETS = (EMBEDDER, "deep_net")
+ESSENTIAL = ("additive", EMBEDDER)  # which no time limit leaves out
+
+
+def prior_shares(outcome: Flags) -> dict[str, float]:
+    """Flexible families are trusted more as events grow plentiful."""
+    events = min(outcome.sum(), (~outcome).sum())
+    plenty = events / (events + MANY_EVENTS)
+    return {
+        name: float(np.interp(plenty, (0, 1), family.shares)) for name, family in FAMILIES.items()
+    }
+
+
+def task_weight(tasks: int) -> float:
+    """The paper's λ, in (1 - λ) main + λ Σ extra tasks, of a net that learns from them."""
+    return TASK_WEIGHT / (TASK_WEIGHT + tasks)

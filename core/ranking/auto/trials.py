@@ -1,0 +1,81 @@
+"""Every family on every fold, with the extra tasks and without."""
+
+import time
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from core.arrays import Floats
+from core.parallel import parallel_map
+from core.progress import Progress
+from core.ranking.auto.blend import Member
+from core.ranking.auto.choice import Candidate
+from core.ranking.auto.families import ESSENTIAL, FAMILIES
+from core.ranking.auto.features import Features
+from core.ranking.auto.lessons import Lesson, prepare_lessons, sample_rows
+from core.ranking.cohort import Cohort
+from core.ranking.scorer import in_blocks
+from core.splits import Fold
+
+PREPARATION_COST = 2.0  # on the scale of the families' costs
+
+
+@dataclass(frozen=True)
+class Trials:
+    features: list[Features]  # per fold
+    members: dict[Candidate, list[Member]]  # per fold
+    scores: dict[Candidate, Floats]  # out of fold
+
+
+def run_trials(
+    cohort: Cohort,
+    folds: list[Fold],
+    *,
+    most_rows: int,
+    deadline: float,
+    seed: int,
+    progress: Progress,
+) -> Trials:
+    """A family that has not begun on every fold by the `deadline` is left out, unless essential."""
+    sides = (True, False) if cohort.tasks.levels else (False,)
+    jobs = list(product(FAMILIES, sides, range(len(folds))))
+    costs = [PREPARATION_COST] * len(folds) + [FAMILIES[name].cost for name, *_ in jobs]
+    parts = progress.split(costs)
+
+    def prepare(k: int) -> tuple[Lesson, ...]:
+        train = folds[k].train
+        rows = train[sample_rows(cohort.outcome[train], most_rows, seed)]
+        prepared = prepare_lessons(cohort.take(rows), seed)
+        parts[k].reach(1.0)
+        return prepared
+
+    progress.begin("Encoding the folds")
+    lessons = parallel_map(prepare, range(len(folds)))
+    features = [plain.encoded.features for plain, *_ in lessons]
+
+    def attempt(job: int) -> list[tuple[Member, Floats]]:
+        name, with_tasks, k = jobs[job]
+        results = []
+        if name in ESSENTIAL or time.monotonic() < deadline:
+            progress.begin(f"Trying the {name.replace('_', ' ')}")
+            tested = cohort.inputs.values[folds[k].test]
+            for member in FAMILIES[name].fit(lessons[k][with_tasks], seed):
+                results.append((member, _predict(features[k], member, tested)))
+        parts[len(folds) + job].reach(1.0)
+        return results
+
+    results = dict(zip(jobs, parallel_map(attempt, range(len(jobs))), strict=True))
+    unfinished = {name for (name, *_), sizes in results.items() if not sizes}
+    trials = Trials(features, {}, {})
+    for (name, with_tasks, k), sizes in results.items():
+        for size, (member, scores) in enumerate(sizes if name not in unfinished else ()):
+            candidate = Candidate(name, with_tasks, size)
+            trials.members.setdefault(candidate, []).append(member)
+            trials.scores.setdefault(candidate, np.full(len(cohort), np.nan))
+            trials.scores[candidate][folds[k].test] = scores
+    return trials
+
+
+def _predict(features: Features, member: Member, values: Floats) -> Floats:
+    return in_blocks(lambda block: member.predict(features.by_feature(block)), values)
