@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -30,6 +31,8 @@ def serve(host: str, port: int, workers: int, announce: "Callable[[Runtime, str]
             server = Server(runtime)
             # A collection that walked all that was imported would stall a request for 0.1 s.
             gc.freeze()
+            # How long a request may wait while a background thread holds the interpreter.
+            sys.setswitchinterval(0.001)
             with server.capture_signals():
                 address = f"[{host}]" if ":" in host else host
                 announce(runtime, f"http://{address}:{listener.getsockname()[1]}")

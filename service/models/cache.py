@@ -2,10 +2,11 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import structlog
 
+from core.compiled import compiled
 from core.state import flatten
 from core.tables.cases import CaseReader
 from service.failures import Failure
@@ -25,6 +26,7 @@ class LoadedModel:
     reader: CaseReader
     size: int
     used_at: float
+    case_seconds: dict[str, float] = field(default_factory=dict)  # the last one's, by action
 
 
 class ModelCache:
@@ -53,6 +55,7 @@ class ModelCache:
         """Forget deleted versions, and load those that are likely to be asked for."""
         if versions is self._followed:
             return
+        _start_the_compiler()
         existing = {version.location for version in versions.newest_first}
         with self._changing:
             self._loaded = {key: item for key, item in self._loaded.items() if key in existing}
@@ -88,3 +91,8 @@ class ModelCache:
                 kept[key] = item
         self._loaded = kept
         return loaded
+
+
+@compiled()
+def _start_the_compiler() -> None:
+    """The first compiled call in a process takes a third of a second, whatever it does."""

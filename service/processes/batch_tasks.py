@@ -1,10 +1,12 @@
 """The program of the API's subprocesses that score large batches."""
 
+import gc
 from contextlib import AbstractContextManager
 from functools import cache
 
 from core.progress import Progress
 from service.catalogue import REFRESH_SECONDS, Catalogue
+from service.hospital.tasks import TASKS
 from service.models.cache import ModelCache
 from service.periodic import every
 from service.processes.host import host
@@ -32,4 +34,7 @@ def _models(stores: Stores) -> ModelCache:
 
 
 if __name__ == "__main__":
-    host({"score": score}, following_the_catalogue)
+    # A batch is a great many small objects and no cycles, which the collector would walk in vain.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    host({"score": score} | TASKS, following_the_catalogue)

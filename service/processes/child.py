@@ -17,6 +17,7 @@ from core.parallel import available_cores
 from service.failures import Failure
 from service.processes.protocol import Message, encode, receive, write
 
+IDLE = 19  # the niceness of a child that is to have only the CPU time that nobody else wants
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
 
@@ -99,6 +100,10 @@ class Child:
 def _yield_to_others(pid: int, niceness: int) -> None:
     """Put a child last in line for the CPU, and first when the kernel must kill for memory."""
     with suppress(OSError):
-        os.setpriority(os.PRIO_PGRP, pid, min(19, os.nice(0) + niceness))
+        os.setpriority(os.PRIO_PGRP, pid, min(IDLE, os.nice(0) + niceness))
+    if niceness >= IDLE and sys.platform == "linux":
+        # A task that is merely nice finishes its time slice while a request waits.
+        with suppress(OSError):
+            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
     with suppress(OSError):
         Path(f"/proc/{pid}/oom_score_adj").write_text("1000")

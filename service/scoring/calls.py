@@ -1,5 +1,7 @@
 """The one scoring call, which every route and protocol goes through."""
 
+import math
+import time
 from dataclasses import dataclass
 
 import anyio
@@ -19,6 +21,10 @@ from service.scoring.answers import Answer, Question, answer
 # Beyond these a body would hold the interpreter long enough to delay other requests.
 THREAD_BYTES = 128 * 1024
 THREAD_BYTES_EXPLAINED = 32 * 1024
+# One case stays on the event loop if its model has shown itself this quick: in a thread it would
+# hold the interpreter just as long, and the way there and back would cost more.
+LOOP_SECONDS = 0.002
+LOOP_BYTES = 8 * 1024
 
 
 @dataclass(frozen=True)
@@ -65,13 +71,24 @@ async def score_records(
 
 
 async def _answer(runtime: Runtime, question: Question, content: bytes) -> Answer:
-    limit = THREAD_BYTES_EXPLAINED if question.query.explain else THREAD_BYTES
+    explain, limits = question.query.explain, runtime.stores.limits
     # Text has no NUL. Anything else may be compressed, so its size says nothing.
-    if len(content) <= limit and b"\0" not in content:
-        models, location = runtime.models, question.location
-        loaded = models.at_hand(location) or await anyio.to_thread.run_sync(models.get, location)
-        arguments = (loaded, question, content, runtime.stores.limits)
-        return await anyio.to_thread.run_sync(answer, *arguments, limiter=runtime.scoring_threads)
-    reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
-    counts = reply.fields["counts"]
-    return Answer(reply.payload, reply.fields["cases"], counts and np.array(counts))
+    if len(content) > (THREAD_BYTES_EXPLAINED if explain else THREAD_BYTES) or b"\0" in content:
+        reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
+        counts = reply.fields["counts"]
+        return Answer(reply.payload, reply.fields["cases"], counts and np.array(counts))
+    models, location = runtime.models, question.location
+    loaded = models.at_hand(location) or await anyio.to_thread.run_sync(models.get, location)
+    plain = question.media_type == "application/json" and not (explain or question.wants_csv)
+    one_case = plain and len(content) <= LOOP_BYTES and content.count(b"{") <= 2
+
+    def timed() -> Answer:
+        started = time.thread_time()
+        reply = answer(loaded, question, content, limits)
+        if one_case and reply.cases:
+            loaded.case_seconds[question.action] = time.thread_time() - started
+        return reply
+
+    if one_case and loaded.case_seconds.get(question.action, math.inf) < LOOP_SECONDS:
+        return timed()
+    return await anyio.to_thread.run_sync(timed, limiter=runtime.scoring_threads)

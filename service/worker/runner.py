@@ -12,7 +12,7 @@ from core.arrays import Json
 from core.errors import LimitError
 from service.errors import Unavailable
 from service.failures import Failure
-from service.processes.child import Child, ChildLost
+from service.processes.child import IDLE, Child, ChildLost
 from service.processes.protocol import Message
 from service.settings import MEBIBYTE
 from service.storage.folders import GRACE
@@ -23,7 +23,6 @@ from service.worker.attempts import Attempt
 log = structlog.get_logger()
 Result = TypeVar("Result")
 
-NICENESS = 15
 HEARTBEAT_SECONDS = 0.4
 OUTAGE_PAUSE_SECONDS = 0.5
 
@@ -147,4 +146,4 @@ class Runner:
                     raise
 
     def _spawn(self) -> Child:
-        return Child("job_tasks", NICENESS, patience=self._stores.settings.outage_seconds)
+        return Child("job_tasks", IDLE, patience=self._stores.settings.outage_seconds)
