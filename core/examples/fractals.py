@@ -34,10 +34,11 @@ class Spacing:
     within: float  # the step in ck from one variant to the next
 
 
+# Fixed by the error on the raw fields alone: the paper has 0.28 on moderate and 0.35 on difficult.
 SPACINGS = {
-    "easy": Spacing(0.02, 0.02),
-    "moderate": Spacing(0.01, 0.02),
-    "difficult": Spacing(0.005, 0.02),
+    "easy": Spacing(0.007, 0.01),
+    "moderate": Spacing(0.005, 0.01),
+    "difficult": Spacing(0.004, 0.01),
 }
 
 
@@ -71,23 +72,13 @@ def fractal_table(spacing: Spacing = SPACINGS["moderate"], seed: int = 0) -> pl.
 
 def fractal_jobs() -> tuple[Json, Json]:
     """The paper's two stages, less the names of data set and models: an extractor, a transfer."""
+    shared = {"id_column": "image", "group_column": "variant"}
     test_rows = [{"column": "split", "in": ["test"]}]
     labels = [{"column": "class"}, {"column": "row"}, {"column": "column"}]
     return (
-        {
-            "kind": "ldr",
-            "inputs": list(FIELD_NAMES),
-            "labels": labels,
-            "id_column": "image",
-            "exclude": test_rows,
-        },
-        {
-            "kind": "transfer",
-            "label": "dichotomy",
-            "positive": ["B"],
-            "id_column": "image",
-            "holdout": test_rows,
-        },
+        {"kind": "ldr", "inputs": list(FIELD_NAMES), "labels": labels, "exclude": test_rows}
+        | shared,
+        {"kind": "transfer", "label": "dichotomy", "holdout": test_rows} | shared,
     )
 
 

@@ -16,6 +16,7 @@ from core.ranking.net.trainer import Recipe, Trainer
 
 HIDDEN = 128
 RECIPE = Recipe(rate=0.005, decay=0.1, input_dropout=0.05)
+NARROW_INPUT = 32  # features that the recipe's rate suits
 STEPS = (100, 200, 400, 800, 1600, 3200)  # where training may halt
 LEAST_EPOCH = 25  # steps
 AVERAGED_SHARE = 0.3  # of the latest steps, whose weights are averaged to still their jitter
@@ -46,7 +47,9 @@ class MlpLearner:
             if self.hidden
             else ((self.dimensions, "tanh"),)
         )
-        recipe = replace(RECIPE, hidden=layers, batch=batch)
+        # Adam moves every weight about as far, so a step saturates a unit with many inputs.
+        rate = RECIPE.rate * min(1.0, (NARROW_INPUT / features.shape[1]) ** 0.5)
+        recipe = replace(RECIPE, hidden=layers, batch=batch, rate=rate)
         trainer = Trainer(features.astype(np.float32)[rows], heads, recipe, self.seed)
         # Steps are chosen on a sample of a very large table, and all its rows can use more.
         steps_an_epoch = len(rows) / batch / max(1.0, len(rows) / MOST_ROWS) ** 0.5

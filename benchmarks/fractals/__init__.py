@@ -1,0 +1,1 @@
+"""Intrator and Edelman's experiments, on simulated fractal images."""
