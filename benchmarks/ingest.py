@@ -5,12 +5,13 @@ python -m benchmarks.ingest [--megabytes 500] [--repeats 5]
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import numpy as np
 import polars as pl
 
 from core.tables.ingest import ingest
+from tests.service.live import ADMIN_KEY, Service
 
 BATCH_ROWS = 25_000
 WARDS = ["emergency", "elective", "medical", "surgical", "intensive care", "day case"]
@@ -64,9 +66,13 @@ def run_here(reader: str, path: Path, dialect: str) -> dict[str, float]:
         rows = ingest(path, path.with_suffix(".parquet")).rows
     seconds = time.perf_counter() - start
     path.with_suffix(".parquet").unlink(missing_ok=True)
+    return {"rows": rows, "seconds": seconds, "megabytes": peak_megabytes(os.getpid())}
+
+
+def peak_megabytes(process: int) -> float:
     # Not `getrusage`, whose peak a child inherits from its parent.
-    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    return {"rows": rows, "seconds": seconds, "megabytes": int(peak) * 1024 / 1e6}
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def run_fresh(reader: str, path: Path, dialect: str) -> dict[str, float]:
@@ -91,6 +97,49 @@ def compare(path: Path, dialect: str, repeats: int) -> float:
     return own
 
 
+def upload_while_scoring(path: Path) -> None:
+    """Send the file to a real service, and rank one case after another meanwhile."""
+    cohort = simulate(0).head(1_000).with_columns(died=pl.col("lab_0").fill_null(0) > 70)
+    inputs = cohort.columns[6:-1]
+    body = {"cases": cohort.select(inputs).head(1).to_dicts()}
+    with Service(path.parent / "service") as service, ThreadPoolExecutor(1) as pool:
+        model = service.train(
+            kind="risk",
+            dataset=service.upload(cohort),
+            model="bench",
+            outcome="died",
+            inputs=inputs,
+            method="net",
+        )
+
+        def rank() -> float:
+            start = time.perf_counter()
+            service.call("POST", f"/v1/models/{model}/rank", json=body)
+            milliseconds = 1e3 * (time.perf_counter() - start)
+            time.sleep(0.02)
+            return milliseconds
+
+        def upload() -> tuple[int, float]:
+            start = time.perf_counter()
+            with path.open("rb") as file, service.client(ADMIN_KEY) as client:
+                reply = client.post("/v1/datasets", files={"file": file}).raise_for_status()
+            return reply.json()["rows"], time.perf_counter() - start
+
+        idle, busy = [rank() for _ in range(220)][20:], []
+        sending = pool.submit(upload)
+        while not sending.done():
+            busy.append(rank())
+        rows, seconds = sending.result()
+        peak = max(peak_megabytes(process.pid) for process in service.processes())
+    print(f"\nUploaded {rows:,} rows in {seconds:.1f} s; the largest process took {peak:.0f} MB.")
+    for name, times in (("Idle", idle), ("During the upload", busy)):
+        median, slow = np.percentile(times, [50, 99])
+        print(
+            f"{name}: {len(times)} calls to rank, median {median:.1f} ms, "
+            f"99th percentile {slow:.1f} ms, slowest {max(times):.0f} ms."
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=500)
@@ -110,6 +159,7 @@ def main() -> None:
         small = compare(write(path, tenth), "plain", args.repeats)
         large = compare(write(path, 10 * tenth), "plain", args.repeats)
         print(f"\nTen times the rows cost {large / small:.1f} times as much.")
+        upload_while_scoring(path)
 
 
 if __name__ == "__main__":

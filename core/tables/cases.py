@@ -146,11 +146,13 @@ class CaseReader:
         count = 0
         for block in grid.blocks({}):
             count += len(block)
-            for place, column in cells.items():
-                if isinstance(block, list):
-                    column += [row[place] for row in block]
-                else:
+            if isinstance(block, pl.DataFrame):
+                for place, column in cells.items():
                     column += block.to_series(place).to_list()
+            elif block:
+                transposed = list(zip(*block, strict=True))
+                for place, column in cells.items():
+                    column += transposed[place]
         *columns, ids = (cells[places[name]] if name else [None] * count for name in found)
         ids = [(cell.strip(PADDING) or None) if isinstance(cell, str) else cell for cell in ids]
         return self._from_cells(columns, ids if found[-1] else None, options, grid.separator)

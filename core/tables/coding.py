@@ -57,6 +57,12 @@ class Coder:
         """Each cell's number or category code; None or NaN if missing; or one of the markers."""
         if self._takes_natives and _NATIVE.issuperset(map(type, cells)):
             return cells
+        if (
+            len(cells) == 1
+            and type(cells[0]) is str
+            and (value := self._code(cells[0])) != TWO_WAYS
+        ):
+            return (value,)
         texts = [cell if type(cell) is str else _text(cell) for cell in cells]
         values = {text: self._code(text) for text in set(texts)}
         if TWO_WAYS in values.values():

@@ -57,6 +57,8 @@ def open_delimited(stream: IO[bytes], reading: Reading) -> Grid:
 def _guess_separator(head: bytes, reading: Reading) -> str:
     lines = [match[0].decode(errors="replace") for match in islice(_LINE.finditer(head), HEAD_ROWS)]
     text = "".join(lines)
+    if lines and "," in lines[0] and not any(mark in text for mark in "\t;|"):
+        return ","
     scores = {mark: _fit(lines, mark, reading) for mark in _NAMES if mark in text}
     best = max(scores, key=scores.__getitem__, default=",")
     if scores and not any(scores[best]):  # one column, whose cells may hold any of them
@@ -135,7 +137,7 @@ class _Source:
         self._width, self._reading = width, reading
 
     def blocks(self, offset: int, line: int, hints: Hints) -> Iterator[Block]:
-        body, step = Body(self._width, self._reading), FIRST_BYTES
+        body, step, counted = Body(self._width, self._reading), FIRST_BYTES, False
         while (room := self._size - TAIL_BYTES - offset) > 0:
             data = self._read(offset, min(step, room))
             if regular := parse_regular(data, self._separator, self._width, hints):
@@ -144,6 +146,9 @@ class _Source:
                 line += lines
                 yield frame
             else:
+                if not counted:  # before the slow work, which too many rows would make endless
+                    self._reading.check_rows(self._unquoted_lines(offset))
+                    counted = True
                 length, line = yield from self._by_row(data, line, body)
                 if not length and step >= room:
                     break
@@ -162,6 +167,15 @@ class _Source:
             most += end + 1 - near
         self._stream.seek(offset)
         return self._stream.read(most)
+
+    def _unquoted_lines(self, offset: int) -> int:
+        """At least how many records follow: the lines up to the first quote."""
+        self._stream.seek(offset)
+        lines, quote = 0, b""
+        while not quote and (data := self._stream.read(BLOCK_BYTES)):
+            data, quote, _ = data.partition(b'"')
+            lines += data.count(b"\n") or data.count(b"\r")
+        return lines
 
     def _by_row(
         self, data: bytes, line: int, body: Body

@@ -9,6 +9,8 @@ from core.tables.cells import PADDING, name_key
 def unique_names(header: list[str]) -> list[str]:
     """A name for each column: `column_3` for an unnamed third, and `age_2` for a second `age`."""
     written = [_tidy(name) for name in header]
+    if all(written) and len(set(written)) == len(written):
+        return written
     taken, counts = set(written), Counter[str]()
     names = []
     for place, name in enumerate(written, 1):
@@ -30,4 +32,6 @@ def repeated(header: list[str]) -> list[bool]:
 
 
 def _tidy(name: str) -> str:
+    if name.isascii() and name.isprintable():
+        return name.strip()
     return unicodedata.normalize("NFC", " ".join(name.strip(PADDING).splitlines()))

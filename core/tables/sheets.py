@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO
 
@@ -141,7 +141,7 @@ def _promise(sheet: CalamineSheet, reading: Reading) -> int:
 
 def _rows(sheet: CalamineSheet, reading: Reading) -> Iterator[Row]:
     size, top = 0, sheet.start[0] if sheet.start else 0
-    rows = sheet.iter_rows(preserve_errors=True)
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for number, row in enumerate(rows, 1):
         if number <= top:
             continue
