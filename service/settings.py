@@ -6,6 +6,7 @@ import psutil
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from schemas.hospital.hooks import CdsClient, Origin, WebAddress
 from schemas.keys import Role
 
 MEBIBYTE = 2**20
@@ -64,6 +65,20 @@ class Settings(SharedSettings):
     oidc_jwks_url: str | None = None
     oidc_roles_claim: str = "roles"
     oidc_roles: dict[str, Role] = {}
+
+    public_url: WebAddress | None = None
+    cds_clients: list[CdsClient] = []
+    fhir_servers: list[WebAddress] = []
+    fhir_seconds: PositiveFloat = 5
+    cors_origins: list[Origin] = []
+
+    @model_validator(mode="after")
+    def _tokens_have_an_audience(self) -> "Settings":
+        if self.cds_clients and not self.public_url:
+            raise ValueError(
+                "WARDRANK_CDS_CLIENTS needs WARDRANK_PUBLIC_URL, the address that tokens are for"
+            )
+        return self
 
     @model_validator(mode="after")
     def _oidc_is_whole(self) -> "Settings":

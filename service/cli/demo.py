@@ -21,6 +21,7 @@ from service.cli.output import say
 from service.cli.scoring import print_ranking, save_map
 from service.cli.training import print_trained
 from service.errors import SetupError
+from service.hospital.mapping.pneumonia import MAPPING
 from service.settings import SharedSettings
 
 if TYPE_CHECKING:
@@ -62,6 +63,8 @@ def _pneumonia(client: Client) -> None:
     inputs, tasks = len(request["inputs"]), len(request["extra_tasks"])
     say(f"Training on {inputs} bedside inputs, with {tasks} later lab tests as extra tasks.")
     model = _train(client, request | {"dataset": dataset, "model": "pneumonia"})
+    client.call("PUT", "models", model, "fhir-mapping", json=MAPPING)
+    say("Mapped it to FHIR, so that it is also the CDS Hooks service /cds-services/pneumonia.")
     cases = {"cases": simulate_waiting_room().to_dicts()}
     query = {"order": "rank", "explain": True}
     say("", "A simulated waiting room:")

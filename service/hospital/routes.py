@@ -1,7 +1,38 @@
 """The routes of this package."""
 
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from service.hospital.fhir import routes as fhir
+from service.hospital.hooks import routes as hooks
+from service.hospital.hooks.clients import CdsClients
+from service.hospital.inference import routes as inference
+from service.hospital.mapping import routes as mapping
+from service.runtime import Runtime
 
 
 def install(app: FastAPI) -> None:
-    pass
+    runtime: Runtime = app.state.runtime
+    app.state.cds_clients = CdsClients(runtime.stores)
+    for router in (hooks.router, fhir.router, inference.router, mapping.router):
+        app.include_router(router)
+    if origins := runtime.stores.settings.cors_origins:
+        app.add_middleware(_CrossOrigin, origins=origins)
+
+
+class _CrossOrigin:
+    """Lets the listed origins' pages call CDS Hooks and FHIR, and nothing else of ours."""
+
+    def __init__(self, app: ASGIApp, origins: list[str]) -> None:
+        self._app = app
+        self._shared = CORSMiddleware(
+            app,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_shared = scope.get("path", "").startswith((hooks.router.prefix, fhir.router.prefix))
+        await (self._shared if is_shared else self._app)(scope, receive, send)

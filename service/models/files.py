@@ -15,8 +15,9 @@ from core.errors import InputError
 from core.risk.validation import Validation
 from core.state import flatten, restore
 from service.errors import NotFound
+from service.hospital.mapping.inputs import model_inputs
 from service.models.registry import Draft
-from service.models.types import Model
+from service.models.types import Model, actions, ranker
 from service.models.versions import Location
 from service.storage.blobs import Blobs
 from service.storage.folders import new_folder
@@ -63,7 +64,9 @@ def store_model(
     folder = new_folder(stores, "models")
     for name, content in (parts | {MANIFEST: manifest}).items():
         stores.blobs.put(f"{folder}/{name}", content)
-    return Draft(Location(folder, sha256(manifest)), summary)
+    inputs = model_inputs(ranker(model)) if "rank" in actions(model) else []
+    location = Location(folder, sha256(manifest))
+    return Draft(location, summary, [item.model_dump() for item in inputs])
 
 
 def validation_parts(validation: Validation) -> dict[str, bytes]:

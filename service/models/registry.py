@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from core.arrays import Json
+from schemas.hospital.mapping import FhirMapping
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict, NotFound
-from service.models.versions import LIVE, Location, read_versions
+from service.hospital.mapping.fit import inherit
+from service.hospital.mapping.inputs import ModelInput
+from service.hospital.mapping.revisions import add_revision
+from service.models.versions import LIVE, Location, Version, read_versions
 from service.storage.folders import discard
 from service.storage.stores import Stores
 from service.storage.tables import aliases, model_names, model_versions
@@ -21,13 +25,17 @@ class Draft:
 
     location: Location
     summary: Json  # the fields of `schemas.models.ModelSummary`
+    inputs: list[Json]  # each a `ModelInput`; none for a model that does not rank
+    mapping: Json | None = None  # one that came with it, and has been checked
 
     def to_json(self) -> Json:
         return dataclasses.asdict(self)
 
     @classmethod
     def from_json(cls, fields: Json) -> "Draft":
-        return cls(Location(**fields["location"]), fields["summary"])
+        return cls(
+            Location(**fields["location"]), fields["summary"], fields["inputs"], fields["mapping"]
+        )
 
 
 def add_version(connection: sa.Connection, actor: str, action: str, name: str, draft: Draft) -> int:
@@ -49,13 +57,44 @@ def add_version(connection: sa.Connection, actor: str, action: str, name: str, d
         connection.execute(aliases.insert().values(name=name, alias=LIVE, version=1))
     origin = {key: draft.summary[key] for key in ("dataset", "job", "derived_from")}
     audit.record(connection, actor, action, f"{name}@{number}", **origin)
+    if draft.inputs:
+        _carry_mapping(connection, actor, name, number, draft)
     return number
+
+
+def _carry_mapping(
+    connection: sa.Connection, actor: str, name: str, number: int, draft: Draft
+) -> None:
+    inputs = [ModelInput(**fields) for fields in draft.inputs]
+    if draft.mapping:
+        add_revision(connection, actor, name, number, FhirMapping(**draft.mapping), inputs)
+        return
+    versions = read_versions(connection)
+    new = versions.find(f"{name}@{number}").public
+
+    def nearness(earlier: Version) -> tuple[bool, bool, int]:
+        is_parent = (earlier.reference, earlier.public.job) == (new.derived_from, new.job)
+        return is_parent, LIVE in earlier.public.aliases, earlier.number
+
+    mapped = [
+        version for version in versions.newest_first if version.name == name and version.mapped
+    ]
+    giver = max(mapped, key=nearness, default=None)
+    if giver and giver.mapped and (mapping := inherit(giver.mapped, new.about, inputs)):
+        add_revision(connection, actor, name, number, mapping, inputs, giver.reference)
 
 
 def set_alias(stores: Stores, caller: Caller, name: str, alias: str, number: int) -> None:
     with stores.database.exclusive() as connection:
         versions = read_versions(connection)
         version, previous = versions.find(f"{name}@{number}"), versions.get(f"{name}@{alias}")
+        if alias == LIVE and previous and previous.mapped and not version.mapped:
+            raise Conflict(
+                "mapping_required",
+                f"{previous.reference} gives cards through its FHIR mapping, and"
+                f" {version.reference} has none, so they would stop. Set one first; a mapping is"
+                " inherited only where every input keeps its name, values and unit.",
+            )
         connection.execute(aliases.delete().filter_by(name=name, alias=alias))
         connection.execute(aliases.insert().values(name=name, alias=alias, version=number))
         audit.record(

@@ -64,7 +64,7 @@ def training_map(runtime: Runtime, caller: Caller, version: Version) -> ModelMap
 
 
 def export(runtime: Runtime, caller: Caller, version: Version) -> bytes:
-    return export_archive(_open(runtime, caller, version, "model.export"))
+    return export_archive(_open(runtime, caller, version, "model.export"), version.mapped)
 
 
 def recent_drift(runtime: Runtime, version: Version, days: int) -> Drift:

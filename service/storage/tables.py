@@ -149,6 +149,36 @@ drift_counts = sa.Table(
     _required("counts", Document),
 )
 
+fhir_mappings = sa.Table(
+    "fhir_mappings",
+    metadata,
+    *of_version(),
+    sa.Column("revision", sa.BigInteger, primary_key=True),
+    sa.Column("mapping", Document),  # null where the revision takes the mapping away
+    _required("inputs", Document),  # the model's, as the mapping was checked against them
+    sa.Column("inherited_from", sa.Text),
+    _required("created_by", sa.Text),
+    _required("created_at", Moment, default=now),
+)
+
+# The last thing that a clinician did with each card.
+card_feedback = sa.Table(
+    "card_feedback",
+    metadata,
+    *of_version(),
+    sa.Column("card", sa.Text, primary_key=True),
+    _required("outcome", sa.Text),
+    _required("at", Moment),
+)
+
+# Signed tokens that have been used, and have yet to expire.
+seen_tokens = sa.Table(
+    "seen_tokens",
+    metadata,
+    sa.Column("sha256", sa.Text, primary_key=True),
+    _required("expires_at", Moment),
+)
+
 keys = sa.Table(
     "keys",
     metadata,

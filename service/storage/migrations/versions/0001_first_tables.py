@@ -101,6 +101,31 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["name", "version"], VERSION, ondelete="CASCADE"),
     )
     op.create_table(
+        "fhir_mappings",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("version", sa.Integer, primary_key=True),
+        sa.Column("revision", sa.BigInteger, primary_key=True),
+        sa.Column("mapping", sa.JSON),
+        required("inputs", sa.JSON),
+        sa.Column("inherited_from", sa.Text),
+        *created(),
+        sa.ForeignKeyConstraint(["name", "version"], VERSION, ondelete="CASCADE"),
+    )
+    op.create_table(
+        "card_feedback",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("version", sa.Integer, primary_key=True),
+        sa.Column("card", sa.Text, primary_key=True),
+        required("outcome", sa.Text),
+        required("at", sa.DateTime),
+        sa.ForeignKeyConstraint(["name", "version"], VERSION, ondelete="CASCADE"),
+    )
+    op.create_table(
+        "seen_tokens",
+        sa.Column("sha256", sa.Text, primary_key=True),
+        required("expires_at", sa.DateTime),
+    )
+    op.create_table(
         "keys",
         serial(),
         required("name", sa.Text, unique=True),

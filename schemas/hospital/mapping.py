@@ -1,0 +1,207 @@
+"""The tie between a model's inputs and a patient's FHIR record."""
+
+from datetime import datetime
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import (
+    Discriminator,
+    Field,
+    PositiveFloat,
+    StringConstraints,
+    Tag,
+    field_validator,
+    model_validator,
+)
+
+from schemas.common import Cell, ColumnName, Reply, Request, Text
+from schemas.scoring import Band, ModelId
+
+LOINC = "http://loinc.org"
+
+Loinc = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,8}-[0-9]$")]
+Token = Annotated[
+    str,
+    StringConstraints(pattern=r"^[^\s|,\x00]+\|[^|,*\x00]+$", max_length=300),
+    Field(description="`system|code`."),
+]
+TokenOrPrefix = Annotated[
+    str,
+    StringConstraints(pattern=r"^[^\s|,\x00]+\|[^|,*\x00]+\*?$", max_length=300),
+    Field(description="`system|code`, or `system|J44*` for every code that starts so."),
+]
+Unit = Annotated[str, StringConstraints(pattern=r"^[^\x00]{1,40}$")]
+Indicator = Literal["info", "warning", "critical"]
+
+_time_zones = cache(available_timezones)
+
+
+class Bin(Request):
+    below: float | None = None
+    """Left out of the last bin, which takes the rest."""
+    value: Cell | None
+
+
+class Translated(Request):
+    values: dict[Text, Cell | None] = Field(default={}, max_length=5000)
+    """From the record's value, `code` or `system|code` to the model's."""
+    bins: list[Bin] = Field(default=[], max_length=100)
+
+    @model_validator(mode="after")
+    def _bins_rise(self) -> Self:
+        if self.values and self.bins:
+            raise ValueError("give `values` or `bins`, not both")
+        edges = [item.below for item in self.bins[:-1] if item.below is not None]
+        if self.bins and (len(edges) != len(self.bins) - 1 or self.bins[-1].below is not None):
+            raise ValueError("every bin but the last must have `below`")
+        if any(low >= high for low, high in pairwise(edges)):
+            raise ValueError("each bin's `below` must be greater than the one before")
+        return self
+
+
+class FromPatient(Translated):
+    patient: Literal["age", "sex"]
+    unit: Literal["a", "mo", "d"] = "a"
+    """Age is in completed years, months or days."""
+
+
+class FromObservation(Translated):
+    loinc: list[Loinc] = Field(default=[], max_length=100)
+    codes: list[Token] = Field(default=[], max_length=100)
+    """Codes of other systems."""
+    panels: list[Loinc | Token] = Field(default=[], max_length=100)
+    """Observations to ask for because they hold this one as a component."""
+    unit: Unit | None = None
+    """The UCUM unit that the model was trained in. Left out for coded values."""
+    factors: dict[Unit, PositiveFloat] = Field(default={}, max_length=100)
+    """What to multiply a reading by, for units that UCUM alone cannot convert."""
+    max_age_hours: float = Field(default=24, gt=0, le=1_000_000)
+    range: tuple[float, float] | None = None
+    """The lowest and highest plausible readings, in `unit`."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not self.loinc and not self.codes:
+            raise ValueError("give a code in `loinc` or `codes`")
+        if self.range and self.range[0] > self.range[1]:
+            raise ValueError("`range` must give its lower end first")
+        if not self.unit and (self.bins or self.factors or self.range or not self.values):
+            raise ValueError(
+                "give the `unit` that the model was trained in, or `values` for a coded reading"
+            )
+        return self
+
+    @property
+    def tokens(self) -> list[str]:
+        return [f"{LOINC}|{code}" for code in self.loinc] + self.codes
+
+
+class FromEncounter(Translated):
+    encounter: Literal[
+        "class", "type", "priority", "service_type", "reason", "admit_source", "start", "hours"
+    ]
+    """`start` is a date, and `hours` is how long before the decision it began."""
+
+
+class FromCondition(Translated):
+    condition: list[TokenOrPrefix] = Field(min_length=1, max_length=5000)
+    ever: bool = False
+    """Whether one that is over counts too."""
+
+
+class FromConstant(Translated):
+    constant: Cell | None
+    """Null for an input that the record does not hold."""
+
+
+_KINDS = {
+    "patient": "patient",
+    "loinc": "observation",
+    "codes": "observation",
+    "encounter": "encounter",
+    "condition": "condition",
+    "constant": "constant",
+}
+
+
+def _kind(source: Any) -> str | None:
+    fields = source if isinstance(source, dict) else getattr(source, "__dict__", ())
+    return next((kind for field, kind in _KINDS.items() if field in fields), None)
+
+
+Source = Annotated[
+    Annotated[FromPatient, Tag("patient")]
+    | Annotated[FromObservation, Tag("observation")]
+    | Annotated[FromEncounter, Tag("encounter")]
+    | Annotated[FromCondition, Tag("condition")]
+    | Annotated[FromConstant, Tag("constant")],
+    Discriminator(
+        _kind,
+        custom_error_type="no_source",
+        custom_error_message=f"give one of {', '.join(f'`{field}`' for field in _KINDS)}",
+    ),
+]
+
+
+class Population(Request):
+    """A patient must meet every part that is given."""
+
+    min_age: int | None = Field(default=None, ge=0, le=150)
+    max_age: int | None = Field(default=None, ge=0, le=150)
+    """In completed years, so 17 takes in a patient until the 18th birthday."""
+    encounter_classes: list[Text] = Field(default=[], max_length=100)
+    """Such as `EMER`. The current encounter must have one of them."""
+    conditions: list[TokenOrPrefix] = Field(default=[], max_length=5000)
+    """One of them must be active."""
+
+    @model_validator(mode="after")
+    def _ages_rise(self) -> Self:
+        if self.max_age is not None and (self.min_age or 0) > self.max_age:
+            raise ValueError("`min_age` is above `max_age`")
+        return self
+
+
+class FhirMapping(Request):
+    applies_to: Population = Population()
+    inputs: dict[ColumnName, Source] = Field(max_length=5000)
+    time_zone: Text | None = None
+    """Such as `Europe/Oslo`: where the record's dates, and its times with no offset, are meant."""
+    no_conditions_means: Literal["unknown", "none"] = "unknown"
+    """For `$predict`: how to read a Bundle that has no Condition of the patient."""
+    probability_as: Literal["percent", "fraction"] = "percent"
+    """For `$predict`: whether `probabilityDecimal` writes 2% as 2, as FHIR says, or as 0.02."""
+    indicators: dict[Band, Indicator] = {}
+    """A card's indicator for the bands in which the site wants another."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_zone(cls, name: str | None) -> str | None:
+        if name is not None and name not in _time_zones():
+            raise ValueError("give an IANA time zone, such as Europe/Oslo")
+        return name
+
+    @field_validator("indicators")
+    @classmethod
+    def _never_reassure(cls, indicators: dict[Band, Indicator]) -> dict[Band, Indicator]:
+        if "info" in (indicators.get("undetermined"), indicators.get("high")):
+            raise ValueError("`info` would play down a high or undetermined case")
+        return indicators
+
+
+class MappingRevision(Reply):
+    model: ModelId
+    revision: int
+    mapping: FhirMapping | None
+    """Null where this revision took the mapping away."""
+    inherited_from: str | None
+    created_by: str
+    created_at: datetime
+
+
+class MappingDraft(Reply):
+    """A start for a person to confirm. Nothing has been set."""
+
+    mapping: dict[str, Any]
+    to_confirm: list[str]

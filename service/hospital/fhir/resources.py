@@ -1,0 +1,82 @@
+"""The resources that we write."""
+
+import uuid
+from html import escape
+
+from core.arrays import Json
+from service.hospital.markdown import markdown_text, one_line
+from service.hospital.record.cases import Citation
+from service.hospital.verdict import Verdict
+
+RISKS = "http://terminology.hl7.org/CodeSystem/risk-probability"
+OURS = "urn:wardrank"
+
+
+def risk_assessment(verdict: Verdict, at: str) -> Json:
+    extract, model = verdict.extract, verdict.ranking["model"]
+    reasons = [f"Leading reasons: {'; '.join(verdict.reasons)}."] if verdict.reasons else []
+    missing = [f"Missing: {', '.join(verdict.missing)}."] if verdict.missing else []
+    finding = " ".join(verdict.finding)
+    prediction: Json = {
+        "outcome": {"text": verdict.event},
+        "qualitativeRisk": {"text": verdict.band},
+        "rationale": " ".join([finding, *reasons]),
+    }
+    extensions: list[Json] = [{"url": f"{OURS}:band", "valueCode": verdict.band}]
+    if verdict.band != "undetermined":
+        prediction["qualitativeRisk"]["coding"] = [{"system": RISKS, "code": verdict.band}]
+    if verdict.case and verdict.probability is not None:
+        scale = 100 if verdict.mapped.mapping.probability_as == "percent" else 1
+        prediction["probabilityDecimal"] = scale * verdict.probability
+        extensions += [
+            {"url": f"{OURS}:probability", "valueDecimal": verdict.probability},
+            {"url": f"{OURS}:rank", "valueInteger": verdict.case["rank"]},
+        ]
+    assessment = {
+        "resourceType": "RiskAssessment",
+        "id": str(uuid.uuid4()),
+        "text": {
+            "status": "generated",
+            "div": f'<div xmlns="http://www.w3.org/1999/xhtml">{escape(one_line(finding))}</div>',
+        },
+        "extension": [
+            *extensions,
+            {"url": f"{OURS}:audit", "valueString": verdict.ranking["audit"]["id"]},
+        ],
+        "status": "final",
+        "method": {
+            "coding": [
+                {"system": f"{OURS}:model", "code": model["name"], "version": str(model["version"])}
+            ],
+            "text": f"Wardrank {verdict.model}",
+        },
+        "subject": _reference(extract.patient),
+        "encounter": extract.encounter and _reference(extract.encounter),
+        "occurrenceDateTime": at,
+        "basis": [_reference(citation) for citation in extract.basis],
+        "prediction": [prediction | {"rationale": one_line(prediction["rationale"])}],
+        "note": [
+            {"text": markdown_text(note)}
+            for note in (*missing, *verdict.cautions, verdict.provenance)
+        ],
+    }
+    return {name: value for name, value in assessment.items() if value}
+
+
+def operation_outcome(severity: str, kind: str, code: str, detail: str) -> Json:
+    """`kind` is FHIR's word for the issue, and `code` is ours."""
+    details = {"coding": [{"system": f"{OURS}:problem", "code": code}], "text": one_line(detail)}
+    return {
+        "resourceType": "OperationOutcome",
+        "id": str(uuid.uuid4()),
+        "issue": [{"severity": severity, "code": kind, "details": details}],
+    }
+
+
+def collection(resources: list[Json]) -> Json:
+    entries = [{"fullUrl": f"urn:uuid:{item['id']}", "resource": item} for item in resources]
+    return {"resourceType": "Bundle", "type": "collection", "entry": entries}
+
+
+def _reference(citation: Citation) -> Json:
+    return {"reference": citation.reference} if citation.reference else {"display": citation.name}

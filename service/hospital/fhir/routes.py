@@ -1,0 +1,79 @@
+"""`POST /fhir/{ref}/$predict`."""
+
+from typing import Annotated
+
+import orjson
+from fastapi import Query, Response
+
+from schemas.common import Reference
+from schemas.hospital.fhir import PredictQuery
+from schemas.scoring import ScoringQuery
+from service.api.downloads import answers
+from service.api.guard import Call, GuardedRoute
+from service.api.problems import Problem
+from service.hospital.fhir.resources import operation_outcome
+from service.hospital.fhir.translation import OUTSIDE, read_bundle, write_assessments
+from service.hospital.mapping.changes import require_mapping
+from service.hospital.protocol import (
+    protocol_router,
+    receipt_headers,
+    refuse_other_paths,
+    sendable,
+    takes,
+)
+from service.hospital.translating import translate
+from service.processes.protocol import Message
+from service.scoring.calls import score
+from service.storage.tables import now
+
+MEDIA_TYPE = "application/fhir+json"
+_ISSUE_TYPES: dict[int | str, str] = {
+    OUTSIDE: "business-rule",
+    "incomplete_bundle": "incomplete",
+    401: "login",
+    403: "forbidden",
+    404: "not-found",
+    413: "too-long",
+    429: "throttled",
+    500: "exception",
+    503: "transient",
+}
+
+
+class FhirRoute(GuardedRoute):
+    def refuse(self, problem: Problem) -> Response:
+        kind = _ISSUE_TYPES.get(problem.code) or _ISSUE_TYPES.get(problem.status, "invalid")
+        outcome = operation_outcome("error", kind, problem.code, sendable(problem))
+        return Response(orjson.dumps(outcome), problem.status, problem.headers, MEDIA_TYPE)
+
+
+router = protocol_router("/fhir", "FHIR", FhirRoute, MEDIA_TYPE)
+_EXAMPLE = {
+    "resourceType": "Bundle",
+    "type": "collection",
+    "entry": [{"resource": {"resourceType": "Patient", "id": "1", "birthDate": "1950-02-28"}}],
+}
+
+
+@router.post(
+    "/{ref}/$predict",
+    openapi_extra=takes(MEDIA_TYPE, _EXAMPLE),
+    response_class=Response,
+    responses=answers(MEDIA_TYPE),
+)
+async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Query()]) -> Response:
+    """A RiskAssessment of the Bundle's patient, or for several patients a ranked Bundle."""
+    runtime = call.runtime
+    version = await runtime.catalogue.version(call.caller, ref)
+    mapped = require_mapping(version).as_fields
+    fields = query.model_dump() | {"mapped": mapped, "now": now().isoformat()}
+    read = await translate(runtime, read_bundle, Message(fields, await call.body()))
+    cases, _, extracts = read.payload.partition(b"\n")
+    options = ScoringQuery(explain=True, invalid="flag", monitor=query.monitor)
+    scored = await score(runtime, call.caller, version, "rank", options, cases)
+    both = Message(read.fields, b"\n".join((extracts, scored.body)))
+    written = await translate(runtime, write_assessments, both)
+    return Response(written.payload, 200, receipt_headers(version, scored.receipt), MEDIA_TYPE)
+
+
+refuse_other_paths(router)

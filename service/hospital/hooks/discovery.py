@@ -1,0 +1,67 @@
+"""The services on offer, and the data that each asks for."""
+
+from typing import get_args
+from urllib.parse import quote
+
+from core.arrays import Json
+from schemas.hospital.hooks import Hook
+from schemas.hospital.mapping import (
+    LOINC,
+    FhirMapping,
+    FromCondition,
+    FromEncounter,
+    FromObservation,
+)
+from service.access.callers import Caller
+from service.hospital.mapping.vitals import vital_of
+from service.hospital.verdict import NOT_A_DEVICE, event
+from service.models.versions import LIVE, Versions
+
+PATIENT, ENCOUNTER = "{{context.patientId}}", "{{context.encounterId}}"
+
+
+def services(versions: Versions, caller: Caller) -> list[Json]:
+    """One entry a hook, under one id, as the specification allows."""
+    listed = []
+    for version in versions.newest_first:
+        if version.mapped and LIVE in version.public.aliases and caller.may_use(version.name):
+            about = version.public.about
+            among = f" among {about.population}" if about.population else ""
+            listed += [
+                {
+                    "hook": hook,
+                    "id": version.name,
+                    "title": f"Wardrank: {version.name}",
+                    "description": f"Estimates the risk of {event(about)}{among}. {NOT_A_DEVICE}",
+                    "prefetch": templates(version.mapped.mapping, hook),
+                }
+                for hook in get_args(Hook)
+            ]
+    return listed
+
+
+def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
+    """With no `_count`: a client may take it for a limit, and cut a list short without a word."""
+    sources, population = mapping.inputs.values(), mapping.applies_to
+    wanted = {"patient": f"Patient/{PATIENT}"}
+    tokens = {
+        token for source in sources if isinstance(source, FromObservation) for token in _ask(source)
+    }
+    if tokens:
+        codes = quote(",".join(sorted(tokens)), safe=":/|,")
+        wanted["observations"] = f"Observation?patient={PATIENT}&code={codes}"
+    if population.conditions or any(isinstance(source, FromCondition) for source in sources):
+        wanted["conditions"] = f"Condition?patient={PATIENT}"
+    if population.encounter_classes or any(isinstance(source, FromEncounter) for source in sources):
+        if hook == "encounter-start":
+            wanted["encounter"] = f"Encounter/{ENCOUNTER}"
+        else:  # There the context need not name one.
+            wanted["encounters"] = f"Encounter?patient={PATIENT}"
+    return wanted
+
+
+def _ask(source: FromObservation) -> list[str]:
+    """A search by `code` does not look inside panels."""
+    vital = vital_of(source)
+    panels = [*source.panels, *(vital.panels if vital else ())]
+    return source.tokens + [code if "|" in code else f"{LOINC}|{code}" for code in panels]

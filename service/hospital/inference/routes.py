@@ -1,0 +1,127 @@
+"""Health, metadata and inference."""
+
+from importlib.metadata import version as release
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Depends, Response
+
+from core.arrays import Json
+from schemas.common import Name
+from schemas.scoring import ScoringQuery
+from service.api import health
+from service.api.downloads import answers
+from service.api.guard import Call, GuardedRoute, needs
+from service.api.problems import Problem
+from service.errors import Unsupported
+from service.hospital.inference import outputs
+from service.hospital.inference.translation import HEADER_LENGTH, read_tensors, write_tensors
+from service.hospital.protocol import (
+    protocol_router,
+    receipt_headers,
+    refuse_other_paths,
+    sendable,
+    takes,
+)
+from service.hospital.translating import translate
+from service.models.versions import Version
+from service.processes.protocol import Message
+from service.scoring.calls import score
+
+
+class InferenceRoute(GuardedRoute):
+    def refuse(self, problem: Problem) -> Response:
+        body = orjson.dumps({"error": sendable(problem), "code": problem.code})
+        return Response(body, problem.status, problem.headers, "application/json")
+
+
+router = protocol_router("/v2", "Open Inference Protocol", InferenceRoute, "application/json")
+_EXAMPLE = {"inputs": [{"name": "age", "shape": [2], "datatype": "FP64", "data": [71, None]}]}
+
+
+@router.get("", openapi_extra=needs("score"))
+def show_server() -> Json:
+    return {
+        "name": "wardrank",
+        "version": release("wardrank"),
+        "extensions": ["binary_tensor_data"],
+    }
+
+
+@router.get("/health/live", openapi_extra=needs(None))
+async def server_is_live() -> Json:
+    return {"live": True}
+
+
+@router.get("/health/ready", openapi_extra=needs(None))
+async def server_is_ready(call: Call) -> Json:
+    await health.ready(call)
+    return {"live": True, "ready": True}  # The specification has one, and KServe reads the other.
+
+
+async def _live(call: Call, name: Name) -> Version:
+    return await call.runtime.catalogue.version(call.caller, name)
+
+
+async def _named(call: Call, name: Name, version: Name) -> Version:
+    return await call.runtime.catalogue.version(call.caller, f"{name}@{version}")
+
+
+def _add_model_routes(router: APIRouter, path: str, find: object, noun: str) -> None:
+    """Each is there twice: for the live version, and for one given by number or alias."""
+
+    @router.get(path, name=f"show_{noun}_metadata", openapi_extra=needs("score"))
+    def show_metadata(call: Call, found: Annotated[Version, find]) -> Json:
+        return _metadata(call, found)
+
+    @router.get(f"{path}/ready", name=f"{noun}_is_ready", openapi_extra=needs("score"))
+    def is_ready(call: Call, found: Annotated[Version, find]) -> Json:
+        call.runtime.models.get(found.location)
+        return {"name": found.name, "ready": True}
+
+    @router.post(
+        f"{path}/infer",
+        name=f"infer_with_{noun}",
+        openapi_extra=takes("application/json", _EXAMPLE),
+        responses=answers("application/octet-stream"),
+    )
+    async def infer(call: Call, found: Annotated[Version, find]) -> Response:
+        """One tensor for each column, as JSON or binary."""
+        return await _infer(call, found)
+
+
+def _metadata(call: Call, version: Version) -> Json:
+    versions = call.runtime.catalogue.current.versions.newest_first
+    inputs = call.runtime.models.get(version.location).model.inputs
+    offered = outputs.OUTPUTS[version.public.actions[0]]
+    return {
+        "name": version.name,
+        "versions": [str(other.number) for other in versions if other.name == version.name],
+        "platform": f"wardrank_{version.public.kind}",
+        "inputs": [
+            outputs.describe(item.name, "number" if item.type == "number" else "text")
+            for item in inputs
+        ],
+        "outputs": [outputs.describe(name, form) for name, form in offered.items()],
+    }
+
+
+async def _infer(call: Call, version: Version) -> Response:
+    if call.headers.get("content-encoding", "identity") != "identity":
+        raise Unsupported("unsupported_encoding", "Send the request without compression.")
+    runtime = call.runtime
+    fields = {"header_length": call.headers.get(HEADER_LENGTH), "action": version.public.actions[0]}
+    read = await translate(runtime, read_tensors, Message(fields, await call.body()))
+    action, options = read.fields["action"], ScoringQuery(**read.fields["options"])
+    scored = await score(runtime, call.caller, version, action, options, read.payload)
+    written = await translate(runtime, write_tensors, Message(read.fields, scored.body))
+    headers = receipt_headers(version, scored.receipt)
+    if (length := written.fields["header_length"]) is None:
+        return Response(written.payload, 200, headers, "application/json")
+    headers[HEADER_LENGTH] = str(length)
+    return Response(written.payload, 200, headers, "application/octet-stream")
+
+
+_add_model_routes(router, "/models/{name}", Depends(_live), "model")
+_add_model_routes(router, "/models/{name}/versions/{version}", Depends(_named), "version")
+refuse_other_paths(router)

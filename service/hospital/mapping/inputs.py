@@ -1,0 +1,74 @@
+"""What a mapping must know of a model's inputs, small enough to keep in the database."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from core.arrays import Json
+from core.risk.model import RiskModel
+from core.tables.cells import category_key, cell_text
+from schemas.common import Cell
+from schemas.hospital.mapping import FhirMapping
+
+_YES_NO = (("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"), ("1", "0"))
+
+
+class ModelInput(BaseModel):
+    name: str
+    type: Literal["number", "category", "date"]
+    label: str
+    unit: str | None = None  # in the job's words, which need not be UCUM's
+    categories: list[str] = []
+    meanings: dict[str, str] = {}
+    plausible: tuple[float, float] | None = None  # as the job declared
+    usual: tuple[float, float, float] | None = None  # a number's 5th, 50th and 95th percentiles
+
+    def category(self, cell: Cell) -> str | None:
+        key = category_key(cell_text(cell))
+        return next((label for label in self.categories if category_key(label) == key), None)
+
+    @property
+    def yes_and_no(self) -> tuple[Cell, Cell] | None:
+        """How training wrote a finding that is present or absent, if that is plain."""
+        if self.type == "number":
+            is_flag = self.usual and {self.usual[0], self.usual[2]} <= {0, 1}
+            # A column of ones may be the common half of a 1/2 code.
+            return (1, 0) if is_flag and self.usual != (1, 1, 1) else None
+        keys = {category_key(label) for label in self.categories}
+        return next((pair for pair in _YES_NO if keys and keys <= set(pair)), None)
+
+
+class Mapped(BaseModel):
+    """A mapping in force, with the inputs that it was checked against."""
+
+    revision: int
+    mapping: FhirMapping
+    inputs: list[ModelInput]
+
+    @cached_property
+    def as_fields(self) -> Json:
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+def model_inputs(model: RiskModel) -> list[ModelInput]:
+    described = []
+    for wording, ordinary in zip(model.wordings, model.ordinary, strict=True):
+        item, values, usual = wording.input, ordinary.values, None
+        if item.type == "number" and len(values):
+            middle = np.searchsorted(ordinary.shares.cumsum(), ordinary.shares.sum() / 2)
+            usual = (float(values[0]), float(values[middle]), float(values[-1]))
+        described.append(
+            ModelInput(
+                name=item.name,
+                type=item.type,
+                label=wording.label,
+                unit=wording.meaning.unit,
+                categories=list(item.categories),
+                meanings=wording.meaning.values,
+                plausible=wording.meaning.range,
+                usual=usual,
+            )
+        )
+    return described

@@ -1,0 +1,55 @@
+"""What the three protocols' routes have in common."""
+
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, Response
+from starlette.exceptions import HTTPException
+
+from core.arrays import Json
+from service.api.guard import GuardedRoute, needs
+from service.api.problems import Problem
+from service.models.versions import Version
+
+
+def protocol_router(prefix: str, tag: str, route: type[GuardedRoute], errors: str) -> APIRouter:
+    """`errors` is the media type of the protocol's refusals."""
+    refusal: Json = {"description": "Refused", "content": {errors: {}}}
+    responses: dict[int | str, Json] = {"4XX": refusal, "503": refusal}
+    return APIRouter(prefix=prefix, tags=[tag], route_class=route, responses=responses)
+
+
+def refuse_other_paths(router: APIRouter) -> None:
+    """Answer what no route of `router` does with an error in its protocol's form."""
+
+    @router.api_route(
+        "/{_path:path}",
+        methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
+        openapi_extra=needs(None),
+        include_in_schema=False,
+    )
+    async def no_such_route() -> None:
+        raise HTTPException(404, "No route has this path and method; see /openapi.json.")
+
+
+def takes(media_type: str, example: Json) -> dict[str, Any]:
+    """The `openapi_extra` of a scoring route that reads its own body."""
+    content = {media_type: {"schema": {"type": "object"}, "example": example}}
+    return needs("score", "cases", requestBody={"required": True, "content": content})
+
+
+def sendable(problem: Problem) -> str:
+    """Its detail, less any lone surrogate from the request, which UTF-8 cannot carry."""
+    return problem.detail.encode(errors="replace").decode()
+
+
+def receipt_headers(version: Version, receipt: Json) -> dict[str, str]:
+    return {
+        "Wardrank-Model": version.reference,
+        "Wardrank-Audit-Id": receipt["id"],
+        "Wardrank-Audit-At": receipt["at"],
+    }
+
+
+def json_response(body: Json, headers: dict[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(body), 200, headers, "application/json")

@@ -1,0 +1,1 @@
+"""From FHIR resources to the cases that a model scores. Nothing here touches the world."""

@@ -1,0 +1,204 @@
+"""One patient's chart as a case, with an account of what went into it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+from schemas.common import Cell
+from schemas.hospital import fhir
+from schemas.hospital.mapping import (
+    FromCondition,
+    FromConstant,
+    FromEncounter,
+    FromObservation,
+    FromPatient,
+    Source,
+)
+from service.hospital.mapping.inputs import Mapped, ModelInput
+from service.hospital.record import history
+from service.hospital.record.bundles import Item
+from service.hospital.record.charts import Chart
+from service.hospital.record.observations import choose, index_readings
+from service.hospital.record.times import Decision
+from service.hospital.record.values import Found, UnusableValue, translate
+
+NAMED = 5  # of the readings left out, for each input
+
+
+class Citation(BaseModel):
+    reference: str | None
+    name: str
+
+    @classmethod
+    def of(cls, item: Item[fhir.Resource]) -> "Citation":
+        return cls(reference=item.reference, name=item.name)
+
+
+class Extract(BaseModel):
+    patient: Citation
+    encounter: Citation | None = None
+    standing: Literal["inside", "outside", "unknown"] = "inside"  # of the model's population
+    why: str = ""  # it is not inside
+    case: dict[str, Cell | None] = {}
+    basis: list[Citation] = []
+    measured: dict[str, str] = {}  # when, by input
+    notes: list[str] = []
+    doubtful: list[str] = []  # inputs whose latest reading may be one that could not be used
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """What the caller is known to have looked for, so that finding none means there is none."""
+
+    conditions: bool = False
+    encounters: bool = False
+    encounter_id: str | None = None
+
+
+@dataclass
+class Extractor:
+    mapped: Mapped
+    decision: Decision
+    chart: Chart
+    supplied: Supplied = field(default_factory=Supplied)
+
+    def __post_init__(self) -> None:
+        chart = self.chart
+        self._readings = index_readings(chart.observations, self.decision)
+        self._encounter = history.current_encounter(
+            chart.encounters, self.decision, self.supplied.encounter_id
+        )
+        self._has_conditions = self.supplied.conditions or bool(chart.conditions)
+        self._knows_conditions = (
+            self._has_conditions or self.mapped.mapping.no_conditions_means == "none"
+        )
+        self._extract = Extract(
+            patient=Citation.of(chart.patient),
+            encounter=self._encounter and Citation.of(self._encounter),
+        )
+
+    def extract(self, strays: Sequence[Item[fhir.Resource]] = ()) -> Extract:
+        extract = self._extract
+        self._judge_population()
+        if extract.standing == "inside":
+            for item in self.mapped.inputs:
+                extract.case[item.name] = self._value(self.mapped.mapping.inputs[item.name], item)
+        if strays:
+            names = _some([item.name for item in strays[:NAMED]], len(strays))
+            extract.notes.append(f"Left out, as not shown to be about this patient: {names}.")
+        extract.basis = list({citation.name: citation for citation in extract.basis}.values())
+        extract.notes = list(dict.fromkeys(extract.notes))
+        return extract
+
+    def _judge_population(self) -> None:
+        """One sure failure puts a patient outside, whatever else is unknown."""
+        rule, patient = self.mapped.mapping.applies_to, self.chart.patient.resource
+        failed, unknown = [], []
+        if history.has_died(patient, self.decision):
+            failed.append("the patient has died")
+        if rule.min_age or rule.max_age is not None:
+            low, high = rule.min_age or 0, rule.max_age
+            wanted = f"ages from {low}" if high is None else f"ages {low} to {high}"
+            ages = history.ages(patient, self.decision)
+            high = history.OLDEST_YEARS if high is None else high
+            if ages and (ages[2] < low or ages[0] > high):
+                failed.append(f"it is for {wanted}")
+            elif not ages or ages[0] < low or ages[2] > high:
+                unknown.append(f"it is for {wanted}, and the birth date does not settle that")
+        if rule.encounter_classes:
+            wanted = f"it is for a current encounter of class {' or '.join(rule.encounter_classes)}"
+            kind = self._encounter and self._encounter.resource.class_
+            is_listed = self.supplied.encounters or bool(self.chart.encounters)
+            if kind and kind.code:
+                if not {kind.code, f"{kind.system}|{kind.code}"} & set(rule.encounter_classes):
+                    failed.append(wanted)
+            elif is_listed and not self._encounter and not self.supplied.encounter_id:
+                failed.append(wanted)
+            else:
+                unknown.append(f"{wanted}, and no encounter with a class was supplied")
+        if rule.conditions and not self._condition(rule.conditions):
+            if self._knows_conditions:
+                failed.append("it is for conditions that the patient does not have")
+            else:
+                unknown.append("it is for certain conditions, and no Condition was supplied")
+        if failed or unknown:
+            self._extract.standing = "outside" if failed else "unknown"
+            self._extract.why = "; ".join(failed or unknown)
+
+    def _value(self, source: Source, item: ModelInput) -> Cell | None:
+        found: Found | None = None
+        match source:
+            case FromObservation():
+                return self._reading(source, item)
+            case FromConstant():
+                found = source.constant
+            case FromPatient():
+                found = self._demographic(source, item)
+            case FromEncounter() if self._encounter:
+                found = history.encounter_value(self._encounter.resource, source, self.decision)
+                self._extract.basis.append(Citation.of(self._encounter))
+            case FromCondition():
+                found = self._presence(source)
+                if found is not None and not source.values:
+                    assert item.yes_and_no is not None
+                    return item.yes_and_no[0 if found else 1]
+        try:
+            return None if found is None else translate(source, found)
+        except UnusableValue as fault:
+            self._note(item, f"the record {fault}")
+            return None
+
+    def _demographic(self, source: FromPatient, item: ModelInput) -> Found | None:
+        patient = self.chart.patient.resource
+        self._extract.basis.append(self._extract.patient)
+        if source.patient == "sex":
+            is_said = patient.gender != "unknown" or "unknown" in source.values
+            return patient.gender if is_said else None
+        ages = history.ages(patient, self.decision, source.unit)
+        if ages is None or ages[2] - ages[0] > 1:
+            if patient.birth_date:
+                self._note(item, "the birth date is impossible, or too vague")
+            return None
+        if ages[0] != ages[2]:
+            self._note(item, f"the birth date is partial, so it may be {ages[0]} or {ages[2]}")
+        return ages[1]
+
+    def _presence(self, source: FromCondition) -> bool | None:
+        if not self._has_conditions:
+            reading = "taken as none" if self._knows_conditions else "unknown"
+            self._extract.notes.append(f"No Condition was supplied, so conditions are {reading}.")
+        return self._condition(source.condition, source.ever) if self._knows_conditions else None
+
+    def _condition(self, wanted: Sequence[str], ever: bool = False) -> bool:
+        found = history.find_condition(self.chart.conditions, wanted, self.decision, ever)
+        if found:
+            self._extract.basis.append(Citation.of(found))
+        return found is not None
+
+    def _reading(self, source: FromObservation, item: ModelInput) -> Cell | None:
+        choice = choose(source, item, self._readings, self.decision)
+        if used := choice.used:
+            self._extract.basis.append(Citation.of(used.observation))
+            self._extract.measured[item.name] = str(used.written)
+            if used.when and used.when.last > self.decision.at and not self.decision.slack:
+                self._note(item, f"{used.observation.name} has no hour, and may be a later one")
+        if choice.remark:
+            self._note(item, choice.remark)
+        if choice.is_doubtful:
+            self._extract.doubtful.append(item.name)
+        by_reason: dict[str, list[str]] = {}
+        for out in choice.left_out:
+            by_reason.setdefault(out.reason, []).append(out.reading.observation.name)
+        for reason, names in list(by_reason.items())[: 2 * NAMED]:
+            subject = "it" if len(names) == 1 else "each"
+            self._note(item, f"left out {_some(names[:NAMED], len(names))}, as {subject} {reason}")
+        return choice.value
+
+    def _note(self, item: ModelInput, remark: str) -> None:
+        self._extract.notes.append(f"{item.label}: {remark}.")
+
+
+def _some(names: list[str], count: int) -> str:
+    return ", ".join(names) + (f" and {count - len(names)} more" if count > len(names) else "")

@@ -1,0 +1,108 @@
+"""What is said of one patient, in the words that a card and a RiskAssessment share."""
+
+from dataclasses import dataclass
+
+from core.arrays import Json
+from schemas.cohorts import About
+from schemas.scoring import Band
+from service.hospital.mapping.inputs import Mapped
+from service.hospital.record.cases import Extract
+
+NOT_A_DEVICE = "It supports clinical judgement, and is not a certified medical device."
+NOT_LOW = "This is not a finding of low risk: assess the patient."
+
+
+def event(about: About) -> str:
+    """Such as `death within 30 days`."""
+    outcome, horizon = (" ".join((words or "").split()) for words in (about.outcome, about.horizon))
+    return f"{outcome} within {horizon}" if horizon[:1].isdigit() else f"{outcome} ({horizon})"
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no model knows."""
+    if probability < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    mapped: Mapped
+    extract: Extract
+    ranking: Json  # the reply of `rank`, whose other cases are other patients
+    case: Json | None  # None where the patient may be outside the model's population
+
+    @property
+    def band(self) -> Band:
+        band: Band = self.case["band"] if self.case else "undetermined"
+        return band
+
+    @property
+    def probability(self) -> float | None:
+        return self.case["probability"] if self.case else None
+
+    @property
+    def event(self) -> str:
+        return event(About(**self.ranking["about"]))
+
+    @property
+    def model(self) -> str:
+        return "{name}@{version}".format(**self.ranking["model"])
+
+    @property
+    def rules(self) -> list[str]:
+        return self.case["rules"] if self.case else []
+
+    @property
+    def finding(self) -> list[str]:
+        """The answer, in sentences."""
+        if self.case is None:
+            cause = f"The model may not apply to this patient: {self.extract.why}."
+            return [f"The risk of {self.event} is undetermined.", cause, NOT_LOW]
+        said = [f"High by the site's rule: {rule}." for rule in self.rules]
+        if self.probability is None:
+            return [*said, f"The probability of {self.event} is undetermined.", NOT_LOW]
+        band = "" if said else f", in the {self.band} band"
+        said.append(f"The probability of {self.event} is {percent(self.probability)}{band}.")
+        if self.extract.doubtful:
+            doubtful = ", ".join(self._labels(self.extract.doubtful))
+            said.append(f"Check {doubtful}: what may be the latest reading could not be used.")
+        return said
+
+    @property
+    def reasons(self) -> list[str]:
+        """None for a score that cannot be trusted, whose reasons would lend it weight."""
+        if self.case is None or self.probability is None:
+            return []
+        measured = self.extract.measured
+        return [
+            f"{reason['label']}: {reason['text']}"
+            + (f" ({measured[reason['column']]})" if reason["column"] in measured else "")
+            + f", which {'raises' if reason['contribution'] > 0 else 'lowers'} the estimate"
+            for reason in self.case["explanation"]["reasons"]
+        ]
+
+    @property
+    def missing(self) -> list[str]:
+        return self._labels(self.case["missing"] if self.case else [])
+
+    @property
+    def cautions(self) -> list[str]:
+        warnings = self.case["warnings"] if self.case else []
+        of_values = ("unseen_category", "outside_training", "invalid_value")
+        return [
+            f"{self._labels([warning['column']])[0]}: {warning['message']}"
+            if warning["code"] in of_values
+            else warning["message"]
+            for warning in warnings
+        ] + self.extract.notes
+
+    @property
+    def provenance(self) -> str:
+        population = self.ranking["about"]["population"]
+        trained = f", trained on {population}" if population else ""
+        return f"From {self.model}, mapping {self.mapped.revision}{trained}. {NOT_A_DEVICE}"
+
+    def _labels(self, names: list[str]) -> list[str]:
+        labels = {item.name: item.label for item in self.mapped.inputs}
+        return [labels[name] for name in names]
