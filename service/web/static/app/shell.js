@@ -1,0 +1,42 @@
+// The menu that stands beside every page.
+
+import { brand } from "../ui/content.js";
+import { button } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { signOut } from "./api.js";
+import { may } from "./roles.js";
+import { SECTIONS } from "./routes.js";
+
+export function shell(me, current, page) {
+  const main = h("main", { tabindex: -1 }, page);
+  const offered = [...SECTIONS].filter(([, section]) => may(me, section.role));
+  const groups = [...new Set(offered.map(([, section]) => section.group))];
+  const link = ([name, { title }]) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title);
+  const menu = groups.map((group) => [
+    groups.length > 1 && h("span.menu-group", group),
+    offered.filter(([, section]) => section.group === group).map(link),
+  ]);
+  return h(
+    "div.shell",
+    h(
+      "header.side",
+      h("button.skip", { onclick: () => main.focus() }, "Skip to the page"),
+      brand(),
+      h(
+        "nav.menu",
+        { "aria-label": "Main" },
+        menu,
+        h("a.menu-last", { href: "/docs" }, "API reference"),
+      ),
+      h(
+        "div.identity",
+        h("p", h("strong", me.name), h("span", `Role: ${me.role}`)),
+        // The session is forgotten here even if the service cannot be told.
+        button("Sign out", () => signOut().catch(() => {})),
+      ),
+      h("p.disclaimer", "Not a certified medical device."),
+    ),
+    main,
+  );
+}

@@ -1,0 +1,76 @@
+// Where a board reads its CSV. Each source gives the bytes, and when they were written.
+
+/** An export that the site's proxy serves on the console's own origin. */
+export function servedExport(address) {
+  const url = new URL(address, location.origin);
+  if (url.origin !== location.origin) {
+    throw new Error("The export must be served from the same host and port as the console.");
+  }
+  async function read(signal) {
+    const reply = await fetch(url, { cache: "no-store", signal }).catch(() => {
+      throw new Error("The export’s server does not answer.");
+    });
+    if (!reply.ok) throw new Error(`The export cannot be read (HTTP ${reply.status}).`);
+    const [written, sent] = ["Last-Modified", "Date"].map((name) =>
+      Date.parse(reply.headers.get(name)),
+    );
+    if (Number.isNaN(written))
+      throw new Error("The export has no Last-Modified header, so its age cannot be told.");
+    // Its age is by the server's own clock, with which the screen's may disagree.
+    const age = (sent || Date.now()) - written;
+    return {
+      body: new Blob([await reply.arrayBuffer()]),
+      stamp: written,
+      writtenAt: Date.now() - age,
+    };
+  }
+  return { name: url.pathname, read };
+}
+
+/** A file that this browser was given, and reads afresh each time. */
+export function fileExport(handle) {
+  async function read() {
+    try {
+      const file = await handle.getFile();
+      return {
+        body: new Blob([await file.arrayBuffer()]),
+        stamp: file.lastModified,
+        writtenAt: file.lastModified,
+      };
+    } catch (error) {
+      const refused = error.name === "NotAllowedError";
+      const text = refused
+        ? "The browser needs your leave to read the export again."
+        : "The export cannot be read.";
+      throw Object.assign(new Error(text), {
+        allow: refused && (() => handle.requestPermission()),
+      });
+    }
+  }
+  return { name: handle.name, read };
+}
+
+// The handle, which holds nothing of the file's content, outlives a restart of the browser.
+let kept = null;
+
+export async function keepHandle(handle) {
+  kept = handle;
+  await settled((await handles("readwrite")).put(handle, "export"));
+}
+
+export async function keptHandle() {
+  return kept ?? settled((await handles("readonly")).get("export"));
+}
+
+async function handles(mode) {
+  const opening = indexedDB.open("wardrank");
+  opening.onupgradeneeded = () => opening.result.createObjectStore("handles");
+  return (await settled(opening)).transaction("handles", mode).objectStore("handles");
+}
+
+function settled(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}

@@ -1,0 +1,124 @@
+// One data set: how it was read, its rows, and the way to a model.
+
+import { call, get, path } from "../app/api.js";
+import { go } from "../app/navigation.js";
+import { trainingTab } from "../training/tab.js";
+import { badge, empty, meter, notice, pageHead, tabs } from "../ui/content.js";
+import { button, linkButton } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { capital, counted, moment, NONE, percent } from "../ui/format.js";
+import { ask } from "../ui/forms.js";
+import { listTable, pagedTable } from "../ui/tables.js";
+import { correctColumn, correctFile } from "./corrections.js";
+import { profile } from "./profile.js";
+
+const ROW_COLUMNS = 200;
+const TABS = new Map([
+  ["columns", ["How it was read", columnsTab]],
+  ["rows", ["Rows", rowsTab]],
+  ["train", ["Mark columns and train", trainingTab]],
+]);
+
+export async function datasetPage({ steps: [id, tab], query }) {
+  if (!TABS.has(tab)) tab = "columns";
+  const dataset = await get(path`/v1/datasets/${id}`);
+  const address = (name) => path`#/data/${id}/${name}`;
+  const page = h("div.stack");
+  const size = `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`;
+  return fill(
+    page,
+    pageHead(
+      dataset.name,
+      `${size}, uploaded ${moment(dataset.created_at)} by ${dataset.created_by}`,
+      button("Delete", () => remove(dataset, page)),
+      tab !== "train" && linkButton("Next: mark the columns", address("train"), "primary"),
+    ),
+    tabs(
+      [...TABS].map(([name, [title]]) => [address(name), title]),
+      address(tab),
+    ),
+    await TABS.get(tab)[1](dataset, query),
+  );
+}
+
+function columnsTab(dataset) {
+  const unsettled = dataset.columns.filter((column) => column.unsettled);
+  const columns = [
+    { title: "Column", kind: "name", cell: ({ name }) => name },
+    {
+      title: "Read as",
+      cell: (column) => (column.unsettled ? badge("caution", "Unsettled") : capital(column.type)),
+    },
+    {
+      title: "Missing",
+      kind: "nowrap",
+      cell: ({ profile: { missing_share: share } }) => [
+        meter(share),
+        share ? percent(share) : "None",
+      ],
+    },
+    { title: "Values", cell: (column) => column.unsettled ?? profile(column, dataset.rows) },
+    {
+      title: h("span.unseen", "Actions"),
+      kind: "number",
+      cell: (column) =>
+        button("Correct", () => correctColumn(dataset, column), {
+          look: "quiet",
+          label: `Correct ${column.name}`,
+        }),
+    },
+  ];
+  const notes = dataset.notes.length
+    ? h(
+        "ul",
+        dataset.notes.map((note) => h("li", note)),
+      )
+    : "The file was read with nothing to remark on.";
+  return [
+    notice(
+      "info",
+      h(
+        "div.spread",
+        h("div", notes),
+        button("Read the file another way", () => correctFile(dataset)),
+      ),
+    ),
+    unsettled.length > 0 &&
+      notice(
+        "caution",
+        `${counted(unsettled.length, "column")} could be read in more than one way. Correct any that you mean to use; they are listed first.`,
+      ),
+    pagedTable("Columns", columns, [...new Set([...unsettled, ...dataset.columns])]),
+  ];
+}
+
+async function rowsTab(dataset) {
+  const columns = dataset.columns.slice(0, ROW_COLUMNS).map(({ name, type }) => ({
+    title: name,
+    kind: type === "number" ? "number" : "nowrap",
+    cell: (row) => (row[name] === null ? h("span.hint", NONE) : String(row[name])),
+  }));
+  const cut =
+    dataset.columns.length > ROW_COLUMNS ? ` The first ${ROW_COLUMNS} columns are shown.` : "";
+  return [
+    h("p.hint", `A dash is a missing cell. Reading rows is recorded in the audit log.${cut}`),
+    await listTable("Rows", columns, path`/v1/datasets/${dataset.id}/rows`, { limit: 25 }),
+  ];
+}
+
+function remove(dataset, page) {
+  async function work() {
+    const held = (await call("DELETE", path`/v1/datasets/${dataset.id}`)).models_holding_cases;
+    if (!held.length) return go("#/data");
+    const text = `These versions still hold its rows, until they are deleted too: ${held.join(", ")}.`;
+    fill(
+      page,
+      pageHead(dataset.name),
+      empty("The data set is deleted", text, linkButton("Models", "#/models")),
+    );
+  }
+  ask(
+    { title: `Delete ${dataset.name}?`, action: "Delete", danger: true, work },
+    h("p", "Its file and rows are removed for good. Models that were trained on it go on working."),
+  );
+}

@@ -1,0 +1,98 @@
+// One job: its progress while it runs, and then what came of it.
+
+import { get, path, post } from "../app/api.js";
+import { refresh } from "../app/navigation.js";
+import { curveChart } from "../charts/curve.js";
+import { GOALS } from "../training/marks.js";
+import { badge, card, code, disclosure, failure, notice, pageHead } from "../ui/content.js";
+import { linkButton } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { moment, percent } from "../ui/format.js";
+import { actionButton } from "../ui/forms.js";
+import { follow, isUnfinished, jobTitle, timeTaken } from "./progress.js";
+import { result } from "./results.js";
+
+export async function jobPage({ steps: [id], signal }) {
+  const job = await get(path`/v1/jobs/${id}`);
+  const running = isUnfinished(job);
+  const cancel = () => post(path`/v1/jobs/${id}/cancel`).then(refresh);
+  const took = !running && job.started_at ? `, and took ${timeTaken(job)}` : "";
+  return h(
+    "div.stack",
+    pageHead(
+      jobTitle(job),
+      [
+        !running && badge(job.state),
+        ` Submitted ${moment(job.created_at)} by ${job.created_by}${took}`,
+      ],
+      running && actionButton("Cancel the job", cancel),
+      !running &&
+        GOALS.has(job.kind) &&
+        linkButton("Change and run again", path`#/data/${job.dataset}/train?from=${id}`),
+    ),
+    running
+      ? progress(job, signal)
+      : [
+          await ending(job, signal),
+          job.curve.length > 1 && job.model && card("Validation curve", curve(job)),
+        ],
+    disclosure("The request", code(job.request)),
+  );
+}
+
+function progress(first, signal) {
+  const [stage, figures, trouble, chart] = [
+    h("div.row", { role: "status" }),
+    h("span.hint"),
+    h("div.slot"),
+    h("div"),
+  ];
+  const bar = h("progress", { max: 1, "aria-label": "Progress" });
+  let said = null;
+  function show(job) {
+    if (!isUnfinished(job)) return refresh();
+    const words = job.state === "queued" ? "Waiting for a free worker" : job.stage;
+    if (words !== said) fill(stage, badge(job.state), (said = words));
+    bar.value = job.progress;
+    fill(figures, job.started_at && `${percent(job.progress, 0)} after ${timeTaken(job)}`);
+    fill(
+      trouble,
+      job.attempts > 1 && notice("info", `This is attempt ${job.attempts}: a worker stopped.`),
+    );
+    fill(
+      chart,
+      job.curve.length > 1
+        ? curve(job)
+        : h("p.hint", "It appears once a method that learns in steps has taken two."),
+    );
+  }
+  show(first);
+  follow(first, { signal, every: 500, show, lost: (error) => fill(trouble, failure(error)) });
+  return [
+    card(
+      null,
+      h("div.spread", stage, figures),
+      bar,
+      trouble,
+      h("p.hint", "The job goes on if you leave this page."),
+    ),
+    first.model && card("Validation curve", chart),
+  ];
+}
+
+function curve(job) {
+  return [
+    curveChart(job.curve),
+    h(
+      "p.hint",
+      "The error of one of the models in training, on rows that it does not learn from. Lower is better.",
+    ),
+  ];
+}
+
+function ending(job, signal) {
+  if (job.state === "succeeded") return result(job, signal);
+  return job.error
+    ? failure(new Error(job.error.detail))
+    : notice("info", "The job was cancelled, and made nothing.");
+}

@@ -1,0 +1,99 @@
+// Where the bands are cut, and the site's rules.
+
+import { get, path, post } from "../app/api.js";
+import { go } from "../app/navigation.js";
+import { conditionsEditor } from "../ui/conditions.js";
+import { badge, card, notice } from "../ui/content.js";
+import { field, group, percentInput, shareOf } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { count, interval, NONE, percent, reference } from "../ui/format.js";
+import { form } from "../ui/forms.js";
+import { table } from "../ui/tables.js";
+
+/** Fields that write into `settings`. */
+export function bandFields(settings) {
+  const share = (key, required) =>
+    percentInput(settings[key], {
+      required,
+      oninput: ({ target }) => (settings[key] = shareOf(target)),
+    });
+  return [
+    field(
+      "Highest event rate to accept in the low band (%)",
+      share("low_risk_rate", false),
+      "Only your site can say. Left empty, nobody is called low.",
+    ),
+    field(
+      "Share of patients to call high (%)",
+      share("high_risk_share", true),
+      "As many as you can attend to.",
+    ),
+  ];
+}
+
+export async function bandsTab({ ref }) {
+  const [{ bands }, schema] = await Promise.all([
+    get(path`/v1/models/${ref}/report`),
+    get(path`/v1/models/${ref}/schema`),
+  ]);
+  const settings = schema.bands;
+  async function submit() {
+    const made = await post(path`/v1/models/${ref}/bands`, settings);
+    go(path`#/models/${reference(made)}/versions`);
+  }
+  const names = schema.inputs.filter(({ type }) => type !== "date").map(({ name }) => name);
+  return [
+    h("div.halves", present(bands), choices(bands)),
+    card(
+      "Change the bands",
+      form(
+        "Make a new version",
+        submit,
+        h("div.halves", bandFields(settings)),
+        group(
+          "Rules that make a patient high, whatever the score",
+          conditionsEditor(settings.rules, names, { noun: "a rule", named: true }),
+        ),
+        h(
+          "p.hint",
+          "Nothing is retrained, and the new version goes live only when you promote it.",
+        ),
+      ),
+    ),
+  ];
+}
+
+function present(bands) {
+  const cuts = {
+    low: bands.low_up_to !== null && `up to ${percent(bands.low_up_to)}`,
+    high: bands.high_above !== null && `above ${percent(bands.high_above)}`,
+  };
+  const columns = [
+    { title: "Band", cell: ({ band }) => badge(band) },
+    { title: "Risk", cell: ({ band }) => cuts[band] || NONE },
+    { title: "Patients", kind: "number", cell: ({ share }) => percent(share) },
+    {
+      title: "Had the event",
+      kind: "number",
+      cell: (band) => interval(band.event_rate, (rate) => percent(rate)),
+    },
+  ];
+  return card(
+    "In validation",
+    table("Bands", columns, bands.table),
+    bands.why_no_low_band && notice("info", bands.why_no_low_band),
+  );
+}
+
+function choices(bands) {
+  const columns = [
+    { title: "Accepted event rate", kind: "number", cell: ({ rate }) => percent(rate) },
+    { title: "Patients called low", kind: "number", cell: ({ share }) => percent(share) },
+    {
+      title: "Events among them",
+      kind: "number",
+      cell: ({ events, rows }) => (rows ? `${count(events)} of ${count(rows)}` : NONE),
+    },
+  ];
+  return card("What other rates would give", table("Choices of low band", columns, bands.choices));
+}

@@ -1,0 +1,59 @@
+// One version of a model, with the tabs that suit it and the caller.
+
+import { get, path } from "../app/api.js";
+import { may } from "../app/roles.js";
+import { badge, failure, pageHead, tabs } from "../ui/content.js";
+import { linkButton } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { meaning, moment, reference } from "../ui/format.js";
+import { bandsTab } from "./bands.js";
+import { driftTab } from "./drift.js";
+import { evaluationTab } from "./evaluation.js";
+import { inputsTab } from "./inputs.js";
+import { isLive, KINDS } from "./list.js";
+import { mapTab } from "./map.js";
+import { reportTab } from "./report.js";
+import { versionsTab } from "./versions.js";
+
+const TABS = [
+  { name: "report", title: "Report", role: "train", build: reportTab },
+  { name: "versions", title: "Versions", role: "train", build: versionsTab },
+  { name: "bands", title: "Bands", role: "train", action: "rank", build: bandsTab },
+  { name: "evaluate", title: "Evaluate", role: "train", action: "rank", build: evaluationTab },
+  { name: "drift", title: "Drift", role: "train", action: "rank", build: driftTab },
+  { name: "map", title: "Map", role: "train", action: "embed", build: mapTab },
+  { name: "inputs", title: "Inputs", role: "score", build: inputsTab },
+];
+
+export async function modelPage({ me, steps: [named, name], query }) {
+  const version = await get(path`/v1/models/${named}`);
+  const ref = reference(version);
+  const offered = TABS.filter(
+    ({ role, action }) => may(me, role) && (!action || version.actions.includes(action)),
+  );
+  const tab = offered.find((item) => item.name === name) ?? offered[0];
+  const address = (item) => path`#/models/${ref}/${item.name}`;
+  const ranks = version.actions.includes("rank");
+  const what = version.about.outcome ? meaning(version.about) : KINDS[version.kind];
+  return h(
+    "div.stack",
+    pageHead(
+      ref,
+      [
+        isLive(version) ? badge("live") : badge("idle", "Not live"),
+        ` ${what}. Made ${moment(version.created_at)} by ${version.created_by}.`,
+      ],
+      (ranks || version.actions.includes("classify")) &&
+        linkButton(
+          ranks ? "Rank patients" : "Classify cases",
+          path`#/rank?model=${ref}`,
+          "primary",
+        ),
+    ),
+    tabs(
+      offered.map((item) => [address(item), item.title]),
+      address(tab),
+    ),
+    await tab.build({ version, ref, query }).catch(failure),
+  );
+}

@@ -1,0 +1,112 @@
+// A model's versions side by side, and the choice of which is live.
+
+import { call, getAll, path } from "../app/api.js";
+import { go, refresh } from "../app/navigation.js";
+import { intervalPlot } from "../charts/interval.js";
+import { badge } from "../ui/content.js";
+import { button } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { interval, moment, reference } from "../ui/format.js";
+import { ask } from "../ui/forms.js";
+import { pagedTable } from "../ui/tables.js";
+import { isLive } from "./list.js";
+
+export async function versionsTab({ version: { name }, ref }) {
+  const [versions, datasets] = await Promise.all([
+    getAll("/v1/models", { name }),
+    getAll("/v1/datasets"),
+  ]);
+  const live = versions.find(isLive);
+  const figures = versions.map(({ auroc }) => auroc).filter(Boolean);
+  const columns = [
+    {
+      title: "Version",
+      kind: "name nowrap",
+      cell: (version) =>
+        h(
+          "div.row",
+          h("a", { href: path`#/models/${reference(version)}` }, reference(version)),
+          version.aliases.map((alias) => badge(alias === "live" ? "live" : "idle", alias)),
+        ),
+    },
+    figures.length > 0 && {
+      title: "AUROC (95% interval)",
+      kind: "nowrap",
+      cell: ({ auroc }) => h("div.profile", auroc && intervalPlot(auroc, figures), interval(auroc)),
+    },
+    {
+      title: "Method",
+      cell: ({ method, derived_from: parent }) => [
+        method,
+        parent && h("span.hint", ` from ${parent}`),
+      ],
+    },
+    {
+      title: "Data",
+      cell: ({ dataset }) => datasetLink(datasets.find(({ id }) => id === dataset)),
+    },
+    { title: "Made", cell: (version) => `${moment(version.created_at)} by ${version.created_by}` },
+    {
+      title: h("span.unseen", "Actions"),
+      kind: "number",
+      cell: (version) => actions(version, live, ref),
+    },
+  ];
+  return [
+    pagedTable("Versions", columns.filter(Boolean), versions),
+    figures.length > 1 &&
+      h(
+        "p.hint",
+        "Each figure comes from that version’s own data. To be fair to both, ",
+        h("a", { href: path`#/models/${ref}/evaluate` }, "evaluate them on the same patients"),
+        ".",
+      ),
+  ];
+}
+
+function datasetLink(dataset) {
+  return dataset
+    ? h("a", { href: path`#/data/${dataset.id}` }, dataset.name)
+    : h("span.hint", "Not stored here");
+}
+
+function actions(version, live, shown) {
+  const ref = reference(version);
+  const verb = live?.version > version.version ? "Roll back to" : "Promote";
+  async function promote() {
+    await call("PUT", path`/v1/models/${version.name}/aliases/live`, {
+      json: { version: version.version },
+    });
+    refresh();
+  }
+  async function remove() {
+    await call("DELETE", path`/v1/models/${ref}`);
+    go(ref === shown ? "#/models" : location.hash);
+  }
+  const instead = live ? `, in place of version ${live.version}` : "";
+  return [
+    version !== live &&
+      button(
+        verb.replace(" to", ""),
+        () =>
+          ask(
+            { title: `${verb} ${ref}?`, action: "Make it live", work: promote },
+            h(
+              "p",
+              `Every ward, board and system that asks for ${version.name} gets version ${version.version} at once${instead}.`,
+            ),
+          ),
+        { look: "quiet", label: `${verb} ${ref}` },
+      ),
+    !version.aliases.length &&
+      button(
+        "Delete",
+        () =>
+          ask(
+            { title: `Delete ${ref}?`, action: "Delete", danger: true, work: remove },
+            h("p", "The model and its report are removed for good."),
+          ),
+        { look: "quiet", label: `Delete ${ref}` },
+      ),
+  ];
+}

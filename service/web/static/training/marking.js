@@ -1,0 +1,115 @@
+// The table in which each column gets its mark.
+
+import { valuesInBrief } from "../data/profile.js";
+import { badge } from "../ui/content.js";
+import { button, checkbox, input, select } from "../ui/controls.js";
+import { fill, h, newId } from "../ui/dom.js";
+import { percent } from "../ui/format.js";
+import { pagedTable } from "../ui/tables.js";
+import { MARKS, SINGLE } from "./marks.js";
+
+export function markingTable(plan, changed) {
+  const body = h("div");
+  const all = plan.dataset.columns;
+  const filter = input({
+    type: "search",
+    placeholder: "Find columns",
+    "aria-label": "Find columns",
+    oninput: draw,
+  });
+  const wording = checkbox("Labels and units", { onchange: draw });
+  const bulk = select(
+    [...MARKS].filter(([mark]) => !SINGLE.has(mark) && mark !== "unused"),
+    "input",
+    { "aria-label": "Mark for the unused columns" },
+  );
+  const found = () =>
+    all.filter(({ name }) => name.toLowerCase().includes(filter.value.toLowerCase()));
+  const radios = new Map(); // by column, for the rows that have been drawn
+  let previous = null;
+
+  function mark(columns, value) {
+    plan.mark(
+      columns.map(({ name }) => name),
+      value,
+    );
+    for (const [name, inputs] of radios) inputs.get(plan.markOf(name)).checked = true;
+    changed();
+  }
+
+  function choose(column, value, toRange) {
+    const shown = found();
+    const ends = [shown.indexOf(previous), shown.indexOf(column)];
+    const isRange = toRange && !SINGLE.has(value) && ends[0] >= 0;
+    mark(isRange ? shown.slice(Math.min(...ends), Math.max(...ends) + 1) : [column], value);
+    previous = column;
+  }
+
+  function choices(column) {
+    const name = newId();
+    const inputs = new Map();
+    radios.set(column.name, inputs);
+    const option = ([value, text]) => {
+      // Arrow keys click too.
+      const onclick = ({ shiftKey }) => choose(column, value, shiftKey);
+      inputs.set(
+        value,
+        h("input", { type: "radio", name, checked: plan.markOf(column.name) === value, onclick }),
+      );
+      return h(`label.mark-${value}`, inputs.get(value), text);
+    };
+    return h(
+      "div.marks",
+      { role: "radiogroup", "aria-label": column.name },
+      [...MARKS].map(option),
+    );
+  }
+
+  const word = (key, title) => ({
+    title,
+    kind: `word-${key}`,
+    cell: ({ name }) =>
+      input({
+        "aria-label": `${title} of ${name}`,
+        value: plan.meanings.get(name)?.[key],
+        oninput: ({ target }) =>
+          plan.meanings.set(name, { ...plan.meanings.get(name), [key]: target.value || null }),
+      }),
+  });
+
+  function draw() {
+    const columns = [
+      { title: "Column", kind: "name", cell: ({ name }) => name },
+      ...(wording.control.checked
+        ? [word("label", "Shown name"), word("unit", "Unit")]
+        : [{ title: "Values", kind: "brief", cell: brief }]),
+      { title: "When is it known, or what is it?", kind: "fitted", cell: choices },
+    ];
+    radios.clear();
+    fill(body, pagedTable("Marks", columns, found()));
+  }
+
+  function markTheRest() {
+    const usable = ({ name, type, unsettled }) =>
+      plan.markOf(name) === "unused" && type !== "text" && !unsettled;
+    mark(found().filter(usable), bulk.value);
+  }
+
+  draw();
+  return h(
+    "div.stack.tight",
+    h(
+      "div.spread",
+      h("div.row", filter, wording),
+      h("div.row", button("Mark the unused as", markTheRest), bulk),
+    ),
+    body,
+    h("p.hint", "Shift-click marks every column from the last one marked. Arrow keys move a mark."),
+  );
+}
+
+function brief(column) {
+  if (column.unsettled) return badge("caution", "Unsettled");
+  const share = column.profile.missing_share;
+  return [valuesInBrief(column) || column.type, share >= 0.2 && ` · ${percent(share, 0)} missing`];
+}

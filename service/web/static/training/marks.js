@@ -1,0 +1,61 @@
+// What a column can be marked as, and what can be built from which marks.
+
+export const MARKS = new Map([
+  ["input", "At the decision"],
+  ["later", "Later"],
+  ["outcome", "Outcome"],
+  ["label", "Label"],
+  ["id", "Id"],
+  ["unused", "Unused"],
+]);
+
+/** Marks that one column at most can have. */
+export const SINGLE = new Set(["outcome", "id"]);
+
+// By kind of job. `uses` are the marks that it reads, beside the id.
+export const GOALS = new Map([
+  [
+    "risk",
+    {
+      title: "Risk model",
+      text: "Ranks patients by their chance of the outcome.",
+      action: "Train",
+      uses: ["input", "later", "outcome"],
+      needs: ["input", "outcome"],
+      methods: ["auto", "rankprop", "net", "kernel"],
+    },
+  ],
+  [
+    "ldr",
+    {
+      title: "Map",
+      text: "Learns a few coordinates in which cases with the same labels lie together.",
+      action: "Train",
+      uses: ["input", "label"],
+      needs: ["input", "label"],
+      methods: ["auto", "mlp", "rbf", "linear"],
+    },
+  ],
+  [
+    "study",
+    {
+      title: "Study of the later columns",
+      text: "Measures what the columns known later are worth, in patients. It makes no model.",
+      action: "Start the study",
+      uses: ["input", "later", "outcome"],
+      needs: ["input", "later", "outcome"],
+      methods: ["kernel", "net", "rankprop"],
+    },
+  ],
+  [
+    "transfer",
+    {
+      title: "New label on an existing map",
+      text: "Learns one label from few rows, with the inputs and coordinates of another model.",
+      action: "Train",
+      uses: ["label"],
+      needs: ["label"],
+      methods: [],
+    },
+  ],
+]);

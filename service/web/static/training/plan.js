@@ -1,0 +1,185 @@
+// The analyst's choices for one data set, and the job that they amount to.
+
+import { GOALS, MARKS, SINGLE } from "./marks.js";
+
+// Settings that the console has no control for. They are kept when an earlier job is repeated.
+const CARRIED = [
+  "options",
+  "metric",
+  "lowest_risk_fraction",
+  "seed",
+  "rules",
+  "holdout",
+  "compare_without_extra_tasks",
+  "size",
+  "sizes",
+  "task_weights",
+];
+
+export class Plan {
+  marks = new Map(); // by column; one that is not here is unused
+  meanings = new Map(); // by column: its label and unit
+  goal = null; // until chosen, it follows from the marks
+  positive = new Set();
+  subgroups = new Set();
+  exclude = [];
+  about = {};
+  settings = { high_risk_share: 0.1 };
+  earlier = {}; // the request of the job that this plan started from
+  lacking = []; // that job's columns which this data set has not
+
+  constructor(dataset) {
+    this.dataset = dataset;
+  }
+
+  /** The choices of an earlier job, for the columns that this data set has too. */
+  static from(dataset, request) {
+    const plan = new Plan(dataset);
+    const known = new Set(dataset.columns.map(({ name }) => name));
+    const named = {
+      input: request.inputs,
+      later: request.extra_tasks,
+      outcome: [request.outcome],
+      label: request.labels?.map(({ column }) => column) ?? [request.label],
+      id: [request.id_column],
+    };
+    function has(name) {
+      if (name != null && !known.has(name)) plan.lacking.push(name);
+      return known.has(name);
+    }
+    for (const [mark, names] of Object.entries(named)) {
+      for (const name of names?.filter(has) ?? []) plan.marks.set(name, mark);
+    }
+    const {
+      model,
+      method,
+      base,
+      low_risk_rate,
+      high_risk_share = 0.1,
+      trials,
+      dimensions,
+    } = request;
+    plan.settings = { model, method, base, low_risk_rate, high_risk_share, trials, dimensions };
+    for (const key of ["group_column", "time_column"]) {
+      if (has(request[key])) plan.settings[key] = request[key];
+    }
+    return Object.assign(plan, {
+      goal: request.kind,
+      earlier: request,
+      about: { ...request.about },
+      meanings: new Map(Object.entries(request.columns ?? {})),
+      positive: new Set(request.positive?.map(String)),
+      subgroups: new Set(request.subgroups?.filter(has)),
+      exclude: structuredClone(request.exclude.filter(({ column }) => has(column))),
+    });
+  }
+
+  get kind() {
+    return (
+      this.goal ?? (this.named("label").length && !this.named("outcome").length ? "ldr" : "risk")
+    );
+  }
+
+  /** The column whose values `positive` chooses among. */
+  get target() {
+    const [name] = this.named(this.kind === "transfer" ? "label" : "outcome");
+    return this.dataset.columns.find((column) => column.name === name);
+  }
+
+  markOf(name) {
+    return this.marks.get(name) ?? "unused";
+  }
+
+  named(mark) {
+    return this.dataset.columns
+      .map(({ name }) => name)
+      .filter((name) => this.markOf(name) === mark);
+  }
+
+  mark(names, mark) {
+    this.#retarget(() => {
+      if (SINGLE.has(mark)) for (const other of this.named(mark)) this.marks.delete(other);
+      for (const name of names) this.marks.set(name, mark);
+    });
+  }
+
+  aim(goal) {
+    this.#retarget(() => (this.goal = goal));
+  }
+
+  #retarget(change) {
+    const before = this.target;
+    change();
+    if (this.target !== before) this.positive.clear();
+  }
+
+  /** What must still be marked, in words; or null. */
+  get unfinished() {
+    const lacking = GOALS.get(this.kind).needs.filter((mark) => !this.named(mark).length);
+    if (lacking.length)
+      return `Mark a column as ${lacking.map((mark) => `“${MARKS.get(mark)}”`).join(", and one as ")}.`;
+    return this.kind === "transfer" && this.named("label").length > 1
+      ? "Mark only one column as “Label”."
+      : null;
+  }
+
+  get request() {
+    const { kind, settings } = this;
+    const { uses, methods } = GOALS.get(kind);
+    const method = methods.includes(settings.method) ? settings.method : methods[0];
+    const used = new Set(uses.flatMap((mark) => this.named(mark)));
+    const weights = new Map(this.earlier.labels?.map(({ column, weight }) => [column, weight]));
+    const inputs = {
+      inputs: this.named("input"),
+      method,
+      categorical: this.earlier.categorical?.filter((name) => used.has(name)),
+    };
+    const cohort = {
+      ...inputs,
+      outcome: this.named("outcome")[0],
+      positive: [...this.positive],
+      extra_tasks: this.named("later"),
+      time_column: settings.time_column,
+    };
+    const described = [...this.meanings].filter(([name]) => kind === "transfer" || used.has(name));
+    const ranker = {
+      model: settings.model,
+      low_risk_rate: settings.low_risk_rate,
+      high_risk_share: settings.high_risk_share,
+      about: this.about,
+      columns: Object.fromEntries(described),
+    };
+    const own = {
+      risk: { ...cohort, ...ranker, subgroups: [...this.subgroups] },
+      study: { ...cohort, trials: settings.trials ?? undefined },
+      ldr: {
+        ...inputs,
+        model: settings.model,
+        dimensions: settings.dimensions,
+        labels: this.named("label").map((column) => ({ column, weight: weights.get(column) })),
+      },
+      transfer: {
+        ...ranker,
+        base: settings.base,
+        label: this.named("label")[0],
+        positive: [...this.positive],
+      },
+    }[kind];
+    return {
+      kind,
+      dataset: this.dataset.id,
+      id_column: this.named("id")[0],
+      group_column: settings.group_column,
+      exclude: this.exclude,
+      ...own,
+      ...this.#carried(method),
+    };
+  }
+
+  #carried(method) {
+    const { earlier } = this;
+    if (earlier.kind !== this.kind) return {};
+    const holds = (key) => key in earlier && (key !== "options" || earlier.method === method);
+    return Object.fromEntries(CARRIED.filter(holds).map((key) => [key, earlier[key]]));
+  }
+}

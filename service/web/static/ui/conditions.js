@@ -1,0 +1,51 @@
+// An editor of conditions on columns, for rows to exclude and for the site's rules.
+
+import { button, field, input, listOf, select } from "./controls.js";
+import { h } from "./dom.js";
+
+/** Edits `conditions` in place. `named` adds a rule's name. */
+export function conditionsEditor(conditions, columns, { noun, named }) {
+  const list = h("div.stack.tight");
+
+  function addRow(condition) {
+    const text = (key, value, read) =>
+      input({ value, oninput: ({ target }) => (condition[key] = read(target.value)) });
+    function remove() {
+      conditions.splice(conditions.indexOf(condition), 1);
+      row.remove();
+      add.focus();
+    }
+    const row = h(
+      "div.condition",
+      field(
+        "Column",
+        select(columns, condition.column, {
+          onchange: ({ target }) => (condition.column = target.value),
+        }),
+      ),
+      field("Is below", text("below", condition.below, limitOf)),
+      field("Or above", text("above", condition.above, limitOf)),
+      field("Or one of (a; b)", text("in", condition.in?.join("; "), listOf)),
+      named &&
+        field(
+          "Shown as",
+          text("name", condition.name, (name) => name || null),
+        ),
+      button("Remove", remove, { look: "quiet" }),
+    );
+    list.append(row);
+    return row;
+  }
+
+  const add = button(`Add ${noun}`, () => {
+    conditions.push({ column: columns[0] });
+    addRow(conditions.at(-1)).querySelector("select").focus();
+  });
+  conditions.forEach(addRow);
+  return h("div.stack.tight", list, h("p", add));
+}
+
+/** A number, or else text for the service to read as a date or refuse. */
+function limitOf(text) {
+  return /^-?\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : text.trim() || null;
+}

@@ -1,0 +1,90 @@
+// Buttons and inputs.
+
+import { h, newId } from "./dom.js";
+
+/** `look` is primary, danger or quiet. `label` names a button whose text is repeated on a page. */
+export function button(text, onclick, { look, label } = {}) {
+  return h(
+    `button.button${look ? `.${look}` : ""}`,
+    { type: "button", onclick, "aria-label": label },
+    text,
+  );
+}
+
+export function linkButton(text, href, look) {
+  return h(`a.button${look ? `.${look}` : ""}`, { href }, text);
+}
+
+export function input(attributes) {
+  // Spelling checkers may send what is typed to their makers.
+  return h("input", { type: "text", autocomplete: "off", spellcheck: "false", ...attributes });
+}
+
+/** `options` are values, or [value, text] pairs. */
+export function select(options, value, attributes = {}) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  const option = ([own, text]) => h("option", { value: own, selected: own === value }, text);
+  return h("select", attributes, pairs.map(option));
+}
+
+export function field(label, control, hint) {
+  control.id = newId();
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return h(
+    "div.field",
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("p.hint", { id: `${control.id}-hint` }, hint),
+  );
+}
+
+/** A labelled box, whose `control` is the input. */
+export function checkbox(label, attributes) {
+  return h("label.check", h("input", { type: "checkbox", ...attributes }), h("span", label));
+}
+
+export function group(legend, ...children) {
+  return h("fieldset", h("legend", legend), children);
+}
+
+/** Boxes for choosing among `options`, which are [value, text] pairs; `chosen` is a Set. */
+export function checkboxes(legend, options, chosen) {
+  const box = ([value, text]) =>
+    checkbox(text, {
+      checked: chosen.has(value),
+      onchange: ({ target }) => (target.checked ? chosen.add(value) : chosen.delete(value)),
+    });
+  return group(legend, h("div.choices", options.map(box)));
+}
+
+export function nameInput(attributes) {
+  const title = "Letters, digits, dots, hyphens and underscores, with no spaces";
+  return input({
+    required: true,
+    pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}",
+    title,
+    ...attributes,
+  });
+}
+
+/** A share, typed as a percentage. Read it with `shareOf`. */
+export function percentInput(share, attributes) {
+  const value = share == null ? null : Number((100 * share).toPrecision(12));
+  return input({
+    inputmode: "decimal",
+    pattern: "\\d{1,2}([.,]\\d+)?",
+    title: "A percentage below 100",
+    value,
+    ...attributes,
+  });
+}
+
+// Not `type=number`, in which a browser may drop a decimal comma and read 2,5 as 25.
+export const numberOf = (text) => (text.trim() ? Number(text.replace(",", ".")) : null);
+export const shareOf = ({ value }) =>
+  value ? Number((numberOf(value) / 100).toPrecision(12)) : null;
+export const listOf = (text) =>
+  text
+    .split(";")
+    .map((item) => item.trim())
+    .filter(Boolean);

@@ -1,0 +1,74 @@
+// Tables. A column is `{title, cell(item), kind}`, where `kind` is a class such as `number`.
+
+import { get } from "../app/api.js";
+import { button } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { actionButton } from "./forms.js";
+import { count } from "./format.js";
+
+const PAGE = 100;
+
+export function tableRow(columns, item) {
+  return h(
+    "tr",
+    columns.map(({ cell, kind }) => h("td", { class: kind }, cell(item))),
+  );
+}
+
+/** `row` may be given to build an item's rows some other way. */
+export function table(label, columns, items, row = tableRow) {
+  const heading = ({ title, kind }) => h("th", { scope: "col", class: kind }, title);
+  return h(
+    "div.table",
+    { role: "group", "aria-label": label, tabindex: 0 },
+    h(
+      "table",
+      { "aria-label": label },
+      h("thead", h("tr", columns.map(heading))),
+      h(
+        "tbody",
+        items.map((item) => row(columns, item)),
+      ),
+    ),
+  );
+}
+
+/** A hundred rows at a time, so that any number of items stays quick. */
+export function pagedTable(label, columns, items, row) {
+  if (items.length <= PAGE) return table(label, columns, items, row);
+  const [body, place] = [h("div"), h("span.hint", { role: "status" })];
+  const last = Math.ceil(items.length / PAGE) - 1;
+  let page = 0;
+  function turn(to) {
+    page = Math.min(last, Math.max(0, to));
+    const shown = items.slice(page * PAGE, (page + 1) * PAGE);
+    fill(body, table(label, columns, shown, row));
+    fill(
+      place,
+      `${count(page * PAGE + 1)} to ${count(page * PAGE + shown.length)} of ${count(items.length)}`,
+    );
+  }
+  turn(0);
+  const pager = h(
+    "div.row.pager",
+    place,
+    button("First", () => turn(0)),
+    button("Previous", () => turn(page - 1)),
+    button("Next", () => turn(page + 1)),
+    button("Last", () => turn(last)),
+  );
+  return h("div.stack.tight", pager, body);
+}
+
+/** A list that the service pages, or null if it has no items. */
+export async function listTable(label, columns, address, query) {
+  let page = await get(address, query);
+  if (!page.items.length) return null;
+  const list = table(label, columns, page.items);
+  const more = actionButton("Show more", async () => {
+    page = await get(address, { ...query, cursor: page.next });
+    list.querySelector("tbody").append(...page.items.map((item) => tableRow(columns, item)));
+    if (!page.next) more.remove();
+  });
+  return h("div.stack", list, page.next && more);
+}
