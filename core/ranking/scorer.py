@@ -1,14 +1,18 @@
 """What a fitted ranking method is to those who serve it."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from core.arrays import Floats, Floats32
+from core.parallel import available_cores
 from core.state import storable
 from core.tables.encoder import BLOCK_ROWS
+
+PARALLEL_BLOCKS = 8  # the fewest that repay starting threads
 
 
 class Scorer(Protocol):
@@ -53,5 +57,9 @@ def find_embedder(scorer: Scorer) -> Embedder | None:
 
 def in_blocks(function: Callable[[Floats], Floats | Floats32], values: Floats) -> Floats:
     """Apply a row-wise function a block at a time, so that memory does not grow with the rows."""
-    starts = range(0, max(len(values), 1), BLOCK_ROWS)
-    return np.concatenate([function(values[i : i + BLOCK_ROWS]) for i in starts], dtype=np.float64)
+    blocks = [values[i : i + BLOCK_ROWS] for i in range(0, max(len(values), 1), BLOCK_ROWS)]
+    if len(blocks) < PARALLEL_BLOCKS or (cores := available_cores()) == 1:
+        return np.concatenate([function(block) for block in blocks], dtype=np.float64)
+    # Scoring calls no BLAS, so it skips the milliseconds that `parallel_map` takes to limit it.
+    with ThreadPoolExecutor(cores) as pool:
+        return np.concatenate(list(pool.map(function, blocks)), dtype=np.float64)

@@ -80,7 +80,7 @@ def _pools(encoder: Encoder) -> Floats32:
     pieces = is_piece(encoder)
     whole = np.flatnonzero(encoder.kinds == SCALED)
     whole = whole[np.searchsorted(_numbers(encoder), encoder.sources[pieces])]
-    ends = encoder.starts[pieces] + [[0], [1]] * encoder.widths[pieces]
+    ends = np.array([encoder.starts, encoder.starts + encoder.widths])[:, pieces]
     distance = np.minimum(np.abs(ends - encoder.starts[whole]) / encoder.widths[whole], 2.5) ** 1.5
     pools[pieces, 0] = distance[1] - distance[0]
     alone = np.bincount(encoder.sources, encoder.kinds != MISSING)[encoder.sources] == 1

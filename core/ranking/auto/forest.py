@@ -116,10 +116,11 @@ def _best_split(
             upper += above
             upper_total += above * goals[i]
         if LEAF_ROWS <= upper <= count - LEAF_ROWS:
-            gain = (upper_total - total * upper / count) ** 2 / (upper * (count - upper))
+            excess = float(upper_total) - total * float(upper) / count
+            gain = excess * excess / float(upper * (count - upper))
             if gain > most:
                 best, best_cut, most = feature, cut, gain
         candidates -= 1
-        if not candidates:
+        if candidates <= 0 and best >= 0:
             break
     return best, best_cut

@@ -26,7 +26,7 @@ Balance = Literal["none", "weights", "subsample"]
 HALT_SHARE = 0.2
 PIECES = 4
 RECIPE = Recipe(rate=0.003, decay=0.1, dropout=0.1)
-MOST_BATCHES = 400  # an epoch: larger cohorts take larger batches
+BATCHES, MOST_BATCHES = 12, 400  # in an epoch; between them, a batch is 128 rows
 SUBSAMPLES = 8
 
 
@@ -70,10 +70,12 @@ class _HaltedNet(RiskMethod):
                 progress.reach(epoch / self.epochs)
                 yield network
 
-        def error(network: Network) -> float:
-            value = self.metric.error(halt.outcome, _first_output(network, halt_features))
+        def error(network: Network) -> tuple[float, float]:
+            scores = _first_output(network, halt_features)
+            value = self.metric.error(halt.outcome, scores)
             progress.trace(value)
-            return value
+            # A rate of a few events is level for many epochs; the whole ranking breaks the tie.
+            return value, value if self.metric == AUROC else AUROC.error(halt.outcome, scores)
 
         scorer = NetScorer(encoder, best_on_halt_set(curve(), error).with_first_output())
         # Folds halt at different epochs, and a ranking loss fixes no scale: standardised, their
@@ -87,7 +89,7 @@ class _HaltedNet(RiskMethod):
         recipe = replace(
             RECIPE,
             hidden=((self.hidden or (64 if extra else 32), "relu"),),
-            batch=max(RECIPE.batch, len(cohort) // MOST_BATCHES),
+            batch=min(max(len(cohort) // BATCHES, 16), max(128, len(cohort) // MOST_BATCHES)),
         )
         main = replace(main, weight=main.weight * (1 - self.task_weight))
         return Trainer(features, [main, *extra], recipe, seed)

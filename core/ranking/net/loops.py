@@ -22,6 +22,7 @@ class Workspace(NamedTuple):
     """A net in training. Layers lie end to end in flat arrays, so one compilation serves all."""
 
     widths: Ints  # of the inputs, then of each layer, padded
+    sizes: Ints  # per layer: its units without the padding
     activations: Ints  # per layer
     weight_starts: Ints  # per layer; its matrix is (inputs + 1, units), with the biases last
     unit_starts: Ints  # per entry of `widths`; its matrix is (batch, width)
@@ -55,7 +56,7 @@ def fast_exp(x: np.float32) -> np.float32:
     r = x - power * f32(0.693147181)
     tail = f32(0.166665053) + r * (f32(0.0419175072) + r * f32(0.00836914849))
     series = f32(1) + r * (f32(1) + r * (f32(0.499988694) + r * tail))
-    return series * np.int32((power + f32(127)) * f32(2**23)).view(f32)
+    return f32(series * np.int32((power + f32(127)) * f32(2**23)).view(f32))
 
 
 @compiled()
@@ -85,11 +86,11 @@ def forward(net: Workspace, features: Floats32, rows: Ints, draws: Ints) -> Floa
     """The outputs for `rows`, with the units dropped that each row's random draw picks."""
     count, depth = len(rows), len(net.activations)
     below = _matrix(net.units, 0, count, net.widths[0])
-    gains = net.gains
+    gains, pool = net.gains, net.gate_pool
     for i in range(count):
-        source, pool = features[rows[i]], net.gate_pool[0, draws[i] :]
-        for j in range(below.shape[1]):
-            below[i, j] = source[j] * pool[j] * gains[j]
+        row, run = rows[i], np.uint64(draws[i])
+        for j in range(np.uint64(below.shape[1])):
+            below[i, j] = features[row, j] * pool[0, run + j] * gains[j]
     for k in range(depth):
         width, start = net.widths[k + 1], net.unit_starts[k + 1]
         layer = _matrix(net.weights, net.weight_starts[k], net.widths[k] + 1, width)
@@ -98,10 +99,10 @@ def forward(net: Workspace, features: Floats32, rows: Ints, draws: Ints) -> Floa
         if k < depth - 1:
             gates = _matrix(net.gates, start, count, width)
             for i in range(count):
-                pool = net.gate_pool[1, draws[i] * (2 * k + 3) % GATE_RUNS :]
-                for j in range(width):
-                    gates[i, j] = pool[j]
-                    units[i, j] *= pool[j]
+                run = np.uint64(draws[i] * (2 * k + 3) % GATE_RUNS)
+                for j in range(np.uint64(width)):
+                    gates[i, j] = pool[1, run + j]
+                    units[i, j] *= gates[i, j]
         below = units
     return below
 
@@ -117,8 +118,10 @@ def compare(net: Workspace, objective: Objective, rows: Ints) -> Floats32:
     errors = _matrix(net.errors, net.unit_starts[-1], count, width)
     targets, links, weights, boosts, softmaxes = objective
     share = f32(1 / count)
+    used = width if targets.shape[1] > 2 else targets.shape[1]  # padding makes a long loop quicker
+    errors[:] = 0
     for i in range(count):
-        for j in range(width):
+        for j in range(used):
             odds = fast_exp(outputs[i, j])
             predicted = odds / (odds + f32(1)) if links[j] == LOGISTIC else odds
             errors[i, j] = outputs[i, j] if links[j] == IDENTITY else predicted
@@ -134,7 +137,7 @@ def compare(net: Workspace, objective: Objective, rows: Ints) -> Floats32:
             target = targets[row, j]
             error = (errors[i, j] - target) * (weights[j] + boosts[j] * target) * share
             errors[i, j] = error if target == target else f32(0)
-        for j in range(targets.shape[1], width):
+        for j in range(targets.shape[1], used):
             errors[i, j] = 0
     return errors
 
@@ -156,8 +159,8 @@ def backward(net: Workspace, count: int) -> None:
         if k == 0:
             break
         layer = _matrix(net.weights, net.weight_starts[k], inputs, width)
-        transposed = _matrix(net.transposed, 0, width, inputs)
-        for j in range(width):
+        transposed = _matrix(net.transposed, 0, net.sizes[k], inputs)
+        for j in range(len(transposed)):
             for i in range(inputs):
                 transposed[j, i] = layer[i, j]
         multiply(errors, transposed, _matrix(net.errors, start, count, inputs))

@@ -2,6 +2,8 @@
 
 BLAS spends much of its time packing matrices this small, and rounds a row differently according
 to the rows around it and the number of threads. Here each cell is one sum, taken in order.
+
+numba's cache does not see a change here from loops.py: after one, touch that file too.
 """
 
 from typing import Any
@@ -26,7 +28,7 @@ def padded(width: int) -> int:
 
 @compiled()
 def multiply(left: Floats32, right: Floats32, out: Floats32) -> None:
-    """out = left @ right[:left.shape[1]], where `right` and `out` have padded, contiguous rows."""
+    """out = left @ right, as deep as both go. `right` and `out` have padded, contiguous rows."""
     for column in range(0, out.shape[1], LANES):
         for row in range(0, len(left), TILE_ROWS):
             _fill_tile(left, right, out, row, column)
@@ -46,17 +48,20 @@ def _write_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> N
         builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
     )
 
-    def cell(array: Any, *index: Any) -> Any:
-        return cgutils.get_item_pointer(context, builder, *array, index)
+    def cell(array: tuple[Any, Any], *index: Any) -> Any:
+        return cgutils.get_item_pointer(context, builder, array[0], array[1], index)
 
     def lanes(array: Any, row: Any) -> Any:
         return builder.bitcast(cell(array, row, column), vector.as_pointer())
 
+    def least(first: Any, second: Any) -> Any:
+        return builder.select(builder.icmp_signed("<", first, second), first, second)
+
     height, depth = cgutils.unpack_tuple(builder, left[1].shape)
+    depth = least(depth, builder.extract_value(right[1].shape, 0))
     last_row = builder.sub(height, height.type(1))
-    rows = [builder.add(first_row, height.type(step)) for step in range(TILE_ROWS)]
     # A tile that overhangs the matrix repeats the last row.
-    rows = [builder.select(builder.icmp_signed("<", row, height), row, last_row) for row in rows]
+    rows = [least(builder.add(first_row, height.type(k)), last_row) for k in range(TILE_ROWS)]
     sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
     with cgutils.for_range(builder, depth) as loop:
         factors = builder.load(lanes(right, loop.index), align=4)
@@ -73,4 +78,4 @@ def _type_tile(_context: Any, left: Any, right: Any, out: Any, row: Any, column:
     return types.void(left, right, out, types.intp, types.intp), _write_tile
 
 
-_fill_tile = intrinsic(_type_tile)
+_fill_tile: Any = intrinsic(_type_tile)

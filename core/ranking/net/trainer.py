@@ -97,6 +97,7 @@ class Trainer:
 
         return loops.Workspace(
             widths=widths,
+            sizes=np.array(self._widths),
             activations=np.array([ACTIVATIONS[kind] for kind in self._activations]),
             weight_starts=np.cumsum(weight_counts) - weight_counts,
             unit_starts=np.cumsum(unit_counts) - unit_counts,
@@ -123,6 +124,8 @@ class Trainer:
             decays[:-1] = self.recipe.decay
 
 
-def best_on_halt_set(curve: Iterable[Network], error: Callable[[Network], float]) -> Network:
+def best_on_halt_set(
+    curve: Iterable[Network], error: Callable[[Network], float | tuple[float, ...]]
+) -> Network:
     """The best point of the whole curve: halt-set error often rises before it falls further."""
     return min(curve, key=error)
