@@ -125,7 +125,7 @@ class Coder:
         else:
             own = proven_marks(texts.values(), self.item.spelling)
             conventions = {
-                comma: context.decimal or self._decimal_mark("," if comma else ".", own, context)
+                comma: self._decimal_mark("," if comma else ".", own, context)
                 for comma in {"," in texts[c] for c in texts if values[c] == TWO_WAYS}
             }
         for cell, text in texts.items():
@@ -143,6 +143,9 @@ class Coder:
 
     def _decimal_mark(self, written: str, own: Set[str], context: Context) -> str | None:
         spelling = self.item.spelling
+        if context.decimal:  # unless both training and the column's other cells say otherwise
+            trained = spelling.decimal or "."
+            return trained if own == {trained} else context.decimal
         votes = {decimal_mark({written}, own, set() if own else context.marks(), context.separator)}
         # Training tells how such a cell is read only if it could have had one.
         if spelling.decimal == written or spelling.thousands:

@@ -10,6 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 DAY = 86_400_000_000
+# A zone can move a placeholder such as 9999-12-31 off the calendar.
+EARLIEST, LATEST = -719_162 * DAY, 2_932_897 * DAY - 1_000_000
 PIVOT = 40  # a two-digit year from here on is in the 1900s
 # The day and the time of day. Polars uses the same pattern, so it keeps to what both understand.
 DAY_AND_TIME = r"^(.{6,24}?)(?:(?:T|:|,? +)([0-9]{1,2}:[0-9]{2}(?:[^0-9].{0,24})?))?$"
@@ -37,7 +39,9 @@ def read_date(text: str) -> dict[str, int]:
     time = read_time(parts[2]) if parts and parts[2] else 0
     if parts is None or time is None:
         return {}
-    return {order: day + time for order, day in read_day(parts[1]).items()}
+    return {
+        order: min(max(day + time, EARLIEST), LATEST) for order, day in read_day(parts[1]).items()
+    }
 
 
 @lru_cache(maxsize=2**16)

@@ -183,6 +183,8 @@ def _doubt(
     declared, spelling = survey.options.type, survey.spelling
     numbers = {text: count for text, count in counts.items() if read_number(text, spelling)}
     dates = {text: count for text, count in counts.items() if read_date(text)}
+    if declared is None:  # 20240131 is a number
+        dates = {text: count for text, count in dates.items() if not text[:8].isdecimal()}
     kind: ColumnType = declared or ("date" if len(dates) > len(numbers) else "number")
     fitting = dates if kind == "date" else numbers
     words = {text: count for text, count in counts.items() if text not in fitting}

@@ -183,7 +183,7 @@ class _Writer:
 
 def _agree(before: Plan, now: Plan) -> bool:
     return before.keys() == now.keys() and all(
-        now[place] == storage or (now[place].kind, None) == (storage.kind, storage.convention)
+        storage in (now[place], replace(now[place], convention=None))
         for place, storage in before.items()
     )
 

@@ -21,7 +21,7 @@ from core.tables.cells import (
     number_label,
 )
 from core.tables.columns import Spelling
-from core.tables.dates import DAY_AND_TIME, has_short_year, read_day, read_time
+from core.tables.dates import DAY_AND_TIME, EARLIEST, LATEST, has_short_year, read_day, read_time
 from core.tables.grid import Plain
 from core.tables.numerals import LARGEST, TWO_WAYS, decimal_mark, missing_numbers, read_number
 from core.tables.options import ColumnOptions
@@ -39,6 +39,7 @@ _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 class Storage:
     kind: Kind
     convention: str | None = None  # the decimal mark or date order, once a cell has needed one
+    mixed: bool = False  # both decimal marks, so that no cell may have been left to a parser
 
 
 class Survey:
@@ -65,12 +66,13 @@ class Survey:
     def storage(self, other_marks: Set[str], separator: str | None) -> Storage:
         """How to store the column, going by all that has been seen. In doubt, as text."""
         if self.numbers and not self.is_codes:
+            mixed = len(self.marks) > 1
             if not self.two_ways:
-                return Storage("number")
-            mark = self.options.decimal or decimal_mark(
-                self.two_ways.keys(), self.marks, other_marks, separator
-            )
-            return Storage("number", mark) if mark else Storage("text")
+                return Storage("number", None, mixed)
+            mark = decimal_mark(self.two_ways.keys(), self.marks, other_marks, separator)
+            if len(self.marks) != 1:  # what the column itself proves outweighs the option
+                mark = self.options.decimal or mark
+            return Storage("number", mark, mixed) if mark else Storage("text")
         if self.dates and not self.numbers:
             if self.orders is None:
                 return Storage("date")
@@ -211,7 +213,7 @@ class Survey:
         readings, clock = {}, {}
         for day in days.drop_nulls().unique(maintain_order=True):
             readings[day] = read_day(day)
-            if not readings[day]:
+            if not readings[day] or (day.isdecimal() and self.options.type is None):
                 return None
             self._observe_day(day, readings[day])
         for time in () if times is None else times.drop_nulls().unique():
@@ -225,7 +227,7 @@ class Survey:
             moments = _look_up(days, chosen, pl.Int64)
             if times is not None:
                 moments += _look_up(times, clock, pl.Int64).fill_null(0)
-            return moments.cast(pl.Datetime("us"))
+            return moments.clip(EARLIEST, LATEST).cast(pl.Datetime("us"))
 
         return convert
 

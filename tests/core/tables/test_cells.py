@@ -101,6 +101,17 @@ def test_three_digits_after_a_mark_need_evidence(content, expected):
         assert result.cells["x"][0] == expected
 
 
+def test_the_decimal_option_leaves_a_column_that_proves_the_other_mark():
+    result = upload("ph;urine\n7.412;1.250\n7.35;900\n", decimal=",")
+    assert result.cells == {"ph": [7.412, 7.35], "urine": [1250, 900]}
+
+
+def test_a_late_decimal_comma_puts_earlier_cells_in_doubt():
+    with small_blocks():
+        result = column(*["2.5"] * 100, "1.234", *["2.5"] * 100, "1,5", *["2.5"] * 50)
+    assert "'1.234' (row 101)" in result.question("x")
+
+
 def test_one_category_in_several_spellings():
     result = column("Yes", "YES", "yes", "Yes", "no", "Café", "Cafe\u0301", "Café")
     assert result.cells["x"] == ["Yes"] * 4 + ["no"] + ["Café"] * 3
@@ -192,6 +203,7 @@ def test_times():
         "1/31/2024 1:15:00 PM": "2024-01-31T13:15:00",
         "31JAN2024:10:30:00": "2024-01-31T10:30:00",
         "2024-01-31": "2024-01-31",
+        "9999-12-31 23:59:59-05": "9999-12-31T23:59:59",
     }
     result = column(*cells)
     assert result.cells["x"] == list(cells.values())

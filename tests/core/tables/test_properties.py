@@ -190,7 +190,7 @@ def test_json_and_csv_give_the_same_values(rows):
     st.sampled_from(".,"),
 )
 def test_bulk_conversion_agrees_with_the_definition(texts, mark):
-    texts = ["1.5", *(text.strip() for text in texts if read_number(text.strip()))]
+    texts = ["1.5", "1,5", *(text.strip() for text in texts if read_number(text.strip()))]
     readings = [read_number(text) for text in texts]
     expected = [reading.get(mark, next(iter(reading.values()))) for reading in readings]
     result = column(*texts, decimal=mark)
