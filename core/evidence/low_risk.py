@@ -52,8 +52,9 @@ class Cuts:
         if sampling.groups is not None and len(rows):
             worth /= _design_effects(outcome[order], sampling.groups[order], rows)
         _, block, sizes = np.unique(held_out, return_inverse=True, return_counts=True)
-        running = (np.append(0, np.cumsum(each)) for each in (sizes, np.bincount(block, outcome)))
-        events = np.maximum(np.cumsum(outcome[order])[rows - 1], np.interp(rows, *running))
+        running = np.append(0, np.cumsum(np.bincount(block, outcome)))
+        in_held_out_order = np.interp(rows, np.append(0, np.cumsum(sizes)), running)
+        events = np.maximum(np.cumsum(outcome[order])[rows - 1], in_held_out_order)
         return cls(total, tops, rows, events, worth)
 
     def highest_low_score(self, rate: float) -> float:

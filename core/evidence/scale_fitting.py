@@ -18,11 +18,11 @@ RIDGE = 0.02  # keeps the fit finite where the classes separate
 MOST_LOG_ODDS = 12.0
 
 
-def fit_scale(scores: Floats, outcome: Flags, agreement: float = 1.0) -> ScoreScale:
+def fit_scale(scores: Floats, outcome: Flags, reliability: float = 1.0) -> ScoreScale:
     """A monotone logistic spline, which is Platt scaling until the data ask for more.
 
-    `agreement` is the correlation of these scores with the served ones. Their noise flattens
-    the fitted curve by that factor, which is undone here.
+    These scores are noisier than the served ones, which flattens the fitted curve by the factor
+    `reliability`. That is undone here.
     """
     ordered, count = np.sort(scores), len(scores)
     reach = min(3.7, -ndtri(0.5 / count))
@@ -36,7 +36,7 @@ def fit_scale(scores: Floats, outcome: Flags, agreement: float = 1.0) -> ScoreSc
     basis = np.column_stack([standard, *pieces])
     bending = np.diff(np.eye(basis.shape[1])[1:], axis=0)
     penalty = STIFFNESS * bending.T @ bending + RIDGE * np.eye(basis.shape[1])
-    log_odds = _rising_fit(basis, rows, events, penalty) / agreement
+    log_odds = _rising_fit(basis, rows, events, penalty) / reliability
     return ScoreScale(knots, 100 * shares, _levelled(log_odds, rows, events))
 
 

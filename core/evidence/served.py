@@ -1,8 +1,8 @@
 """What the served model would score, had it not trained on a row.
 
-Out-of-fold scores come from one fold's model each. The served model averages those, which cancels
-part of their noise, so its scores spread less. Training rows cannot show by how much, since most
-members have seen them; made-up cases that no member has seen can.
+Out-of-fold scores come from one fold's model each. The served model is their average, or a refit on
+all rows, so its scores are less noisy and spread differently. Training rows cannot show by how
+much, since it has seen them; made-up cases that no model has seen can.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ Score = Callable[[Floats], Floats]
 
 FEWEST_PROBES, MOST_PROBES = 1_000, 5_000
 SWAPPED_SHARE = 0.3
-LEAST_AGREEMENT = 0.8  # below this the probes say too little to steepen probabilities further
+LEAST_RELIABILITY = 0.8  # below this the probes say too little to steepen probabilities further
 MATCHED_QUANTILES = ndtr(np.linspace(-2.2, 2.2, 9))
 COMMON_SHARE, COMMON_ROWS = 0.002, 5
 
@@ -26,7 +26,7 @@ COMMON_SHARE, COMMON_ROWS = 0.002, 5
 @dataclass(frozen=True)
 class Served:
     scores: Floats  # one for each out-of-fold score
-    agreement: float  # the correlation of one member's scores with the served ones
+    reliability: float  # a member's correlation with the signal, over the served model's
 
 
 def estimate_served(
@@ -35,7 +35,8 @@ def estimate_served(
     """`values` are the tested rows, and `out_of_fold` their scores."""
     probes = _probes(values, out_of_fold, np.random.default_rng(seed))
     together = score(probes)
-    apart = np.concatenate([member(probes) for member in members])
+    by_member = [member(probes) for member in members]
+    apart = np.concatenate(by_member)
     source, first = np.unique(np.quantile(apart, MATCHED_QUANTILES), return_index=True)
     target = np.quantile(together, MATCHED_QUANTILES)[first]
     within = out_of_fold.clip(source[0], source[-1])
@@ -51,7 +52,7 @@ def estimate_served(
         exact = np.zeros(len(counts))
         exact[common] = score(values[example[common]])
         scores = np.where(common[pattern], exact[pattern], scores)
-    return Served(scores, _agreement(np.tile(together, len(members)), apart))
+    return Served(scores, _reliability(together, by_member))
 
 
 def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floats:
@@ -64,11 +65,20 @@ def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floa
     return np.where(swapped, values[order[partners]], values[order[places]])
 
 
-def _agreement(together: Floats, apart: Floats) -> float:
-    first, second = _normal_scores(together), _normal_scores(apart)
-    if not (first.std() and second.std()):
+def _reliability(together: Floats, by_member: list[Floats]) -> float:
+    """From how well members agree with the served model, and with each other.
+
+    Where the served model is their average, it is the first agreement. Where its noise is its
+    own, it is the second over the first. In either case the other formula gives less.
+    """
+    scores = np.array([_normal_scores(each) for each in (together, *by_member)])
+    scores = scores[scores.std(axis=1) > 0]
+    if len(scores) < 3 or not np.ptp(together):
         return 1.0
-    return float(np.clip(np.corrcoef(first, second)[0, 1], LEAST_AGREEMENT, 1))
+    correlation = np.corrcoef(scores)
+    among_members = correlation[1:, 1:][np.triu_indices(len(scores) - 1, 1)].mean()
+    with_served = max(correlation[0, 1:].mean(), 1e-9)
+    return float(np.clip(max(with_served, among_members / with_served), LEAST_RELIABILITY, 1))
 
 
 def _normal_scores(scores: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from core.arrays import Floats, Ints, Json
 from core.errors import InputError
@@ -59,7 +60,7 @@ def make_method(spec: RiskSpec) -> RiskMethod:
                 "unknown_option",
                 f"The method {spec.method!r} has no option {name!r}. It has: {', '.join(known)}.",
             )
-    method.set_params(**spec.options)
+    method.set_params(**spec.options).check_options()
     return method
 
 
@@ -96,7 +97,8 @@ def train_with_method(
     progress.begin("Weighing the evidence")
     rivals = {"logistic": logistic_out_of_fold(cohort, built.folds, spec.seed)} | rivals
     judging.reach(0.3)
-    trained = _finish(built, spec, fit, rivals, judging.reach)
+    with threadpool_limits(1, user_api="blas"):  # Its threads only slow these small solves.
+        trained = _finish(built, spec, fit, rivals, judging.reach)
     progress.reach(1.0)
     return trained
 
@@ -121,7 +123,7 @@ def _finish(
 
     members = [member.score for member in fit.members]
     served = estimate_served(scorer.score, members, held_out, score, spec.seed)
-    scale = fit_scale(served.scores, outcome, served.agreement)
+    scale = fit_scale(served.scores, outcome, served.reliability)
     ordinary = ordinary_values(cohort.inputs)
     effects = input_effects(scorer, scale, held_out, score, ordinary)
     trust = Trust.fit(np.isnan(values), importance(effects))

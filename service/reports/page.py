@@ -12,7 +12,7 @@ DASH = "–"
 
 
 def render_report(report: Json, title: str) -> str:
-    return _environment.get_template("report.html").render(report=report, title=title)
+    return environment.get_template("report.html").render(report=report, title=title)
 
 
 def _number(value: float, form: str) -> str:
@@ -56,14 +56,14 @@ def _plain(value: Any) -> str:
             return DASH if value is None else str(value)
 
 
-_environment = Environment(
+environment = Environment(
     loader=PackageLoader("service.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.globals["plots"] = plots
-_environment.filters.update(
+environment.globals["plots"] = plots
+environment.filters.update(
     interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain
 )

@@ -19,7 +19,7 @@ def complete_report(
     band = model.bands.by_score(validation.served, validation.determined)
     report = {
         **given,
-        "kind": "risk",
+        "kind": given.get("kind", "risk"),
         "about": asdict(model.about),
         "validation": {
             "rows": len(band),
@@ -33,4 +33,5 @@ def complete_report(
         "bands": bands_section(model, validation, band, rules),
         "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
     }
-    return report | {"findings": findings(report)}
+    of_transfer = report.get("transfer", {}).get("findings", ())
+    return report | {"findings": [*of_transfer, *findings(report)]}

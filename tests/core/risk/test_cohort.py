@@ -64,9 +64,16 @@ def test_what_cannot_work_is_refused_by_name(table, changes, code, named):
     assert caught.value.code == code
 
 
-@pytest.mark.parametrize("changes", [{"method": "forest"}, {"options": {"forest": 3}}])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"method": "forest"},
+        {"options": {"forest": 3}},
+        {"method": "net", "options": {"loss": "forest"}},
+    ],
+)
 def test_unknown_methods_and_options_are_refused(changes):
-    with pytest.raises(InputError, match="forest"):
+    with pytest.raises(InputError, match=r"forest|loss"):
         make_method(spec_of(**changes))
 
 

@@ -34,7 +34,7 @@ def grouped(rows, seed):
 
 
 def coarse(rows, seed):
-    """Six kinds of patient, so that scores tie."""
+    """Six kinds of patient, so that scores tie. The safest two kinds have a rate of 5.7%."""
     frame = simulate(rows, seed).with_columns(age=(pl.col("age") > 60).cast(int))
     ward = frame["ward"].replace_strict({"day": 0, "general": 1, "icu": 2}).to_numpy()
     return redrawn(frame, expit(-3.6 + 1.4 * ward + 2.2 * frame["age"].to_numpy()), seed)
@@ -44,7 +44,7 @@ SCENARIOS = {
     "signal": (simulate, {"low_risk_rate": 0.05}),
     "noise": (noise, {"low_risk_rate": 0.1}),
     "grouped": (grouped, {"low_risk_rate": 0.08, "group_column": "visit"}),
-    "coarse": (coarse, {"low_risk_rate": 0.05, "inputs": ("age", "ward")}),
+    "coarse": (coarse, {"low_risk_rate": 0.055, "inputs": ("age", "ward")}),
 }
 
 
