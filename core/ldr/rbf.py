@@ -17,6 +17,7 @@ from core.ldr.networks import RbfNetwork, class_spans
 CENTRES = 400
 # From 0, where a Gaussian spans all the rows, to 1, where it just reaches the next centre.
 NARROWNESS = (0.0, 0.3, 0.6, 1.0)
+WIDTH_RANGE = (16, 2_000)  # the least and most that the widest is to the narrowest, squared
 RIDGES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 BLOCK = 8192
 
@@ -39,7 +40,7 @@ class RbfLearner:
         among_centres = _squared_distances(centres, centres)
         widest = 8 * sample.var(axis=0).sum() or 1.0
         to_next = np.where(among_centres > 1e-9 * widest, among_centres, widest).min(axis=1)
-        narrowest = min(float(np.median(to_next)), widest / 16)
+        narrowest = np.clip(np.median(to_next), widest / WIDTH_RANGE[1], widest / WIDTH_RANGE[0])
         scales = np.repeat(np.sqrt(labels.weights), labels.sizes)
 
         for narrowness, ridges in groupby(settings, lambda setting: setting["narrowness"]):

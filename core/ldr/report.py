@@ -1,5 +1,7 @@
 """The report of an `ldr` job."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from core.arrays import Flags, Ints, Json
@@ -12,6 +14,10 @@ from core.ldr.networks import class_spans
 from core.ldr.spec import LdrSpec
 
 POOR_STRESS = 0.2
+FLATTERY = (
+    "Settings and calibration were chosen on the folds that these figures come from, which"
+    " flatters them a little."
+)
 
 
 def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: Atlas) -> Json:
@@ -34,8 +40,16 @@ def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: 
         },
         "labels": labels,
         "map": map_section(atlas),
-        "notes": [*_label_notes(labels), *_method_notes(atlas)],
+        "findings": [
+            *(found for section in labels for found in _label_findings(section)),
+            finding("validation", "info", FLATTERY),
+            *_map_findings(atlas),
+        ],
     }
+
+
+def finding(topic: str, level: str, text: str) -> Json:
+    return {"topic": topic, "level": level, "text": text}
 
 
 def map_section(atlas: Atlas) -> Json:
@@ -76,33 +90,35 @@ def _accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json |
     return Sampling(labels.groups).take(rows[known]).proportion(np.equal(predicted, truth)[known])
 
 
-def _label_notes(sections: list[Json]) -> list[str]:
-    notes = []
-    for section in sections:
-        name = repr(section["column"])
-        if section["accuracy"]["low"] <= section["commonest_class_share"]:
-            notes.append(
-                f"{name} is not shown to be predicted better than by always naming its commonest"
-                " class."
-            )
-        if section["unforeseeable_share"] >= 0.01:
-            notes.append(
-                f"{section['unforeseeable_share']:.0%} of the held-out rows had a class of {name}"
-                " that their fold never trained on. They count against its accuracy."
-            )
-    return notes
+def _label_findings(section: Json) -> Iterator[Json]:
+    name, accuracy, guess = (
+        repr(section["column"]),
+        section["accuracy"],
+        section["commonest_class_share"],
+    )
+    text = f"{name} is predicted rightly for {accuracy['estimate']:.0%} of held-out rows"
+    if accuracy["low"] > guess:
+        yield finding("accuracy", "info", f"{text}, against {guess:.0%} by guessing.")
+    else:
+        text += f", which is not shown to beat always naming its commonest class ({guess:.0%})."
+        yield finding("accuracy", "caution", text)
+    if section["unforeseeable_share"] >= 0.01:
+        text = (
+            f"{section['unforeseeable_share']:.0%} of the held-out rows had a class of {name} that"
+            " their fold never trained on. They count against its accuracy."
+        )
+        yield finding("accuracy", "caution", text)
 
 
-def _method_notes(atlas: Atlas) -> list[str]:
-    notes = [
-        "Settings and calibration were chosen on the folds that these figures come from, which"
-        " flatters them a little.",
+def _map_findings(atlas: Atlas) -> Iterator[Json]:
+    text = (
         "The map shows training rows, whose classes lie further apart than those of new cases"
-        " will. Low stress means a faithful map, not a good representation.",
-    ]
+        " will. Low stress means a faithful map, not a good representation."
+    )
+    yield finding("map", "info", text)
     if atlas.stress > POOR_STRESS:
-        notes.append(
+        text = (
             f"The map's stress is {atlas.stress:.2f}: two dimensions distort this representation,"
             " so cases that are close on the map may not be close in their coordinates."
         )
-    return notes
+        yield finding("map", "caution", text)

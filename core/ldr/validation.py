@@ -79,4 +79,4 @@ class Validation:
             calibrations.append(calibration)
             error = (calibration(own).argmax(axis=1) != codes).sum() / max(1, len(codes))
             cost += self.labels.weights[label] * (loss + self.error_weight * error)
-        return tuple(calibrations), cost
+        return tuple(calibrations), float(cost)

@@ -1,5 +1,6 @@
 """The classifier on the representation, beside the same classifier on the raw inputs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,10 @@ from core.arrays import Flags, Floats, Ints, Json
 from core.evidence.discrimination import Ordering
 from core.evidence.intervals import Figure, Sampling
 from core.ldr.labels import Labels
-from core.ldr.report import map_section
+from core.ldr.report import finding, map_section
 from core.ldr.sketch import row_hashes
 from core.ldr.transfer.cohort import TransferCohort
 from core.ldr.transfer.model import TransferModel
-from core.risk.report.findings import findings
 
 FALSE_ALARM = 0.002  # the chance of reporting shared rows where there are none
 FEWEST_NEW_ROWS = 10
@@ -46,7 +46,7 @@ def transfer_report(
     new_rows = np.flatnonzero(~passes)
     can_retest = overlap["found"] and len(new_rows) >= FEWEST_NEW_ROWS
     comparison = compare(held_out)
-    section = {
+    section: Json = {
         "label": model.label.column,
         "classes": list(model.label.classes),
         "ranks": model.ranks,
@@ -57,28 +57,34 @@ def transfer_report(
         "extractor_overlap": overlap,
         "comparison_on_new_rows": compare(held_out.take(new_rows)) if can_retest else None,
     }
-
-    notes = list(given["notes"])
-    if overlap["found"]:
-        notes.append(overlap["statement"])
-    elif len(cohort.holdout) and model.ranks:
-        trained = cohort.coded.values[cohort.train]
-        if extractor_overlap(trained, sketch.passes(trained), sketch.chance)["found"]:
-            notes.append(
-                "Rows that trained the extractor also calibrated this model. Its probabilities,"
-                " and every figure but the comparison on `holdout`, may be too confident."
-            )
-    if comparison["verdict"] == "worse":
-        notes.append(comparison["statement"])
-    if len(model.label.classes) == 2 and not model.ranks:
-        notes.append("The job did not name the event in `positive`, so this model does not rank.")
-    report = given | {
+    section["findings"] = list(_findings(section, model, cohort))
+    return given | {
         "kind": "transfer",
         "transfer": section,
         "map": map_section(model.atlas),
-        "notes": notes,
+        "findings": [*section["findings"], *given.get("findings", ())],
     }
-    return report | ({"findings": findings(report)} if model.ranks else {})
+
+
+def _findings(section: Json, model: TransferModel, cohort: TransferCohort) -> Iterator[Json]:
+    comparison, overlap = section["comparison"], section["extractor_overlap"]
+    level = "caution" if comparison["verdict"] == "worse" else "info"
+    yield finding("transfer", level, comparison["statement"])
+    yield finding("overlap", "caution" if overlap["found"] else "info", overlap["statement"])
+    if retest := section["comparison_on_new_rows"]:
+        lead = f"{retest['rows']:,} of the rows certainly did not train the extractor."
+        yield finding("transfer", "info", f"{lead} On those: {retest['statement']}")
+    if len(cohort.holdout) and not overlap["found"]:
+        trained, sketch = cohort.coded.values[cohort.train], model.training_rows
+        if extractor_overlap(trained, sketch.passes(trained), sketch.chance)["found"]:
+            text = (
+                "Rows that trained the extractor also calibrated this model. Its probabilities,"
+                " and every figure but the comparison on `holdout`, may be too confident."
+            )
+            yield finding("calibration", "caution", text)
+    if len(model.label.classes) == 2 and not model.ranks:
+        text = "The job did not name the event in `positive`, so this model does not rank."
+        yield finding("transfer", "info", text)
 
 
 def extractor_overlap(values: Floats, passes: Flags, chance: float) -> Json:

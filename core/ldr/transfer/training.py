@@ -48,7 +48,7 @@ def train_transfer_model(
     if cohort.risk is None:
         progress.begin("Training")
         head = replace(untrained, members=_fit_folds(coordinates, cohort, spec.seed, learning))
-        report: Json = {"notes": []}
+        report: Json = {}
         validation = None
     else:
         rows, method = cohort.rows.table.take(cohort.train), TransferRanker(untrained, spec.seed)

@@ -102,14 +102,14 @@ def test_validation_by_group_is_not_fooled_by_repeated_patients(tmp_path):
     fooled, honest = (train(frame, tmp_path, **job, group_column=g).report for g in (None, "id"))
     assert fooled["labels"][0]["accuracy"]["estimate"] > 0.95
     assert honest["labels"][0]["accuracy"]["low"] < 0.55
-    assert "not shown to be predicted" in honest["notes"][0]
+    assert [report["findings"][0]["level"] for report in (fooled, honest)] == ["info", "caution"]
 
 
 def test_missingness_is_used_where_it_tells_the_class(tmp_path):
     frame = KNOWN.with_columns(coin=np.random.default_rng(5).integers(2, size=240))
     frame = frame.with_columns(f0=pl.when(pl.col("coin") == 1).then("f0"))
     report = train(frame, tmp_path, labels=(LabelSpec("coin"),), method="linear").report
-    assert report["method"]["uses_missingness"]
+    assert json.loads(json.dumps(report))["method"]["uses_missingness"] is True
     assert report["labels"][0]["accuracy"]["estimate"] > 0.95
 
 

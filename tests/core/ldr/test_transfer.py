@@ -11,7 +11,8 @@ from core.ldr.transfer.cohort import build_transfer_cohort
 from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
 from core.risk.bands import HIGH
-from core.risk.spec import RiskSpec
+from core.risk.revision import revise_bands
+from core.risk.spec import BandSettings, RiskSpec
 from core.risk.training import train_risk_model
 from core.state import flatten, restore
 from core.tables.table import Exclusion
@@ -63,6 +64,13 @@ def test_two_classes_rank_and_classify_with_one_probability(ranking):
     assert np.mean(np.array(prediction.predicted) == NEW["odd"].cast(pl.String).to_numpy()) > 0.9
 
 
+def test_new_bands_keep_the_findings_of_the_transfer(ranking):
+    settings = BandSettings(high_risk_share=0.3)
+    revised = revise_bands(ranking.model.risk, ranking.validation, ranking.report, settings).report
+    assert revised["kind"] == "transfer"
+    assert revised["findings"][:2] == ranking.report["transfer"]["findings"]
+
+
 def test_positive_decides_which_way_the_ranking_runs(folder, base):
     model = transfer(OTHER.head(50), folder, base, label="side", positive=("left",)).model
     cases, left = cases_of(model, NEW), (NEW["side"] == "left").to_numpy()
@@ -74,7 +82,7 @@ def test_positive_decides_which_way_the_ranking_runs(folder, base):
 
 def test_the_event_is_never_guessed(folder, base):
     found = transfer(OTHER.head(30), folder, base, label="side")
-    assert "does not rank" in found.report["notes"][-1]
+    assert "does not rank" in found.report["findings"][-1]["text"]
     with pytest.raises(InputError, match="`positive`"):
         found.model.assess(cases_of(base, NEW))
 
@@ -91,7 +99,7 @@ def test_the_report_says_where_rows_of_another_data_set_trained_the_extractor(th
     section = three_way.report["transfer"]
     share = section["extractor_overlap"]["share"]
     assert share["low"] < 0.5 < share["high"]
-    assert "also trained the extractor" in three_way.report["notes"][0]
+    assert "also trained the extractor" in three_way.report["findings"][1]["text"]
     assert 15 < section["comparison_on_new_rows"]["rows"] <= 60
 
 

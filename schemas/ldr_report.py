@@ -1,0 +1,121 @@
+"""The reports of representation models."""
+
+from typing import Literal
+
+from schemas.common import Reply
+from schemas.report import Finding, Interval, RiskReport
+
+
+class MapSummary(Reply):
+    kind: Literal["nonmetric", "metric"]
+    landmarks: int
+    stress: float
+    """Kruskal's stress-1 among training cases: 0 is a perfect map, and 0.2 a poor one."""
+    distance_correlation: float
+
+
+class UnusedRows(Reply):
+    excluded: int
+    no_label: int
+
+
+class LdrRows(Reply):
+    rows: int
+    dropped: UnusedRows
+
+
+class LdrMethod(Reply):
+    name: Literal["auto", "mlp", "rbf", "linear"]
+    dimensions: int
+    seed: int
+    backbone: Literal["mlp", "rbf", "linear"]
+    """The learner whose representation is used."""
+    settings: dict[str, dict[str, int | float]]
+    """What validation chose for each learner."""
+    uses_missingness: bool
+
+
+class LdrValidation(Reply):
+    folds: int
+    rows: int
+    group_column: str | None
+
+
+class LabelSummary(Reply):
+    column: str
+    weight: float
+    classes: list[str]
+    rows: int
+    commonest_class_share: float
+    accuracy: Interval
+    """Of the predicted class, on held-out rows."""
+    mean_probability: float
+    """Of the predicted class. It is near `accuracy` where probabilities can be trusted."""
+    unforeseeable_share: float
+    """Of held-out rows, those whose class their fold never trained on."""
+    neighbour_accuracy: dict[str, Interval | None]
+    """Of five nearest neighbours: in the `model`, the `raw` inputs, and each learner of a blend."""
+
+
+class LdrReport(Reply):
+    kind: Literal["ldr"]
+    findings: list[Finding]
+    method: LdrMethod
+    cohort: LdrRows
+    validation: LdrValidation
+    labels: list[LabelSummary]
+    map: MapSummary
+
+
+class PairedFigure(Reply):
+    representation: Interval
+    raw: Interval
+    difference: Interval
+    """The representation's less the raw inputs'."""
+
+
+class RawComparison(Reply):
+    """The same classifier on the representation and on the raw inputs, on the same rows."""
+
+    rows: int
+    error: PairedFigure
+    auroc: PairedFigure | None
+    """For two classes, where it decides the verdict."""
+    verdict: Literal["better", "no_better", "worse"]
+    statement: str
+
+
+class ExtractorOverlap(Reply):
+    found: bool
+    share: Interval
+    """Of the compared rows, those that trained the extractor."""
+    statement: str
+
+
+class TransferSummary(Reply):
+    label: str
+    classes: list[str]
+    ranks: bool
+    rows: int
+    dropped: UnusedRows
+    compared_on: Literal["holdout", "folds"]
+    comparison: RawComparison
+    extractor_overlap: ExtractorOverlap
+    comparison_on_new_rows: RawComparison | None
+    """Where there is overlap: on the rows that certainly did not train the extractor."""
+    findings: list[Finding]
+
+
+class TransferReport(Reply):
+    """Of a transfer model that does not rank."""
+
+    kind: Literal["transfer"]
+    findings: list[Finding]
+    transfer: TransferSummary
+    map: MapSummary
+
+
+class RankingTransferReport(RiskReport):
+    kind: Literal["transfer"]  # type: ignore[assignment]
+    transfer: TransferSummary
+    map: MapSummary
