@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,11 +25,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     threads = min(available_cores(), len(work))
     if threads <= 1:
         return [function(item) for item in work]
-    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=_enter_pool) as pool:
+    libraries = ThreadpoolController()
+    pool = ThreadPoolExecutor(threads, initializer=_enter_pool, initargs=(libraries,))
+    with libraries.limit(limits=1), pool:
         return list(pool.map(function, work))
 
 
-def _enter_pool() -> None:
+def _enter_pool(libraries: ThreadpoolController) -> None:
     _thread.in_pool = True
     # OpenMP keeps its limit per thread, so the caller's does not reach this one.
-    threadpool_limits(1, user_api="openmp")
+    libraries.limit(limits=1, user_api="openmp")

@@ -17,7 +17,7 @@ class RankpropOptions(Request):
     task_weight: float | None = Field(default=None, ge=0, lt=1)
     """The paper's λ: how much each extra task counts beside the outcome."""
     hidden: int | None = Field(default=None, ge=1, le=4096)
-    epochs: int | None = Field(default=None, ge=1, le=1_000_000)
+    epochs: int | None = Field(default=None, ge=1, le=10_000)
 
 
 class NetOptions(RankpropOptions):
@@ -30,7 +30,7 @@ class KernelOptions(Request):
     """The paper's λ. 0 is single-task learning."""
     kernel_width: float | None = Field(default=None, ge=0.1, le=100)
     steps: int | None = Field(default=None, ge=0, le=10_000)
-    loss: Literal["soft_rank", "smooth_rank"] | None = None
+    loss: Literal["soft_rank", "smooth_rank", "squared_error"] | None = None
     neighbours: int | None = Field(default=None, ge=1, le=10_000)
     """Predict from this many nearest cases, rather than from all."""
 

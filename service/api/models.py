@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 
 from schemas.cohorts import BandSettings
 from schemas.common import Alias, Name, Page, Reference, Request
+from schemas.ldr_report import LdrReport, RankingTransferReport, TransferReport
 from schemas.models import (
     AliasRequest,
     Drift,
@@ -37,6 +38,7 @@ def _latest(call: Call, ref: Reference) -> Version:
 
 
 Referenced = Annotated[Version, Depends(_latest)]
+Report = RiskReport | LdrReport | TransferReport | RankingTransferReport
 
 
 class ImportForm(Request):
@@ -87,7 +89,7 @@ def show_schema(call: Call, version: Referenced) -> ModelSchema:
     return views.input_schema(call.runtime, version)
 
 
-@router.get("/{ref}/report", openapi_extra=needs("train"), response_model=RiskReport)
+@router.get("/{ref}/report", openapi_extra=needs("train"), response_model=Report)
 def show_report(call: Call, version: Referenced) -> Response:
     return Response(views.report(call.runtime, call.caller, version), media_type="application/json")
 

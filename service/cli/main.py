@@ -6,7 +6,7 @@ import pydantic
 import typer
 
 from core.errors import InputError
-from service.cli import access, datasets, demo, jobs, models, operation, scoring, training
+from service.cli import access, datasets, demo, jobs, mapping, models, operation, scoring, training
 from service.cli.output import warn
 from service.errors import Refusal, SetupError
 
@@ -16,6 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+models.models.add_typer(mapping.app)
 for commands in (operation, demo, datasets, training, scoring, jobs, models, access):
     app.add_typer(commands.app)
 

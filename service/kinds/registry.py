@@ -5,8 +5,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from core.arrays import Json
+from core.errors import InputError
 from core.progress import Progress
 from schemas.jobs import JobRequest
+from service.errors import NotFound
 from service.kinds import evaluate, ldr, risk, score, study, transfer
 from service.kinds.context import Context
 from service.storage.folders import new_folder
@@ -26,7 +28,10 @@ _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 def check_job(stores: Stores, scratch: Path, body: Json) -> Json:
     """The request as it will run, and the name of the model that it makes, if any."""
     request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
-    pinned = kind.check(Context(stores, scratch, request.dataset), request)
+    try:
+        pinned = kind.check(Context(stores, scratch, request.dataset), request)
+    except NotFound as error:  # The route exists: it is the body that names something wrongly.
+        raise InputError(error.code, error.detail) from None
     return {"request": body | pinned, "makes": body["model"] if kind.makes_model else None}
 
 

@@ -4,7 +4,7 @@ from core.arrays import Json
 from core.progress import Progress
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
-from core.risk.training import train_risk_model
+from core.risk.training import make_method, train_risk_model
 from schemas.common import plain_fields
 from schemas.risk import RiskJob
 from service.kinds import specs
@@ -12,7 +12,9 @@ from service.kinds.context import Context, Kind, Product, headline
 
 
 def check(context: Context, request: RiskJob) -> Json:
-    build_cohort(context.table, _spec(request))
+    spec = _spec(request)
+    make_method(spec).check_options()
+    build_cohort(context.table, spec)
     return {}
 
 

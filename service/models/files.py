@@ -111,7 +111,7 @@ class ModelFiles:
     def read(self, name: str) -> bytes:
         try:
             content = self._read(name)
-        except NotFound:
+        except (NotFound, KeyError):  # from a store, or from an archive
             raise damaged(f"its file {name} is missing") from None
         if sha256(content) != self._checksums[name]:
             raise damaged(f"its file {name} does not match its checksum")

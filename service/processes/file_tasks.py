@@ -13,6 +13,7 @@ from service.models.versions import Location
 from service.processes.host import host
 from service.processes.protocol import Message
 from service.reports.page import render_report
+from service.reports.representation import render_representation
 from service.storage.stores import Stores
 
 
@@ -27,8 +28,9 @@ def check_job(stores: Stores, message: Message, _: Progress) -> Message:
 
 
 def render(stores: Stores, message: Message, _: Progress) -> Message:
-    page = render_report(_files(stores, message).report(), message.fields["reference"])
-    return Message({}, page.encode())
+    report = _files(stores, message).report()
+    page = render_report if "auroc" in report else render_representation
+    return Message({}, page(report, message.fields["reference"]).encode())
 
 
 def change_bands(stores: Stores, message: Message, _: Progress) -> Message:

@@ -1,0 +1,119 @@
+import io
+
+import polars as pl
+import pytest
+
+from schemas.scoring import Classification, Embedding
+from tests.service.cohorts import MARKERS, cases, ldr_job, tumours
+from tests.service.live import unique
+from tests.service.problems import refusal
+
+NEW = tumours(60, seed=1)
+
+
+@pytest.fixture(scope="module")
+def samples(service):
+    return service.upload(tumours())
+
+
+@pytest.fixture(scope="module")
+def extractor(service, samples):
+    return service.train(**ldr_job(samples, unique("tumours")))
+
+
+def ask(service, model, action, records, **query):
+    path = f"/v1/models/{model}/{action}"
+    return service.call("POST", path, json={"cases": records}, params=query)
+
+
+def test_new_cases_get_coordinates_a_place_and_their_classes(service, extractor):
+    embedded = Embedding.model_validate(ask(service, extractor, "embed", NEW.to_dicts())).cases
+    assert [case.id for case in embedded] == NEW["sample"].to_list()
+    assert {len(case.coordinates) for case in embedded} == {3}
+    for label in ("subtype", "family"):
+        assert (
+            pl.Series([case.labels[label].value for case in embedded]) == NEW[label]
+        ).mean() > 0.9
+    (alone,) = Embedding.model_validate(ask(service, extractor, "embed", NEW[7].to_dicts())).cases
+    assert alone.model_copy(update={"index": 7}) == embedded[7]
+
+    headers = {"Content-Type": "text/csv", "Accept": "text/csv"}
+    reply = service.http.post(
+        f"/v1/models/{extractor}/embed", content=NEW.write_csv(), headers=headers
+    )
+    table = pl.read_csv(io.StringIO(reply.text))
+    assert list(table.select("map.x", "map.y").iter_rows()) == [case.map for case in embedded]
+    assert table["labels.family.value"].to_list() == [c.labels["family"].value for c in embedded]
+
+
+def test_an_unreadable_case_gets_no_place(service, extractor):
+    typo = NEW.to_dicts()[0] | {"m1": "high"}
+    (case,) = ask(service, extractor, "embed", [typo], invalid="flag")["cases"]
+    assert (case["coordinates"], case["map"], case["labels"]["subtype"]) == (None, None, None)
+    assert case["warnings"][0]["column"] == "m1"
+
+
+def test_the_map_and_report_describe_the_training_rows(service, extractor):
+    found = service.call("GET", f"/v1/models/{extractor}/map")
+    assert len(found["x"]) == len(found["y"]) == len(found["columns"]["family"]) == 240
+    report = service.call("GET", f"/v1/models/{extractor}/report")
+    assert report["map"]["stress"] < 0.2
+    assert "subtype" in service.http.get(f"/v1/models/{extractor}/report.html").text
+    schema = service.call("GET", f"/v1/models/{extractor}/schema")
+    assert [item["name"] for item in schema["inputs"]] == MARKERS
+    assert "embed" in refusal(service.http.post(f"/v1/models/{extractor}/rank", json=[]), 422)
+
+
+def test_a_patient_can_be_seen_among_a_risk_models_cohort(service, model):
+    embedded = Embedding.model_validate(ask(service, model, "embed", cases(5))).cases
+    assert len({case.map for case in embedded}) == 5
+    assert "probability" in service.call("GET", f"/v1/models/{model}/map")["columns"]
+
+
+def test_a_transfer_model_outlives_its_base(service, samples):
+    base = service.train(**ldr_job(samples, unique("base")))
+    job = {"kind": "transfer", "dataset": service.upload(tumours(seed=2)), "base": base}
+    grade = service.train(**job, model=unique("grade"), label="grade")
+    relapse = service.train(**job, model=unique("relapse"), label="relapsed")
+    service.call("DELETE", f"/v1/models/{base.partition('@')[0]}/aliases/live")
+    service.call("DELETE", f"/v1/models/{base}")
+
+    graded = Classification.model_validate(ask(service, grade, "classify", NEW.to_dicts())).cases
+    assert (pl.Series([case.label for case in graded]) == NEW["grade"]).mean() > 0.9
+    assert sum(graded[0].probabilities.values()) == pytest.approx(1)
+    refusal(service.http.post(f"/v1/models/{grade}/rank", json=[]), 422, "cannot_rank")
+    assert service.http.get(f"/v1/models/{grade}/report.html").status_code == 200
+
+    ranked = service.rank(relapse, NEW.to_dicts())
+    classified = ask(service, relapse, "classify", NEW.to_dicts())["cases"]
+    assert [c["probability"] for c in ranked] == [c["probabilities"]["1"] for c in classified]
+    assert (
+        pl.Series([c["probability"] > 0.5 for c in ranked]) == (NEW["relapsed"] == 1)
+    ).mean() > 0.9
+    revised = service.call("POST", f"/v1/models/{relapse}/bands", json={"high_risk_share": 0.5})
+    assert (revised["kind"], revised["derived_from"]) == ("transfer", relapse)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"exclude": [{"column": "family", "in": ["b"]}]}, "family"),
+        ({"inputs": [*MARKERS, "subtype"]}, "subtype"),
+        ({"dimensions": 50}, "50"),
+    ],
+)
+def test_a_bad_extractor_is_refused_at_submission(service, samples, changes, cause):
+    reply = service.http.post("/v1/jobs", json=ldr_job(samples, "never", **changes))
+    assert cause in refusal(reply, 422)
+
+
+def test_a_base_whose_inputs_the_data_lacks_is_refused(service, extractor):
+    dataset = service.upload(tumours().drop("m3"))
+    job = {
+        "kind": "transfer",
+        "dataset": dataset,
+        "model": "never",
+        "base": extractor,
+        "label": "grade",
+    }
+    assert "m3" in refusal(service.http.post("/v1/jobs", json=job), 422)

@@ -1,0 +1,58 @@
+"""`wardrank demo`, here and as users install it."""
+
+import contextlib
+import socket
+import subprocess
+
+import pytest
+
+from tests.service.live import COMMAND, ROOT, clean_environment
+
+UV = ROOT / ".tools/bin/uv"
+
+
+def run(*command, folder, **environment):
+    done = subprocess.run(
+        command, cwd=folder, env=clean_environment() | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def demo(command, folder, *arguments):
+    """With port 8000 taken, and with an operator's settings that it must not use."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):  # Somebody else has it, which does as well.
+            held.enter_context(socket.create_server(("127.0.0.1", 8000)))
+        settings = {"WARDRANK_DATA_DIR": str(folder / "data"), "WARDRANK_DATABASE_URL": "not a URL"}
+        return run(*command, "demo", *arguments, folder=folder, **settings)
+
+
+def assert_ranks_a_waiting_room(printed, version):
+    ranking = printed.partition(f"Risk of death within 30 days, by pneumonia@{version}")[2]
+    assert "simulated pneumonia cohort: 14,199 rows" in printed
+    assert ranking.count("V1-") == 12
+    assert " serve" in ranking
+
+
+def test_the_demo_ranks_a_waiting_room(tmp_path):
+    assert_ranks_a_waiting_room(demo(COMMAND, tmp_path), 1)
+
+
+@pytest.mark.soak
+def test_the_fractals_demo_saves_its_map(tmp_path):
+    assert "Trained dichotomy@1." in demo(COMMAND, tmp_path, "fractals")
+    assert (tmp_path / "fractals.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_twice_when_installed_elsewhere(tmp_path, source):
+    package = f"wardrank @ git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run(UV, "build", "--wheel", "--out-dir", tmp_path, ROOT, folder=tmp_path)
+        (package,) = tmp_path.glob("*.whl")
+    run(UV, "venv", "--python", COMMAND[0], "tool", folder=tmp_path)
+    run(UV, "pip", "install", "--python", "tool", package, folder=tmp_path)
+    for version in (1, 2):
+        assert_ranks_a_waiting_room(demo([tmp_path / "tool/bin/wardrank"], tmp_path), version)
