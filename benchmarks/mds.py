@@ -46,6 +46,7 @@ def stress(points: np.ndarray, places: np.ndarray) -> float:
 
 
 def against_scikit_learn() -> None:
+    scale(shapes()["a Gaussian in 5D"][:50])  # Compiles the loop.
     print("points | our seconds | theirs | ratio | our stress | theirs | their iterations")
     for name, points in shapes().items():
         start = time.perf_counter()

@@ -30,14 +30,12 @@ def mean_and_error(runs: list[Results], key: tuple[str, str], figure: str) -> tu
 
 
 def print_figures(runs: list[Results]) -> None:
-    rows = [
+    """Means over the seeds, and the standard error of the error on the dichotomy."""
+    table = pl.DataFrame(
         {"experiment": key[0], "arm": key[1]}
-        | {"±": mean_and_error(runs, key, "dichotomy")[1]}
         | {figure: mean_and_error(runs, key, figure)[0] for figure in result.figures}
+        | {"dichotomy ±": mean_and_error(runs, key, "dichotomy")[1]}
         for key, result in runs[0].items()
-    ]
-    table = pl.DataFrame(rows).select(
-        "experiment", "arm", "dichotomy", pl.nth(2), pl.nth(range(4, 11))
     )
     with pl.Config(float_precision=3, tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160):
         print(table)
@@ -95,4 +93,5 @@ def main() -> None:
     draw_curves(runs, args.images / "fractal-errors.png")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import OptimizeResult, isotonic_regression, minimize
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
+from core.compiled import compiled
 from core.ldr.atlas import Atlas
 from core.ldr.landmarks import CASES_PER_CENTRE, cell_centres, principal_axes, sample_rows
 
@@ -14,45 +15,49 @@ MOST_ITERATIONS = 200
 LEAST_GAIN = 1e-7  # in squared stress, by one iteration
 # Below this stress no eye sees a gain, and the non-metric fit goes on to shrink clusters to dots.
 GOOD_ENOUGH = 0.005
+LEADING_BITS = 12  # of a dissimilarity, after the first: nearly four digits
+OCTAVES = 24  # below the largest dissimilarity; smaller ones all tie
 KNOTS = 257
 MEASURED_CASES = 400
 
 
 class Dissimilarities:
-    """The distances between all pairs of some points, sorted once for every later regression."""
+    """The distances between all pairs of some points, grouped into ascending levels.
+
+    Distances that agree in their leading bits count as tied, and share one disparity. That needs
+    no sorting, and leaves the regression some thousands of levels in place of every pair.
+    """
 
     def __init__(self, points: Floats, *, metric: bool = False) -> None:
         self.values: Floats = pdist(points)
         self.metric = metric
-        self._order = np.argsort(self.values)
-        ordered = self.values[self._order]
-        # Tied pairs share one disparity, so that it is a function of the dissimilarity.
-        self._starts = np.flatnonzero(np.diff(ordered, prepend=-1.0))
-        self._ties = np.diff(self._starts, append=len(ordered))
-        self.levels: Floats = ordered[self._starts]
-        self._level = np.empty(len(ordered), dtype=np.int64)
-        self._level[self._order] = np.repeat(np.arange(len(self.levels)), self._ties)
+        # The bits of floats that are not negative have the same order as the floats.
+        keys = self.values.view(np.int64) >> (52 - LEADING_BITS)
+        keys = np.maximum(keys - keys.max(initial=0) + (OCTAVES << LEADING_BITS), 0)
+        counts = np.bincount(keys)
+        self._level: Ints = (np.cumsum(counts > 0) - 1)[keys]
+        self._ties = counts[counts > 0]
+        self.levels: Floats = np.bincount(self._level, self.values) / self._ties
 
     def regress(self, distances: Floats) -> Floats:
         """The disparity of each of `levels`: the monotone (or proportional) fit to `distances`."""
+        sums = np.bincount(self._level, distances)
         if self.metric:
-            return self.levels * float(self.values @ distances / (self.values @ self.values))
-        means = np.bincount(self._level, distances) / self._ties
-        return np.asarray(isotonic_regression(means, weights=self._ties).x)
+            return self.levels * float(self.levels @ sums / (self.levels**2 @ self._ties))
+        return np.asarray(isotonic_regression(sums / self._ties, weights=self._ties).x)
 
     def squared_stress(self, flat_places: Floats) -> tuple[float, Floats]:
         """The square of stress-1, and its gradient."""
         places = flat_places.reshape(-1, 2)
         distances = pdist(places)
-        disparities = self.regress(distances)[self._level]
-        total = distances @ distances
+        disparities = self.regress(distances)
+        total = len(places) * float(np.square(places - places.mean(axis=0)).sum())  # Σ distances²
         # The fit is a projection, so the residual's square is the difference of the two squares.
-        kept = disparities @ disparities / total
+        kept = float((disparities**2 * self._ties).sum()) / total
         # The disparities are optimal, so their own change adds nothing to the gradient.
-        ratio = np.divide(disparities, distances, out=np.zeros_like(distances), where=distances > 0)
-        pull = squareform(kept - ratio, checks=False)
-        gradient = pull.sum(axis=1)[:, None] * places - pull @ places
-        return max(0.0, 1.0 - float(kept)), (2 / total * gradient).ravel()
+        gradient = np.zeros(places.shape)
+        _add_pulls(places, distances, self._level, disparities, kept, gradient)
+        return max(0.0, 1.0 - kept), (2 / total * gradient).ravel()
 
     def stress(self, places: Floats) -> float:
         """Kruskal's stress-1: 0 is a perfect map, and 0.2 a poor one."""
@@ -66,6 +71,26 @@ class Dissimilarities:
         if len(self.levels) < 2 or np.ptp(distances) == 0:
             return float(len(self.levels) < 2)
         return float(np.corrcoef(self.values, distances)[0, 1])
+
+
+@compiled()
+def _add_pulls(
+    places: Floats, distances: Floats, level: Ints, disparities: Floats, kept: float, out: Floats
+) -> None:
+    pair = 0
+    for i in range(len(places)):
+        x, y, sum_x, sum_y = places[i, 0], places[i, 1], 0.0, 0.0
+        for j in range(i + 1, len(places)):
+            if distances[pair] > 0:
+                pull = kept - disparities[level[pair]] / distances[pair]
+                dx, dy = pull * (x - places[j, 0]), pull * (y - places[j, 1])
+                sum_x += dx
+                sum_y += dy
+                out[j, 0] -= dx
+                out[j, 1] -= dy
+            pair += 1
+        out[i, 0] += sum_x
+        out[i, 1] += sum_y
 
 
 def scale(points: Floats, *, metric: bool = False) -> Floats:

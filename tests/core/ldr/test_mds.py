@@ -15,6 +15,9 @@ def cloud(rows, seed=0):
 
 def obvious_stress(points, places, metric):
     given, distances = pdist(points), pdist(places)
+    fraction, exponent = np.frexp(given)
+    _, level = np.unique(np.ldexp(np.floor(fraction * 2**13), exponent), return_inverse=True)
+    given = (np.bincount(level, given) / np.bincount(level))[level]  # Near equals are tied.
     if metric:
         fitted = given * np.linalg.lstsq(given[:, None], distances)[0]
     else:
