@@ -16,9 +16,10 @@ from core.progress import Progress
 from core.ranking.contract import RiskMethod
 from core.risk.bands import HIGH, LOW, UNDETERMINED
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
+from core.risk.model import RiskModel
 from core.risk.spec import RiskSpec
 from core.risk.training import make_method, train_with_method
-from core.tables.cases import CaseReader
+from core.tables.cases import CaseReader, Cases
 from core.tables.ingest import ingest
 from core.tables.options import Limits, ReadOptions
 from core.tables.table import Table
@@ -55,6 +56,21 @@ def spelt(figure: dict | None, form: str) -> str:
     return f"{figure['estimate']:{form}} ({figure['low']:{form}} to {figure['high']:{form}})"
 
 
+def one_case_ratio(model: RiskModel, cases: Cases) -> float:
+    """The median time of assessing one case, over that of its bare score."""
+    seconds = []
+    for row in range(min(300, len(cases))):
+        one = slice(row, row + 1)
+        case = Cases(cases.values[one], None, {}, cases.invalid[one], cases.outside[one])
+        start = time.perf_counter()
+        model.scorer.score(case.values)
+        scored = time.perf_counter()
+        model.assess(case)
+        seconds.append((scored - start, time.perf_counter() - scored))
+    bare, whole = np.median(seconds, axis=0)
+    return whole / bare
+
+
 def measure(dataset: Dataset, method: str, size: str, seed: int, folder: Path) -> dict:
     job, (train, test) = dataset.job, dataset.split(size, seed)
     rate = round(RATE_SHARE * dataset.outcome()[train].mean(), 3)
@@ -80,7 +96,8 @@ def measure(dataset: Dataset, method: str, size: str, seed: int, folder: Path) -
     candidate = Candidate(dataset.name, model, trained.validation)
     evaluated = evaluate([candidate], unseen, EvaluationSpec(), Progress())
     report, seen = evaluated.report, evaluated.validation
-    assessed = model.assess(CaseReader(model.inputs).from_table(unseen))
+    cases = CaseReader(model.inputs).from_table(unseen)
+    assessed = model.assess(cases)
     low = assessed.band == LOW
     low_rate = seen.sampling.take(low).proportion(seen.outcome[low]) if low.any() else None
     even = np.linspace(0, 100, len(test))
@@ -100,6 +117,7 @@ def measure(dataset: Dataset, method: str, size: str, seed: int, folder: Path) -
         "overlap": str(report["overlap"][0]["rows"]),
         "training s": f"{timed.seconds:.1f}",
         "evidence / training": f"{evidence / timed.seconds:.2f}",
+        "assess / score": f"{one_case_ratio(model, cases):.2f}",
     }
 
 

@@ -50,14 +50,17 @@ class Sampling:
         return sizes[sizes > 0]
 
     def units(self, rows: int) -> int:
-        """The number of independent draws, taken as 2 where there is but one."""
-        return max(2, rows if self.groups is None else len(self.group_sizes))
+        """The independent draws: the groups, or the rows where all are of one, such as a site."""
+        several = self.groups is not None and len(self.group_sizes) > 1
+        return len(self.group_sizes) if several else max(2, rows)
 
     def variance(self, influence: Floats) -> float:
-        """The sandwich estimate, with each group's influence summed first."""
-        sums = influence if self.groups is None else np.bincount(self.groups, influence)
+        """The sandwich estimate, with each group's influence summed first if that widens it."""
+        squares = float(np.square(influence).sum())
+        if self.groups is not None:
+            squares = max(squares, float(np.square(np.bincount(self.groups, influence)).sum()))
         units = self.units(len(influence))
-        return float(np.square(sums).sum()) * units / (units - 1) * self.inflation
+        return squares * units / (units - 1) * self.inflation
 
     def around(self, figure: Figure, scale: Literal["plain", "log", "logit"] = "plain") -> Json:
         """An interval that is symmetric on `scale`, and so stays within the figure's range."""

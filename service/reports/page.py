@@ -50,6 +50,8 @@ def _plain(value: Any) -> str:
             return "; ".join(f"{key}: {_plain(item)}" for key, item in value.items())
         case list() | tuple():
             return ", ".join(_plain(item) for item in value)
+        case bool():
+            return "yes" if value else "no"
         case float():
             return _number(value, ",.0f" if abs(value) >= 10_000 else ".4g")
         case _:

@@ -52,8 +52,8 @@ def _ranking(report: Json) -> Iterator[Finding]:
         yield "ranking", "caution", f"The model is not shown to rank better than chance ({figure})."
     else:
         text = (
-            "A patient who had the event is ranked above one who did not"
-            f" {area['estimate']:.0%} of the time ({figure})."
+            f"In {area['estimate']:.0%} of pairs, the patient who had the event is ranked above"
+            f" the one who did not ({figure})."
         )
         yield "ranking", "info", text
     if area["estimate"] >= IMPLAUSIBLE_AUROC:
@@ -87,7 +87,7 @@ def _calibration(report: Json) -> Iterator[Finding]:
     elif doubts:
         yield "calibration", "caution", f"The data cannot confirm the probabilities ({figures})."
     else:
-        yield "calibration", "info", f"Probabilities match the events seen ({figures})."
+        yield "calibration", "info", f"Probabilities are consistent with the events ({figures})."
 
 
 def _bands(report: Json) -> Iterator[Finding]:

@@ -28,3 +28,8 @@ def test_copies_of_a_patient_narrow_no_interval(events):
     assert grouped.proportion(copies) == pytest.approx(Sampling().proportion(hits), rel=0.01)
     once = Sampling().around(Figure.mean(hits * 1.0), "logit")
     assert grouped.around(Figure.mean(copies * 1.0), "logit") == pytest.approx(once)
+
+
+def test_a_figure_for_one_group_has_the_interval_of_its_rows():
+    figure = Figure.mean(np.arange(50.0))
+    assert Sampling(np.full(50, 7)).around(figure) == pytest.approx(Sampling().around(figure))

@@ -126,7 +126,7 @@ def test_validation_by_time_shows_a_rise_in_risk_that_random_folds_hide(tmp_path
     assert by_time["validation"]["rows"] == 1800
     assert by_time["calibration"]["observed_expected"]["low"] > 1.05
     assert "do not match" in said(by_time, "calibration")
-    assert "Probabilities match" in said(train(frame, tmp_path).report, "calibration")
+    assert "are consistent" in said(train(frame, tmp_path).report, "calibration")
 
 
 def test_a_subgroup_that_the_model_fails_is_named(tmp_path):
