@@ -1,6 +1,6 @@
 """Reading a large CSV file: `ingest` beside `polars.read_csv`, each run in a fresh process.
 
-python -m benchmarks.ingest [--megabytes 500] [--repeats 5]
+python -m benchmarks.ingest [--megabytes 500] [--repeats 3]
 """
 
 import argparse
@@ -143,7 +143,7 @@ def upload_while_scoring(path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=500)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--once", nargs=3, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.once:
