@@ -81,6 +81,9 @@ def _as_refusal(error: BaseException) -> Exception | None:
         sqlalchemy.exc.InterfaceError,
         sqlalchemy.exc.TimeoutError,
     )
+    # SQLite calls a faulty statement operational too, and no waiting will mend that.
+    if getattr(getattr(error, "orig", None), "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+        return None
     if isinstance(error, outages) or getattr(error, "connection_invalidated", False):
         return errors.Unavailable("database_unavailable", "The database cannot be used just now.")
     if isinstance(error, MemoryError):

@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.4
 OUTAGE_PAUSE_SECONDS = 0.5
+DOUBTFUL_RUNS = 10
 
 
 class _Stopping(Exception):
@@ -120,9 +121,11 @@ class Runner:
 
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         log.warning("job did not succeed", code=failure.code, trace=failure.trace)
+        # A database can be back before we look, so it has the benefit of the doubt for a while.
+        passing = failure.code == "database_unavailable" and attempt.number < DOUBTFUL_RUNS
         if not failure.is_outage:
             self._insist(lambda: attempt.fail(failure.code, failure.detail))
-        elif failure.code == "database_unavailable" or not self._files_answer():
+        elif passing or not self._files_answer():
             self._insist(attempt.hand_back)
             self._insist(self._stores.check_files)  # Until then, another job would fare no better.
         else:
