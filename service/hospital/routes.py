@@ -14,7 +14,7 @@ from service.runtime import Runtime
 
 def install(app: FastAPI) -> None:
     runtime: Runtime = app.state.runtime
-    app.state.cds_clients = CdsClients(runtime.stores)
+    app.state.cds_clients = CdsClients(runtime.stores.settings, runtime.stores.database)
     for router in (hooks.router, fhir.router, inference.router, mapping.router):
         app.include_router(router)
     if origins := runtime.stores.settings.cors_origins:

@@ -25,6 +25,14 @@ def percent(probability: float) -> str:
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
+def _rounded(reason: Json) -> str:
+    """A converted reading has more digits than were ever measured."""
+    value, text = reason["value"], str(reason["text"])
+    if not isinstance(value, float) or abs(value) >= 1000:
+        return text
+    return text.replace(f"{value:.10g}", f"{value:.4g}", 1)
+
+
 @dataclass(frozen=True)
 class Verdict:
     mapped: Mapped
@@ -76,7 +84,7 @@ class Verdict:
             return []
         measured = self.extract.measured
         return [
-            f"{reason['label']}: {reason['text']}"
+            f"{reason['label']}: {_rounded(reason)}"
             + (f" ({measured[reason['column']]})" if reason["column"] in measured else "")
             + f", which {'raises' if reason['contribution'] > 0 else 'lowers'} the estimate"
             for reason in self.case["explanation"]["reasons"]

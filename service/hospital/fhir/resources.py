@@ -9,6 +9,7 @@ from service.hospital.record.cases import Citation
 from service.hospital.verdict import Verdict
 
 RISKS = "http://terminology.hl7.org/CodeSystem/risk-probability"
+ABSENT = "http://hl7.org/fhir/StructureDefinition/data-absent-reason"
 OURS = "urn:wardrank"
 
 
@@ -32,6 +33,9 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
             {"url": f"{OURS}:probability", "valueDecimal": verdict.probability},
             {"url": f"{OURS}:rank", "valueInteger": verdict.case["rank"]},
         ]
+    else:
+        # R4's rule ras-2, read strictly, fails a prediction that has no probability element at all.
+        prediction["probabilityRange"] = {"extension": [{"url": ABSENT, "valueCode": "unknown"}]}
     assessment = {
         "resourceType": "RiskAssessment",
         "id": str(uuid.uuid4()),

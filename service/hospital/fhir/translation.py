@@ -34,7 +34,7 @@ def read_bundle(stores: Stores, message: Message) -> Message:
     cases = [extract.case for extract in extracts if extract.standing == "inside"]
     lines = (orjson.dumps(cases), orjson.dumps([extract.model_dump() for extract in extracts]))
     at = decision.at.isoformat(timespec="seconds").replace("+00:00", "Z")
-    return Message(fields | {"at": at, "ranked": is_ranked}, b"\n".join(lines))
+    return Message({"mapped": fields["mapped"], "at": at, "ranked": is_ranked}, b"\n".join(lines))
 
 
 def extract_patients(mapped: Mapped, decision: Decision, body: object, most: int) -> list[Extract]:

@@ -34,7 +34,9 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
         "detail": _detail(verdict),
         "source": {"label": f"Wardrank {verdict.model}"},
         # A client reports `accepted` only of a suggestion.
-        "suggestions": [{"label": "Acknowledge", "uuid": str(uuid.uuid4())}],
+        "suggestions": [
+            {"label": "Acknowledge", "uuid": str(uuid.uuid4()), "isRecommended": False}
+        ],
         "selectionBehavior": "at-most-one",
         "extension": extension,
     }
@@ -59,8 +61,8 @@ def _detail(verdict: Verdict) -> str:
         blocks.append(_list("Leading reasons", verdict.reasons))
     if verdict.missing:
         blocks.append(f"**Missing:** {markdown_text(', '.join(verdict.missing))}")
-    if verdict.cautions:
-        blocks.append(_list("Notes", verdict.cautions))
+    if notes := [note for note in verdict.cautions if note not in verdict.extract.routine]:
+        blocks.append(_list("Notes", notes))
     return "\n\n".join([*blocks, markdown_text(verdict.provenance)])
 
 

@@ -11,7 +11,8 @@ from schemas.hospital.hooks import CdsClient
 from service.access.callers import Caller
 from service.access.tokens import Issuer
 from service.errors import Unauthenticated
-from service.storage.stores import Stores
+from service.settings import Settings
+from service.storage.database import Database
 from service.storage.tables import now, seen_tokens
 
 LONGEST_LIFE = timedelta(days=1)
@@ -21,9 +22,8 @@ SWEEP_SECONDS = 60
 
 
 class CdsClients:
-    def __init__(self, stores: Stores) -> None:
-        settings = stores.settings
-        self._database = stores.database
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._database = database
         self._public_url = (settings.public_url or "").rstrip("/")
         self._clients = {client.issuer: client for client in settings.cds_clients}
         self._issuers = {name: Issuer(name, c.jwks_url) for name, c in self._clients.items()}

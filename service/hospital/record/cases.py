@@ -20,7 +20,7 @@ from service.hospital.mapping.inputs import Mapped, ModelInput
 from service.hospital.record import history
 from service.hospital.record.bundles import Item
 from service.hospital.record.charts import Chart
-from service.hospital.record.observations import choose, index_readings
+from service.hospital.record.observations import LeftOut, choose, index_readings
 from service.hospital.record.times import Decision
 from service.hospital.record.values import Found, UnusableValue, translate
 
@@ -45,6 +45,7 @@ class Extract(BaseModel):
     basis: list[Citation] = []
     measured: dict[str, str] = {}  # when, by input
     notes: list[str] = []
+    routine: list[str] = []  # those notes that nearly every patient with a past would have
     doubtful: list[str] = []  # inputs whose latest reading may be one that could not be used
 
 
@@ -179,21 +180,25 @@ class Extractor:
 
     def _reading(self, source: FromObservation, item: ModelInput) -> Cell | None:
         choice = choose(source, item, self._readings, self.decision)
-        if used := choice.used:
+        if (used := choice.used) and used.when:
             self._extract.basis.append(Citation.of(used.observation))
-            self._extract.measured[item.name] = str(used.written)
-            if used.when and used.when.last > self.decision.at and not self.decision.slack:
-                self._note(item, f"{used.observation.name} has no hour, and may be a later one")
+            age = self.decision.how_long_before(used.when.first)
+            self._extract.measured[item.name] = age if used.when.is_exact else str(used.written)
+            if used.when.last > self.decision.at and not self.decision.slack:
+                name = used.observation.name
+                self._note(item, f"{name} has no hour, so it may be from after the decision")
         if choice.remark:
             self._note(item, choice.remark)
         if choice.is_doubtful:
             self._extract.doubtful.append(item.name)
-        by_reason: dict[str, list[str]] = {}
+        by_reason: dict[str, list[LeftOut]] = {}
         for out in choice.left_out:
-            by_reason.setdefault(out.reason, []).append(out.reading.observation.name)
-        for reason, names in list(by_reason.items())[: 2 * NAMED]:
-            subject = "it" if len(names) == 1 else "each"
-            self._note(item, f"left out {_some(names[:NAMED], len(names))}, as {subject} {reason}")
+            by_reason.setdefault(out.reason, []).append(out)
+        for reason, outs in list(by_reason.items())[: 2 * NAMED]:
+            names = _some([out.reading.observation.name for out in outs[:NAMED]], len(outs))
+            self._note(item, f"left out {names}, as {'each' if outs[1:] else 'it'} {reason}")
+            if used and outs[0].is_stale:
+                self._extract.routine.append(self._extract.notes[-1])
         return choice.value
 
     def _note(self, item: ModelInput, remark: str) -> None:

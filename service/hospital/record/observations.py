@@ -15,6 +15,7 @@ from service.hospital.record.bundles import Item
 from service.hospital.record.times import Decision, Span
 from service.hospital.record.values import Found, UnusableValue, translate
 
+_STALE = "stale: older than"
 _STANDING = {"preliminary", "final", "amended", "corrected"}
 _WITHDRAWN = {
     "entered-in-error": "was entered in error",
@@ -36,6 +37,10 @@ class LeftOut:
     reading: Reading
     reason: str
     may_be_true: bool  # It is no retraction: the patient may really be like this.
+
+    @property
+    def is_stale(self) -> bool:
+        return _STALE in self.reason
 
 
 @dataclass
@@ -122,7 +127,7 @@ def _why_not_current(reading: Reading, source: FromObservation, decision: Decisi
         return "was made after the decision"
     if reading.when and decision.at - reading.when.first > timedelta(hours=source.max_age_hours):
         is_sure = decision.at - reading.when.last > timedelta(hours=source.max_age_hours)
-        return f"{'is' if is_sure else 'may be'} stale: older than {_duration(source)}"
+        return f"{'is' if is_sure else 'may be'} {_STALE} {_duration(source)}"
     return None
 
 

@@ -58,6 +58,12 @@ class Decision:
         """Whether all of `span` was still to come."""
         return span is not None and span.first > self.at + self.slack
 
+    def how_long_before(self, moment: datetime) -> str:
+        minutes = max(0, (self.at - moment) // timedelta(minutes=1))
+        if minutes < 120:
+            return f"{minutes} min old"
+        return f"{minutes // 60} h old" if minutes < 72 * 60 else f"{minutes // 1440} days old"
+
     def span(self, text: str | None) -> Span | None:
         """None for no time, or for one that cannot be placed."""
         try:

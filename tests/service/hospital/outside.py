@@ -1,0 +1,69 @@
+"""Other people's programs, and a web server on loopback that stands in for a hospital's."""
+
+import json
+import os
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.service.live import ROOT
+from tests.service.servers import program
+
+VALIDATORS = ROOT / ".tools/validators"
+
+
+def run_outside(script, question):
+    """Run one of the scripts beside this file, which reads JSON and writes JSON."""
+    if not (VALIDATORS / "installed").exists():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("the validators are not installed; .ci/install-validators installs them")
+    runner = VALIDATORS / "python/bin/python" if script.endswith(".py") else program("node")
+    done = subprocess.run(
+        [runner, Path(__file__).parent / "scripts" / script],
+        input=json.dumps(question),
+        env=os.environ | {"NODE_PATH": str(VALIDATORS / "node_modules")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return json.loads(done.stdout)
+
+
+class MockServer:
+    """`pages` holds, by path, JSON to answer with, or a status and headers, or seconds to stall."""
+
+    def __init__(self):
+        self.pages, self.requests = {}, []
+        mock = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                mock.requests.append((self.path, self.headers.get("Authorization")))
+                page = mock.pages.get(self.path.partition("?")[0], (404, {}))
+                if isinstance(page, float):
+                    time.sleep(page)
+                    return
+                status, headers = page if isinstance(page, tuple) else (200, {})
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(json.dumps(page).encode())
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
