@@ -38,7 +38,7 @@ INDEX = "backup.json"
 LEASE = timedelta(minutes=10)
 BATCH_ROWS = 1000
 # What describes a running installation, rather than what its users stored.
-_NOT_COPIED = {tables.installation.name, tables.backup_leases.name, tables.sessions.name}
+_NOT_COPIED = {tables.installation, tables.backup_leases, tables.sessions, tables.seen_tokens}
 
 
 @database_faults_explained()
@@ -57,7 +57,7 @@ def back_up(stores: Stores, target: Path) -> None:
         with stores.database.snapshot() as connection:
             folders = folders_in_use(connection)
             for table in tables.metadata.sorted_tables:
-                if table.name not in _NOT_COPIED:
+                if table not in _NOT_COPIED:
                     name = f"tables/{table.name}.jsonl"
                     checksums[name] = _write(target / name, _lines(connection, table))
         for folder in sorted(folders):

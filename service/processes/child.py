@@ -16,7 +16,10 @@ from core.arrays import Json
 from core.parallel import available_cores
 from service.failures import Failure
 from service.processes.protocol import Message, encode, receive, write
+from service.settings import MEBIBYTE
 
+# A child that grew beyond this is replaced after its task, which gives the memory back.
+IDLE_MEMORY_BYTES = 768 * MEBIBYTE
 IDLE = 19  # the niceness of a child that is to have only the CPU time that nobody else wants
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
@@ -55,25 +58,18 @@ class Child:
     def run(
         self, task: str, message: Message, watch: Callable[[Json | None], None] = lambda _: None
     ) -> Message:
-        """The task's answer. `watch` gets its progress a few times a second, and may raise."""
+        """The task's answer. `watch` gets its progress a few times a second; to raise ends it."""
         request = encode(Message({"task": task, **message.fields}, message.payload))
         # A child that is still starting does not read, and `watch` must go on meanwhile.
         threading.Thread(target=self._tell, args=(request,), daemon=True).start()
-        while True:
-            try:
-                reply = self._inbox.get(timeout=0.25)
-            except queue.Empty:
-                watch(None)
-                continue
-            match reply:
-                case None:
-                    raise ChildLost
-                case Message({"progress": progress}):
-                    watch(progress)
-                case Message({"failure": failure}):
-                    raise Failure(**failure).exception()
-                case _:
-                    return Message(reply.fields["answer"], reply.payload)
+        try:
+            reply = self._await_reply(watch)
+        except BaseException:
+            self.end()
+            raise
+        if "failure" in reply.fields:
+            raise Failure(**reply.fields["failure"]).exception()
+        return Message(reply.fields["answer"], reply.payload)
 
     def end(self) -> None:
         if self.alive:
@@ -83,6 +79,19 @@ class Child:
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):
             self._process.stdin.close()
+
+    def _await_reply(self, watch: Callable[[Json | None], None]) -> Message:
+        while True:
+            try:
+                reply = self._inbox.get(timeout=0.25)
+            except queue.Empty:
+                watch(None)
+                continue
+            if reply is None:
+                raise ChildLost
+            if "progress" not in reply.fields:
+                return reply
+            watch(reply.fields["progress"])
 
     def _tell(self, request: tuple[bytes, bytes]) -> None:
         assert self._process.stdin is not None

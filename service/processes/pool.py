@@ -8,14 +8,11 @@ import anyio
 
 from core.errors import LimitError
 from service.errors import Unavailable
-from service.processes.child import Child, ChildLost
+from service.processes.child import IDLE_MEMORY_BYTES, Child, ChildLost
 from service.processes.protocol import Message
-from service.settings import MEBIBYTE
 
 WAITING_PER_PROCESS = 8
 TASK_SECONDS = 1800
-# A child that grew beyond this on a large file is replaced, which gives the memory back.
-IDLE_MEMORY_BYTES = 768 * MEBIBYTE
 
 
 class Pool:
@@ -57,13 +54,11 @@ class Pool:
 
         def watch(_progress: object) -> None:
             if time.monotonic() > deadline or child.memory_bytes() > self._memory_bytes:
-                self._end(child)
                 raise overrun
 
         try:
             return child.run(task, message, watch)
         except ChildLost:
-            self._end(child)
             raise Unavailable(
                 "process_lost", "The process that did this work ended; it may have lacked memory."
             ) from None

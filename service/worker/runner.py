@@ -12,7 +12,7 @@ from core.arrays import Json
 from core.errors import LimitError
 from service.errors import Unavailable
 from service.failures import Failure
-from service.processes.child import IDLE, Child, ChildLost
+from service.processes.child import IDLE, IDLE_MEMORY_BYTES, Child, ChildLost
 from service.processes.protocol import Message
 from service.settings import MEBIBYTE
 from service.storage.folders import GRACE
@@ -42,7 +42,7 @@ class Runner:
         self._stopping = stopping
         # Heartbeats have their own thread, so the limits hold while the database is slow.
         self._heart = ThreadPoolExecutor(1)
-        self._spare = self._spawn()
+        self._child = self._spawn()
 
     def run(self, attempt: Attempt) -> None:
         if self._stopping.is_set():
@@ -52,13 +52,13 @@ class Runner:
                 self._run_claimed(attempt, row)
 
     def close(self) -> None:
-        self._spare.end()
+        self._child.end()
 
     def _run_claimed(self, attempt: Attempt, row: Row) -> None:
         log.info("job started", kind=row.kind, attempt=attempt.number)
-        child = self._spare if self._spare.alive else self._spawn()
+        self._replace_ended_child()
         try:
-            self._record(attempt, self._supervise(child, attempt, row))
+            self._record(attempt, self._supervise(self._child, attempt, row))
         except _NotOurs:
             log.info("job withdrawn")
         except (_Stopping, ChildLost):
@@ -71,9 +71,12 @@ class Runner:
         except Exception as error:
             self._settle_failure(attempt, Failure.of(error))
         finally:
-            # Each job has a fresh process, which has done its imports before the job comes.
-            if not self._stopping.is_set():
-                self._spare = self._spawn()
+            self._replace_ended_child()  # so that it has done its imports when a job comes
+
+    def _replace_ended_child(self) -> None:
+        if not self._child.alive and not self._stopping.is_set():
+            self._child.end()
+            self._child = self._spawn()
 
     def _record(self, attempt: Attempt, product: Json) -> None:
         stored = now()
@@ -111,13 +114,15 @@ class Runner:
             if beat.done() and moment - last_beat > HEARTBEAT_SECONDS:
                 beat, last_beat = self._heart.submit(attempt.beat, latest), moment
 
-        try:
-            # The scratch folder is ours, since a child that is killed cannot clean up.
-            with self._stores.scratch.folder() as scratch:
-                task = {"job": row.id, "request": row.request, "scratch": str(scratch)}
+        # The scratch folder is ours, since a child that is killed cannot clean up.
+        with self._stores.scratch.folder() as scratch:
+            task = {"job": row.id, "request": row.request, "scratch": str(scratch)}
+            try:
                 return child.run("run_job", Message(task), watch).fields
-        finally:
-            child.end()
+            finally:
+                # Otherwise it serves the next job too, which then waits for no imports.
+                if child.memory_bytes() > min(IDLE_MEMORY_BYTES, settings.job_memory_bytes // 2):
+                    child.end()
 
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         log.warning("job did not succeed", code=failure.code, trace=failure.trace)

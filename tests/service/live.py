@@ -47,6 +47,7 @@ class Service:
             | {f"WARDRANK_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
         )
         self.launcher = []  # a program that sets something up and then runs the service
+        self.apart = {"start_new_session": True}  # which on Linux also has its own share of CPU
         self.process = None
         self.url = ""
 
@@ -64,7 +65,7 @@ class Service:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                start_new_session=True,
+                **self.apart,
             )
         if self.arguments[0] == "serve":
             greeting = self.process.stdout.readline()

@@ -30,7 +30,8 @@ PROGRAMS = {
     "file process": "file_tasks",
     "batch process": "batch_tasks",
 }
-MEAN_PAUSE_SECONDS = 1.0
+MEAN_PAUSE_SECONDS = 0.8
+KILLS_A_TURN = 34
 UNFINISHED_JOBS = 3
 
 
@@ -44,7 +45,8 @@ def mayhem(cluster, kills, seed):
             cluster.postgres.start()
             return True
         members = cluster.workers if target.startswith(("job", "worker")) else cluster.apis
-        member = chance.choice(members)
+        # One of each pair at a time, or no job would ever live long enough to end.
+        member = members[killed.total() // KILLS_A_TURN % 2]
         if member in restarts and not restarts[member].done():
             return False
         if target.endswith("machine"):
@@ -88,7 +90,7 @@ def started(member):
 
 
 def keep_working(cluster, chance, done):
-    unanswered, submitted = None, 0
+    unanswered, submitted, batch = None, 0, cases(1500)
     while not done.wait(0.3):
         api = chance.choice(cluster.apis)
         with away_at_times():
@@ -101,6 +103,8 @@ def keep_working(cluster, chance, done):
             if unanswered:
                 submit(cluster, api, unanswered)
                 unanswered = None
+            if chance.random() < 0.1:
+                assert len(api.rank("old", batch)) == len(batch)
             if chance.random() < 0.3:
                 cluster.upload(chance.randrange(100, 400), api)
     if unanswered:
