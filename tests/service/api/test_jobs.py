@@ -75,7 +75,7 @@ def test_an_idempotency_key_makes_one_job(service, dataset):
         ({"inputs": [*INPUTS, "lactate"]}, "lactate"),
         ({"inputs": []}, "`inputs`"),
         ({"exclude": [{"column": "died", "in": [1]}]}, "died"),
-        ({"exclude": [{"column": "age", "above": 44}]}, "at least"),
+        ({"exclude": [{"column": "age", "above": 44}]}, "At least"),
         ({"exclude": [{"column": "age"}]}, "give `in`, `below` or `above`"),
         ({"outcome": "arrival", "inputs": ["age"], "columns": {}}, "positive"),
         (
