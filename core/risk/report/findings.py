@@ -9,6 +9,7 @@ Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
 SLOPES = (0.8, 1.25)
 RATIOS = (0.87, 1.15)
 IMPLAUSIBLE_AUROC = 0.98
+NOTABLE_OVERLAP = 0.01  # a few nearly empty rows can match by chance
 
 
 def findings(report: Json) -> list[Json]:
@@ -37,7 +38,7 @@ def _overlap(report: Json) -> Iterator[Finding]:
                 f"Rows are too alike to tell whether {found['model']} was fitted to some of them."
             )
             yield "overlap", "info", text
-        elif found["rows"]:
+        elif found["share"] >= NOTABLE_OVERLAP:
             text = (
                 f"About {found['share']:.0%} of these rows ({found['rows']:,}) were used to fit"
                 f" {found['model']}, so its figures here are too good."
