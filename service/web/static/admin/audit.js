@@ -28,6 +28,7 @@ export async function auditPage({ query }) {
     ...["actor", "action", "target"].map(filterBy),
     {
       title: "Details",
+      kind: "hint anywhere",
       cell: ({ details }) =>
         Object.entries(details)
           .map(
@@ -36,7 +37,7 @@ export async function auditPage({ query }) {
           )
           .join(", "),
     },
-    { title: FILTERS.id, cell: ({ id }) => h("code.hint", id) },
+    { title: FILTERS.id, kind: "nowrap", cell: ({ id }) => h("code.hint", id) },
   ];
   const submit = async () =>
     go(

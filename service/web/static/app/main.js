@@ -35,15 +35,20 @@ async function navigate() {
   const page = await build(signal).catch((error) => trouble(error, signal));
   if (signal.aborted) return;
   document.body.removeAttribute("aria-busy");
+  const toFocus = nextFocus(document);
   // A page that is a whole `main` stands without the menu.
   fill(document.body, page.matches("main") ? page : shell(me, whereNow().steps[0], page));
   const heading = document.querySelector("h1");
   document.title = `${heading.textContent} · Wardrank`;
   heading.tabIndex = -1;
   scrollTo(0, 0);
-  (document.querySelector("[autofocus], .tabs [aria-current]") ?? heading).focus({
-    preventScroll: true,
-  });
+  (document.querySelector(toFocus) ?? heading).focus({ preventScroll: true });
+}
+
+/** A tab or a choice that led to the next page keeps the keyboard's focus there. */
+function nextFocus({ activeElement: active }) {
+  if (active.closest(".tabs")) return ".tabs [aria-current]";
+  return active.matches("select[name]") ? `select[name=${active.name}]` : "[autofocus]";
 }
 
 async function build(signal) {

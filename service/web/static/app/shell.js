@@ -4,6 +4,7 @@ import { brand } from "../ui/content.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { signOut } from "./api.js";
+import { refresh } from "./navigation.js";
 import { may } from "./roles.js";
 import { SECTIONS } from "./routes.js";
 
@@ -12,7 +13,15 @@ export function shell(me, current, page) {
   const offered = [...SECTIONS].filter(([, section]) => may(me, section.role));
   const groups = [...new Set(offered.map(([, section]) => section.group))];
   const link = ([name, { title }]) =>
-    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title);
+    h(
+      "a",
+      {
+        href: `#/${name}`,
+        "aria-current": name === current && "page",
+        onclick: () => location.hash === `#/${name}` && refresh(),
+      },
+      title,
+    );
   const menu = groups.map((group) => [
     groups.length > 1 && h("span.menu-group", group),
     offered.filter(([, section]) => section.group === group).map(link),

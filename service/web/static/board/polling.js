@@ -34,15 +34,20 @@ export class Poller {
     if (this.error) return this.error.message;
     const quiet = Date.now() - this.#succeededAt;
     if (quiet > this.every + PATIENCE) return `Nothing has been scored for ${duration(quiet)}.`;
-    return null;
+    return this.scored && this.#tooOld(this.writtenAt);
+  }
+
+  #tooOld(writtenAt) {
+    const age = Date.now() - writtenAt;
+    return age > this.oldest ? `The export has not been written for ${duration(age)}.` : null;
   }
 
   async #round(signal) {
     const { body, stamp, writtenAt } = await this.source.read(signal);
     // A file dated in the future must still grow old.
     if (stamp !== this.#seen.stamp) this.#seen = { stamp, at: Math.min(writtenAt, Date.now()) };
-    const age = Date.now() - this.#seen.at;
-    if (age > this.oldest) throw new Error(`The export has not been written for ${duration(age)}.`);
+    const tooOld = this.#tooOld(this.#seen.at);
+    if (tooOld) throw new Error(tooOld);
     const query = { monitor: false, explain: true, id_column: this.idColumn };
     this.scored = await scoreCases(this.model, "rank", { body, query, signal });
     this.writtenAt = this.#seen.at;

@@ -61,7 +61,7 @@ function byRisk(risks) {
   return { classes, codes, ordered: true };
 }
 
-/** The commonest class comes first, so that rarer ones are drawn over it. */
+/** The commonest class comes first. */
 function byLabel(values) {
   const counts = new Map();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);

@@ -1,6 +1,8 @@
 // Draws a `Scatter`: training rows, the names of their classes, then new cases.
 
 const INK = "#16222f";
+const FADED = "#dde2e8";
+const LARGE_PRIME = 1_000_003;
 const NAMED_CLASSES = 20;
 const NAMED_CASES = 40;
 const DIAMOND = new Path2D("M0-8L8 0L0 8L-8 0Z");
@@ -14,19 +16,21 @@ export function drawMap(scatter) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = `600 12px ${getComputedStyle(canvas).fontFamily}`;
 
-  const members = colouring.classes.map(() => []);
-  colouring.codes.forEach((code, point) => members[code].push(point));
   const stands = (code) => !singled.size || singled.has(code);
-  const order = [...members.keys()].sort((a, b) => stands(a) - stands(b));
   const radius = Math.min(6, Math.max(2, 110 / Math.sqrt(x.length)) * zoom ** 0.3);
-  for (const code of order) {
-    const { colour, shape, size } = colouring.classes[code];
-    const half = Math.ceil(1.3 * radius * size);
-    const stamp = makeStamp(shape, stands(code) ? colour : "#dde2e8", radius * size, half);
-    for (const point of members[code]) {
+  const stamps = colouring.classes.map(({ colour, shape, size }, code) =>
+    makeStamp(shape, stands(code) ? colour : FADED, radius * size),
+  );
+  for (const standing of [false, true]) {
+    for (let k = 0; k < x.length; k++) {
+      // In a scattered order, so that no class hides another by being drawn last.
+      const point = (k * LARGE_PRIME) % x.length;
+      const code = colouring.codes[point];
+      if (stands(code) !== standing) continue;
+      const { picture, half } = stamps[code];
       const [across, down] = [Math.round(left(x[point])), Math.round(top(y[point]))];
       if (across < -half || down < -half || across > width + half || down > height + half) continue;
-      pen.drawImage(stamp, across - half, down - half, 2 * half, 2 * half);
+      pen.drawImage(picture, across - half, down - half, 2 * half, 2 * half);
     }
   }
 
@@ -35,7 +39,9 @@ export function drawMap(scatter) {
   for (const { name, at } of placed.slice(0, NAMED_CASES))
     write(name, left(at[0]), top(at[1]) - 13);
   if (colouring.ordered) return;
-  for (const code of order.filter(stands).slice(0, NAMED_CLASSES)) {
+  const members = colouring.classes.map(() => []);
+  colouring.codes.forEach((code, point) => members[code].push(point));
+  for (const code of [...members.keys()].filter(stands).slice(0, NAMED_CLASSES)) {
     write(
       colouring.classes[code].name,
       left(median(x, members[code])),
@@ -45,13 +51,14 @@ export function drawMap(scatter) {
 }
 
 /** Copying a small picture is far quicker than filling a path for each point. */
-function makeStamp(shape, colour, radius, half) {
+function makeStamp(shape, colour, radius) {
+  const half = Math.ceil(1.3 * radius);
   const side = Math.ceil(2 * half * devicePixelRatio);
   const pen = new OffscreenCanvas(side, side).getContext("2d");
   pen.setTransform(radius * devicePixelRatio, 0, 0, radius * devicePixelRatio, side / 2, side / 2);
   Object.assign(pen, { fillStyle: colour, globalAlpha: 0.75 });
   pen.fill(new Path2D(shape));
-  return pen.canvas.transferToImageBitmap();
+  return { picture: pen.canvas.transferToImageBitmap(), half };
 }
 
 function drawDiamond(pen, x, y) {

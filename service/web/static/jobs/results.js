@@ -122,7 +122,7 @@ async function evaluate(job) {
         "This makes a new version, whose probabilities and bands fit these rows. Patients keep their order, and nothing goes live until you promote it.",
       ),
     );
-  const { comparisons } = job.result;
+  const { comparisons } = await (await readFile(job, "report.json")).json();
   return [
     comparisons.length > 0 && card("On the same rows", table("Comparisons", columns, comparisons)),
     reportFrame(

@@ -41,7 +41,7 @@ export async function driftTab({ ref, query: { days = "30" } }) {
       "p.hint",
       `Patients ranked since ${drift.since} (UTC), beside those of training. Boards are not counted.`,
     ),
-    select(PERIODS, days, { "aria-label": "Period", onchange }),
+    select(PERIODS, days, { name: "period", "aria-label": "Period", onchange }),
   );
   if (drift.status === "too_few_cases") {
     return [
@@ -55,10 +55,11 @@ export async function driftTab({ ref, query: { days = "30" } }) {
   const moved = drift.inputs
     .filter(({ status, bins }) => status !== "stable" && bins.length)
     .slice(0, CHARTS);
-  const chart = (title, { status, bins }) =>
+  const chart = (title, { status, bins, message }) =>
     h(
       "section.card.stack.tight",
       h("div.spread", h("h2", title), badge(status)),
+      message && h("p", message),
       pairedBars(title, bins),
     );
   return [

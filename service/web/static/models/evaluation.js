@@ -1,6 +1,6 @@
 // Starting an evaluation of a version on other patients.
 
-import { getAll, path, post } from "../app/api.js";
+import { get, getAll, path, post } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { card, disclosure, empty } from "../ui/content.js";
 import { checkboxes, field, input, linkButton, listOf, select } from "../ui/controls.js";
@@ -10,8 +10,15 @@ import { form } from "../ui/forms.js";
 import { isLive } from "./list.js";
 
 export async function evaluationTab({ version, ref }) {
-  const [datasets, versions] = await Promise.all([getAll("/v1/datasets"), getAll("/v1/models")]);
+  const [datasets, versions, { inputs }] = await Promise.all([
+    getAll("/v1/datasets"),
+    getAll("/v1/models"),
+    get(path`/v1/models/${ref}/schema`),
+  ]);
   const others = datasets.filter(({ sha256 }) => sha256 !== version.dataset_sha256);
+  const needed = new Set(inputs.map(({ name }) => name));
+  const fit = ({ columns }) => columns.filter(({ name }) => needed.has(name)).length;
+  others.sort((a, b) => fit(b) - fit(a));
   if (!others.length) {
     return empty(
       "There are no other patients to test it on",

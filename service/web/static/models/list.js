@@ -25,7 +25,7 @@ export async function modelsPage({ me }) {
       kind: "name",
       cell: (model) => h("a", { href: path`#/models/${reference(model)}` }, model.name),
     },
-    { title: "Kind", cell: ({ kind }) => KINDS[kind] },
+    { title: "Kind", kind: "nowrap", cell: ({ kind }) => KINDS[kind] },
     { title: "Meaning", cell: ({ about }) => (about.outcome ? meaning(about) : NONE) },
     {
       title: "In use",

@@ -1,6 +1,6 @@
 // One version of a model, with the tabs that suit it and the caller.
 
-import { get, path } from "../app/api.js";
+import { get, path, send } from "../app/api.js";
 import { may } from "../app/roles.js";
 import { badge, failure, pageHead, tabs } from "../ui/content.js";
 import { linkButton } from "../ui/controls.js";
@@ -9,10 +9,10 @@ import { meaning, moment, reference } from "../ui/format.js";
 import { bandsTab } from "./bands.js";
 import { driftTab } from "./drift.js";
 import { evaluationTab } from "./evaluation.js";
+import { reportFrame } from "./frame.js";
 import { inputsTab } from "./inputs.js";
 import { isLive, KINDS } from "./list.js";
 import { mapTab } from "./map.js";
-import { reportTab } from "./report.js";
 import { versionsTab } from "./versions.js";
 
 const TABS = [
@@ -56,4 +56,9 @@ export async function modelPage({ me, steps: [named, name], query }) {
     ),
     await tab.build({ version, ref, query }).catch(failure),
   );
+}
+
+async function reportTab({ ref }) {
+  const reply = await send("GET", path`/v1/models/${ref}/report.html`);
+  return reportFrame(await reply.text(), ref);
 }

@@ -24,7 +24,7 @@ export async function versionsTab({ version: { name }, ref }) {
       kind: "name nowrap",
       cell: (version) =>
         h(
-          "div.row",
+          "div.profile",
           h("a", { href: path`#/models/${reference(version)}` }, reference(version)),
           version.aliases.map((alias) => badge(alias === "live" ? "live" : "idle", alias)),
         ),
@@ -45,7 +45,11 @@ export async function versionsTab({ version: { name }, ref }) {
       title: "Data",
       cell: ({ dataset }) => datasetLink(datasets.find(({ id }) => id === dataset)),
     },
-    { title: "Made", cell: (version) => `${moment(version.created_at)} by ${version.created_by}` },
+    {
+      title: "Made",
+      kind: "nowrap",
+      cell: (version) => [moment(version.created_at), h("div.hint", version.created_by)],
+    },
     {
       title: h("span.unseen", "Actions"),
       kind: "number",

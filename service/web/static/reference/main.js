@@ -89,7 +89,7 @@ function operation({
       "summary",
       h("span.method", method.toUpperCase()),
       h("code", path),
-      h("span.hint", ` ${summary}`),
+      h("span.hint", ` · ${summary}`),
     ),
     h(
       "div.stack.tight",

@@ -30,7 +30,7 @@ export function patientsForm(schema, { action, noun, work, clear, options = [] }
     async function submit() {
       edited();
       const asked = edits;
-      const show = await work(way.read());
+      const show = await work(await way.read());
       if (asked === edits) show();
     }
     edited();
@@ -64,20 +64,21 @@ function manyCases(schema, options) {
     fill(chosen, file && `File: ${file.name}`);
   }
 
-  // The bytes are kept, so that a download scores what was shown even if the file has changed.
-  const zone = dropZone("Or drop a file, or choose one", "CSV, Excel or Parquet", async (given) => {
-    choose(new File([await given.arrayBuffer()], given.name));
+  const zone = dropZone("Or drop a file, or choose one", "CSV, Excel or Parquet", (given) => {
+    choose(given);
+    text.form.dispatchEvent(new Event("input"));
     text.form.requestSubmit();
   });
 
-  function read() {
+  async function read() {
     if (!file && !text.value.trim()) throw new Error("Paste some rows, or choose a file.");
     const query = {
       id_column: idColumn.value.trim(),
       absent: absent.control.checked ? "missing" : null,
     };
     for (const [name, box] of options) query[name] = box.control.checked;
-    return { body: file ?? new Blob([text.value], { type: "text/csv" }), query };
+    // The bytes are copied, so that a download scores what was shown even if the file has changed.
+    return { body: new Blob([file ? await file.arrayBuffer() : text.value]), query };
   }
 
   const element = h(

@@ -82,7 +82,7 @@ export async function rankPage({ me, query }) {
     pageHead(
       ranks ? "Rank patients" : "Classify cases",
       ranks && meaning(version.about),
-      h("label.row", "Model", select(choices, ref, { onchange })),
+      h("label.row", "Model", select(choices, ref, { name: "model", onchange })),
     ),
     !isLive(version) &&
       notice("caution", `${ref} is not the live version, so wards may see other scores.`),

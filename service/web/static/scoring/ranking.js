@@ -42,8 +42,7 @@ export function rankedList({ cases }, schema, tools) {
       cell: (item) => [
         reasonChips(item, 3),
         warningList(item),
-        item.rank === null &&
-          h("div.hint", "The score cannot be trusted. Assess this patient in person."),
+        item.rank === null && h("div.hint", "Assess this patient in person."),
       ],
     },
     { title: "Missing", kind: "number", cell: ({ missing }) => missing.length || NONE },

@@ -25,7 +25,8 @@ export class Plan {
   exclude = [];
   about = {};
   settings = { high_risk_share: 0.1 };
-  earlier = {}; // the request of the job that this plan started from
+  job = null; // the id of the job that this plan started from
+  earlier = {}; // that job's request
   lacking = []; // that job's columns which this data set has not
 
   constructor(dataset) {
@@ -33,7 +34,7 @@ export class Plan {
   }
 
   /** The choices of an earlier job, for the columns that this data set has too. */
-  static from(dataset, request) {
+  static from(dataset, { id, request }) {
     const plan = new Plan(dataset);
     const known = new Set(dataset.columns.map(({ name }) => name));
     const named = {
@@ -65,6 +66,7 @@ export class Plan {
     }
     return Object.assign(plan, {
       goal: request.kind,
+      job: id,
       earlier: request,
       about: { ...request.about },
       meanings: new Map(Object.entries(request.columns ?? {})),

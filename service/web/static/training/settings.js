@@ -49,12 +49,8 @@ function bind(object, key, control, read = (text) => text || null) {
 function eventField({ name, profile }, positive) {
   const hint = "Not needed for 0/1, true/false or yes/no.";
   const label = `Values of ${name} that are the event`;
-  const listed = profile.top.map(({ value }) => value);
-  if (
-    listed.length === profile.distinct &&
-    [...positive].every((value) => listed.includes(value))
-  ) {
-    const options = profile.top.map((item) => [item.value, `${item.value} (${count(item.count)})`]);
+  const options = everyValue(profile);
+  if (options && [...positive].every((value) => options.some(([own]) => own === value))) {
     return h("div", checkboxes(label, options, positive), h("p.hint", hint));
   }
   function oninput({ target }) {
@@ -123,4 +119,13 @@ function methodFields({ kind, settings }) {
         "20 if left empty. More take longer, and steady the curves.",
       ),
   ];
+}
+
+/** As options, if the profile tells them all. */
+function everyValue({ min, max, top, distinct }) {
+  if (min === 0 && max === 1) return ["0", "1"].map((value) => [value, value]);
+  return (
+    top.length === distinct &&
+    top.map((item) => [item.value, `${item.value} (${count(item.count)})`])
+  );
 }

@@ -26,19 +26,14 @@ const TIMELINE = [
   ["outcome", "The outcome", "What happened in the end, and what patients are ranked by."],
 ];
 
-// Kept while the console is open, so that a look at another page loses no marks.
+// By the file's hash, so that neither a look at another page nor a correction loses the marks.
 const plans = new Map();
 
 export async function trainingTab(dataset, { from }) {
-  const key = `${dataset.id} ${from}`;
   const versions = await getAll("/v1/models");
-  if (!plans.has(key)) {
-    plans.set(
-      key,
-      from ? Plan.from(dataset, (await get(path`/v1/jobs/${from}`)).request) : new Plan(dataset),
-    );
-  }
-  const plan = plans.get(key);
+  let plan = plans.get(dataset.sha256) ?? new Plan(dataset);
+  if (from && from !== plan.job) plan = Plan.from(dataset, await get(path`/v1/jobs/${from}`));
+  plans.set(dataset.sha256, Object.assign(plan, { dataset }));
   const [timeline, panel] = [
     h("ol.timeline"),
     h("section.card.stack.panel", { "aria-label": "What to build" }),
@@ -54,11 +49,15 @@ export async function trainingTab(dataset, { from }) {
   return [
     h(
       "section.card.stack.tight",
-      h("div.spread", h("h2", "When is each column known?"), earlierMarks(dataset, versions, from)),
+      h(
+        "div.spread",
+        h("h2", "When is each column known?"),
+        earlierMarks(dataset, versions, plan.job),
+      ),
       timeline,
       h(
         "p.hint",
-        "If a later column is marked as known at the decision, the model will look excellent and fail on the ward. For a map, mark the classes to tell apart as labels. An id is only echoed beside each score.",
+        "A later column marked as known at the decision gives a model that looks excellent and fails on the ward. Labels are for maps; an id is only echoed.",
       ),
     ),
     plan.lacking.length > 0 &&
@@ -89,7 +88,8 @@ function earlierMarks(dataset, versions, from) {
     ...trained.map((version) => [version.job, reference(version)]),
   ];
   return (
-    trained.length > 0 && select(options, from, { "aria-label": "Copy a model’s marks", onchange })
+    trained.length > 0 &&
+    select(options, from, { name: "earlier", "aria-label": "Copy a model’s marks", onchange })
   );
 }
 
@@ -127,6 +127,8 @@ function goalForm(plan, versions, update) {
       notice("caution", `This does not use the columns marked “${MARKS.get(mark)}”.`),
     ),
     mainSettings(plan, bases),
+  );
+  element.append(
     h("div.folds", furtherSettings(plan), disclosure("The request, for the API", request)),
   );
   for (const name of ["input", "change", "click"]) {

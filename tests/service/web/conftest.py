@@ -1,0 +1,52 @@
+"""A service of the console's own, on SQLite, and a browser to look at it."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service.cohorts import cohort, risk_job
+from tests.service.live import Service
+from tests.service.servers import program
+from tests.service.web.browser import FLAGS, PATIENCE_MS, Console
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    program("chromium")
+    with Service(tmp_path_factory.mktemp("console")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def pneumonia(site):
+    """The name of a model whose version 1 is live. Tests leave it as it is."""
+    site.train(**risk_job(site.upload(cohort(), name="simulated cohort"), "pneumonia"))
+    return "pneumonia"
+
+
+# Playwright keeps an event loop running in this thread, which must not reach other folders' tests.
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def new_console(browser):
+    opened = []
+
+    def open_console(url):
+        opened.append(Console(browser, url))
+        return opened[-1]
+
+    yield open_console
+    for console in opened:
+        console.context.close()
+    assert [fault for console in opened for fault in console.faults] == []
+
+
+@pytest.fixture
+def console(new_console, site):
+    """Signed in as the owner."""
+    return new_console(site.url).sign_in()
