@@ -70,7 +70,7 @@ def _texts(tensor: InputTensor, raw: bytes) -> list[Any]:
 
 
 def _decoded(tensor: InputTensor, cell: object) -> Any:
-    """MLServer writes each element as JSON where a column of text has a gap."""
+    """MLServer writes each element as JSON where a column of objects is not all text."""
     try:
         return json.loads(cell) if isinstance(cell, str) else cell
     except (ValueError, RecursionError):
