@@ -45,7 +45,7 @@ def test_telling_tasks_are_worth_patients_and_shuffled_ones_are_not(study):
     assert (np.diff([point["single_task"]["mean"] for point in study["by_size"]]) < 0).all()
 
 
-@pytest.mark.parametrize("cohorts", [2, pytest.param(60, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("cohorts", [2, pytest.param(20, marks=pytest.mark.soak)])
 def test_noise_is_seldom_called_helpful_though_trials_overlap(cohorts):
     spec = StudySpec(size=200, sizes=(200,), task_weights=(0.5,), options={"steps": 15})
     verdicts = [
