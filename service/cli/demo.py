@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-LOW_RISK_RATE = 0.02
+LOW_RISK_RATE = 0.03
 
 
 class Demo(StrEnum):
