@@ -110,8 +110,8 @@ class Service:
         self.process.communicate()
 
     def events(self):
-        """The lines of its log."""
-        return [json.loads(line) for line in self.log.read_text().splitlines()]
+        """The lines of its log, without the sentence of any start that failed."""
+        return [json.loads(line) for line in self.log.read_text().splitlines() if line[:1] == "{"]
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -39,7 +39,14 @@ def mayhem(cluster, kills, seed):
     """Returns how many of each kind of process were killed."""
     chance, done, killed, restarts = random.Random(seed), threading.Event(), Counter(), {}
 
+    def revive():
+        for member in cluster.members:
+            starting = member in restarts and not restarts[member].done()
+            if not starting and member.process.poll() is not None:
+                restarts[member] = pool.submit(until, lambda member=member: started(member), 180)
+
     def kill(target):
+        revive()
         if target == "database":
             cluster.postgres.stop()
             cluster.postgres.start()
@@ -49,11 +56,11 @@ def mayhem(cluster, kills, seed):
         member = members[killed.total() // KILLS_A_TURN % 2]
         if member in restarts and not restarts[member].done():
             return False
-        if target.endswith("machine"):
+        if target.endswith("machine") and member.process.poll() is None:
             member.kill()
-            restarts[member] = pool.submit(until, lambda: started(member))
+            revive()
             return True
-        for process in member.processes(PROGRAMS[target])[:1]:
+        for process in member.processes(PROGRAMS[target])[:1] if target in PROGRAMS else ():
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
                 return True

@@ -5,7 +5,6 @@ import signal
 import socket
 import stat
 
-import psutil
 import pytest
 
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
@@ -98,8 +97,7 @@ def test_the_apis_dead_children_are_replaced(laptop):
 
 def test_training_yields_to_the_api(laptop):
     (child,) = until(lambda: laptop.processes("job_tasks"))
-    api = psutil.Process(laptop.process.pid)
-    assert child.nice() == min(19, api.nice() + 19)
+    assert child.nice() == min(19, laptop.processes()[0].nice() + 19)
 
 
 def test_nothing_outlives_the_first_process(laptop):
@@ -108,9 +106,12 @@ def test_nothing_outlives_the_first_process(laptop):
     until(lambda: not living(family))
 
 
-def test_a_job_past_its_time_fails_once(laptop):
+def test_a_job_keeps_to_its_cores_and_fails_once_past_its_time(laptop):
     laptop.kill()
+    laptop.environment["LOKY_MAX_CPU_COUNT"] = "1"  # which joblib weighs with a container's quota
     laptop.environment["WARDRANK_JOB_SECONDS"] = "0.5"
     laptop.start()
     job = laptop.wait(laptop.submit(**endless_job(laptop.dataset, unique("late"))))
     assert (job["state"], job["attempts"], job["error"]["code"]) == ("failed", 1, "time_limit")
+    (child,) = until(lambda: laptop.processes("job_tasks"))
+    assert child.environ()["OPENBLAS_NUM_THREADS"] == child.environ()["OMP_NUM_THREADS"] == "1"
