@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import OptimizeResult, isotonic_regression, minimize
 from scipy.spatial.distance import pdist
+from threadpoolctl import threadpool_limits
 
 from core.arrays import Floats, Ints
 from core.compiled import compiled
@@ -95,7 +96,8 @@ def _add_pulls(
 
 def scale(points: Floats, *, metric: bool = False) -> Floats:
     """(points, 2): the map of least stress, descended to from the classical solution."""
-    return _descend(points, Dissimilarities(points, metric=metric))
+    with threadpool_limits(1):  # Waking threads costs more than these products do.
+        return _descend(points, Dissimilarities(points, metric=metric))
 
 
 def fit_atlas(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from core.arrays import Json
 from core.ldr.cohort import build_ldr_cohort
@@ -24,6 +25,12 @@ class TrainedLdr(NamedTuple):
 
 
 def train_ldr_model(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
+    # The matrices are small, and NumPy's and SciPy's thread pools would spin against each other.
+    with threadpool_limits(1):
+        return _train(table, spec, progress)
+
+
+def _train(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
     progress.begin("Reading the rows")
     cohort = build_ldr_cohort(table, spec)
     method, values = cohort.method, cohort.coded.values

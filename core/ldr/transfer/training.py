@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from core.arrays import Floats, Json
 from core.ldr.points import map_points
@@ -38,6 +39,11 @@ class TrainedTransfer:
 def train_transfer_model(
     table: Table, spec: TransferSpec, base: Base, progress: Progress
 ) -> TrainedTransfer:
+    with threadpool_limits(1):  # as in `train_ldr_model`
+        return _train(table, spec, base, progress)
+
+
+def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> TrainedTransfer:
     progress.begin("Reading the rows")
     cohort = build_transfer_cohort(table, spec, base)
     learning, comparing = progress.split([1, 1])
