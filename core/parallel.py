@@ -1,8 +1,10 @@
 """One level of threads over the cores that this process may use."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 import joblib
@@ -25,10 +27,16 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     threads = min(available_cores(), len(work))
     if threads <= 1:
         return [function(item) for item in work]
-    libraries = ThreadpoolController()
+    libraries = _libraries(len(sys.modules))
     pool = ThreadPoolExecutor(threads, initializer=_enter_pool, initargs=(libraries,))
     with libraries.limit(limits=1), pool:
         return list(pool.map(function, work))
+
+
+@lru_cache(maxsize=1)
+def _libraries(_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring another."""
+    return ThreadpoolController()
 
 
 def _enter_pool(libraries: ThreadpoolController) -> None:
