@@ -11,7 +11,7 @@ CURVE_POINTS = 50
 
 
 class Ordering:
-    """Rows in blocks of equal score, lowest first. Both classes must be present."""
+    """Rows in blocks of equal score, lowest first. All but `lowest` need both classes."""
 
     def __init__(self, outcome: Flags, scores: Floats) -> None:
         self.outcome = outcome
@@ -80,13 +80,18 @@ def auroc_within(outcome: Flags, scores: Floats, scored_by: Ints) -> Figure:
 def discrimination(outcome: Flags, scores: Floats, scored_by: Ints, sampling: Sampling) -> Json:
     ordering = Ordering(outcome, scores)
     area = sampling.around(auroc_within(outcome, scores, scored_by), "logit")
+    lowest = np.empty((len(LOWEST_FRACTIONS), len(outcome)))
+    for k in np.unique(scored_by):  # Within folds, for the same reason as the AUROC.
+        rows = scored_by == k
+        part = Ordering(outcome[rows], scores[rows])
+        lowest[:, rows] = [part.lowest(fraction) for fraction in LOWEST_FRACTIONS]
     return {
         "auroc": area,
         "rank_sum_error": interval(1 - area["estimate"], 1 - area["high"], 1 - area["low"]),
         "average_precision": sampling.around(ordering.average_precision(), "logit"),
         "lowest_risk": [
-            {"fraction": fraction, "rate": _rate(outcome, ordering.lowest(fraction), sampling)}
-            for fraction in LOWEST_FRACTIONS
+            {"fraction": fraction, "rate": _rate(outcome, weights, sampling)}
+            for fraction, weights in zip(LOWEST_FRACTIONS, lowest, strict=True)
             if fraction * len(outcome) >= FEWEST_ROWS
         ],
         "roc": ordering.roc(),

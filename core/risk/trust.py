@@ -11,7 +11,10 @@ from core.risk.rules import CodedRule
 from core.state import storable
 
 WHOLE = 1_000_000  # weights are integers, so that their sum is the same in any batch
-SEVERAL_UNKNOWN, ONE_UNKNOWN = 1 / 3, 0.6  # the share of the weight that a case may lack
+# The share of the weight that a case may lack: in one input, in several, and where `MANY` of them
+# are inputs that training nearly always had, as when no vital signs were taken.
+MAY_LACK = (0.6, 1 / 3, 0.125)
+MANY = 4
 ORDINARY_CASES = 0.99  # of training's rows, which no limit may turn away
 MOST_OUTSIDE = 1  # values far outside training, in one case
 NEARLY_ALWAYS = 0.05  # the missing share up to which training nearly always had an input
@@ -21,8 +24,7 @@ NEARLY_ALWAYS = 0.05  # the missing share up to which training nearly always had
 @dataclass(frozen=True)
 class Trust:
     weights: Ints  # what is lost with each input
-    limit: int  # the weight that a case may lack over several inputs
-    single_limit: int  # and in one
+    limits: Ints  # as `MAY_LACK`, raised to what training's own rows lacked
     expected: Flags  # the inputs that training nearly always had
 
     @classmethod
@@ -32,14 +34,15 @@ class Trust:
         shares = (importance + 1 / len(importance)) * (1 - missing_share)
         weights = np.rint(WHOLE * shares / shares.sum()).astype(np.int64)
         usual = int(np.quantile(_weigh(missing, weights), ORDINARY_CASES, method="higher"))
-        limit, single = (max(usual, int(WHOLE * least)) for least in (SEVERAL_UNKNOWN, ONE_UNKNOWN))
-        return cls(weights, limit, single, missing_share <= NEARLY_ALWAYS)
+        limits = np.maximum(usual, (WHOLE * np.array(MAY_LACK)).astype(np.int64))
+        return cls(weights, limits, missing_share <= NEARLY_ALWAYS)
 
     def knows_enough(self, unknown: Flags) -> Flags:
         """`unknown` is (cases, inputs): missing, unseen or far outside training."""
         count = unknown.sum(axis=1)
-        limit = np.where(count > 1, self.limit, self.single_limit)
-        return np.asarray((_weigh(unknown, self.weights) <= limit) & (count < len(self.weights)))
+        tier = np.add(count > 1, (unknown & self.expected).sum(axis=1) >= MANY, dtype=np.int64)
+        within = _weigh(unknown, self.weights) <= self.limits[tier]
+        return np.asarray(within & (count < len(self.weights)))
 
 
 def _weigh(unknown: Flags, weights: Ints) -> Ints:

@@ -73,6 +73,13 @@ def test_the_section_agrees_with_the_rank_metrics_and_the_roc_curve():
         assert apart.min() < 1e-12
 
 
+def test_the_lowest_risk_fraction_is_taken_from_each_fold():
+    (outcome, scores), fold = sample(600, 6), np.arange(600) % 2
+    found = discrimination(outcome, scores + 10 * fold, fold, Sampling())["lowest_risk"][2]
+    rates = [lowest_risk_rate(outcome[fold == k], scores[fold == k], 0.3) for k in (0, 1)]
+    assert found["rate"]["estimate"] == pytest.approx(np.mean(rates))
+
+
 def test_variance_doubles_for_noise_and_hardly_grows_for_a_clear_signal():
     outcome, scores = sample(5000, 4)
     assert shared_training_inflation(outcome, scores, 10) < 1.02

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import rankdata
 
 from core.errors import InputError
+from core.examples.pneumonia import BEDSIDE, simulate_cohort, simulate_waiting_room
 from core.progress import Progress
 from core.risk.bands import BANDS, HIGH, LOW, UNDETERMINED
 from core.risk.revision import revise_bands
@@ -72,6 +73,19 @@ def test_no_vital_signs_is_undetermined_but_one_gap_is_not(model):
     no_vitals = WELL | dict.fromkeys(("pulse", "temp", "saturation"))
     assert verdict(model, no_vitals) == ("undetermined", {"too_little_known"})
     assert all(verdict(model, WELL | {name: None})[0] != "undetermined" for name in WELL)
+
+
+def test_among_thirty_inputs_missing_vital_signs_are_undetermined_and_minor_gaps_are_not(tmp_path):
+    spec = spec_of(inputs=tuple(BEDSIDE), method="net", options={"epochs": 10})
+    model = train_risk_model(table_of(simulate_cohort(4000), tmp_path), spec, Progress()).model
+    room = simulate_waiting_room(1000)
+    assert (model.assess(cases_of(model, room)).band == UNDETERMINED).mean() < 0.02
+    patient = room.drop_nulls().row(0, named=True)
+    vitals = ["heart_rate", "respiratory_rate", "systolic_bp", "diastolic_bp"]
+    minor = ["days_of_symptoms", "arrival", "glasgow_coma_scale", "weight", "height", "smoking"]
+    gaps = (vitals, [*vitals, "temperature", "oxygen_saturation"], minor)
+    found = assess(model, *(patient | dict.fromkeys(names) for names in gaps))
+    assert (found.band == UNDETERMINED).tolist() == [True, True, False]
 
 
 def test_one_wild_value_is_scored_and_two_are_not(model):
