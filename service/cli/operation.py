@@ -4,8 +4,8 @@ They import the service only when called, so that the other commands start quick
 """
 
 import ipaddress
+import os
 import socket
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
@@ -71,8 +71,8 @@ def _announce(runtime: "Runtime", url: str) -> None:
     say(f"{LISTENING} {url}")
     if not settings.admin_key:
         say(f"The admin key is in {settings.admin_key_file}")
-    # Output that is not a terminal is somebody's log.
-    if sys.stdout.isatty() and _is_loopback(url):
+    # Under systemd, what is printed goes to the journal.
+    if _is_loopback(url) and not os.environ.get("JOURNAL_STREAM"):
         say(f"Open the console with this link, which works once and for {MINUTES} minutes:")
         say(f"  {url}/#/link/{runtime.gate.link.issue()}")
     else:

@@ -1,6 +1,7 @@
 """Keys, roles and the audit log in the browser, and the API's reference."""
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 from tests.service.live import unique
 from tests.service.web.neighbours import Neighbour
@@ -88,3 +89,11 @@ def test_the_reference_lists_every_route(new_console, site):
     console.page.get_by_role("link", name="KeyRequest").click()
     expect(console.page.get_by_role("table", name="Fields of KeyRequest")).to_be_visible()
     console.check()
+
+
+def test_the_browser_refuses_markup_and_the_checks_notice_faults(console):
+    with pytest.raises(Error, match="TrustedHTML"):
+        console.page.evaluate("document.body.innerHTML = '<marquee>'")
+    console.page.evaluate("document.querySelector('main').append(document.createElement('input'))")
+    assert [fault.partition(":")[0] for fault in console.serious_faults()] == ["label"]
+    assert "TrustedHTML" in console.faults.pop()

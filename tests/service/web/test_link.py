@@ -1,8 +1,5 @@
 """The one-time link that `wardrank serve` prints."""
 
-import os
-import subprocess
-import sys
 import time
 from types import SimpleNamespace
 
@@ -13,30 +10,20 @@ from service.access.link import MINUTES, OwnerLink
 from service.cli.operation import _announce
 from service.errors import Unauthenticated
 from service.settings import Settings
-from tests.service.live import COMMAND, Service
+from tests.service.live import Service
 
 
 @pytest.fixture
-def on_a_terminal(browser, tmp_path):
-    """A new service whose output is a terminal, and the link that it printed."""
-    service = Service(tmp_path, workers=0)
-    screen, terminal = os.openpty()
-    with service.log.open("w") as log, os.fdopen(screen) as lines:
-        service.process = subprocess.Popen(
-            COMMAND + service.arguments, env=service.environment, stdout=terminal, stderr=log
-        )
-        os.close(terminal)
-        try:
-            service.url = lines.readline().split()[-1]
-            yield service, next(line.strip() for line in lines if "/#/link/" in line)
-        finally:
-            service.stop()
+def new_service(browser, tmp_path):
+    with Service(tmp_path, workers=0, environment={"JOURNAL_STREAM": ""}) as service:
+        yield service
 
 
 def test_the_link_signs_the_owner_in_once_to_a_console_that_explains_itself(
-    on_a_terminal, new_console
+    new_service, new_console
 ):
-    service, link = on_a_terminal
+    service = new_service
+    link = next(line.strip() for line in service.process.stdout if "/#/link/" in line)
     owner = new_console(service.url)
     owner.page.goto(link)
     owner.shows("(owner)")
@@ -64,24 +51,24 @@ def test_the_link_signs_the_owner_in_once_to_a_console_that_explains_itself(
 
 
 @pytest.mark.parametrize(
-    ("host", "is_terminal", "printed"),
+    ("host", "journal", "printed"),
     [
-        ("127.0.0.1", True, True),
-        ("localhost", True, True),
-        ("[::1]", True, True),
-        ("127.0.0.1", False, False),
-        ("0.0.0.0", True, False),
-        ("[::]", True, False),
-        ("", True, False),
+        ("127.0.0.1", "", True),
+        ("localhost", "", True),
+        ("[::1]", "", True),
+        ("127.0.0.1", "8:1234", False),
+        ("0.0.0.0", "", False),
+        ("[::]", "", False),
+        ("", "", False),
     ],
 )
-def test_the_link_is_only_for_a_terminal_on_loopback(
-    host, is_terminal, printed, capsys, monkeypatch
+def test_the_link_is_only_for_loopback_and_never_for_the_journal(
+    host, journal, printed, capsys, monkeypatch
 ):
     runtime = SimpleNamespace(
         stores=SimpleNamespace(settings=Settings()), gate=SimpleNamespace(link=OwnerLink())
     )
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    monkeypatch.setenv("JOURNAL_STREAM", journal)
     _announce(runtime, f"http://{host}:8000")
     output = capsys.readouterr().out
     assert output.startswith(f"Wardrank is listening on http://{host}:8000\n")

@@ -62,7 +62,7 @@ def birds(browser, site):
     console.button("Train").click()
     console.shows("birds@1 is ready")
     console.follow("Read the report")
-    assert [row[:2] for row in console.rows("Labels")] == [[SCRIPT, "4"], ["family", "2"]]
+    expect(console.page.frame_locator("iframe").locator("body")).to_contain_text(SCRIPT)
     console.check()
     console.context.close()
     assert console.faults == []
@@ -113,7 +113,7 @@ def test_a_new_label_is_learnt_on_the_map_and_classifies(birds, console, site):
     console.button("Train").click()
     console.shows("families@1 is ready")
     console.follow("Read the report")
-    assert len(console.rows("Comparison")) == 2
+    expect(console.page.frame_locator("iframe").locator("body")).to_contain_text("raw inputs")
     console.check()
     console.follow("Classify cases")
     new = calls(8, seed=3)

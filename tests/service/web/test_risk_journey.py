@@ -282,3 +282,21 @@ def test_a_guess_is_corrected_and_a_data_set_deleted(console, site):
         console.open(f"#/data/{id}")
     console.shows("There is no data set")
     console.check()
+
+
+def test_moving_a_mark_by_keyboard_takes_no_other_columns_mark(console, site):
+    def marked(column):
+        choices = console.page.get_by_role("radiogroup", name=column, exact=True)
+        return choices.locator("label:has(:checked)").text_content()
+
+    console.open(f"#/data/{site.upload(cohort(50))}/train")
+    for column, mark in {"visit": "Id", "age": "At the decision", "died": "Outcome"}.items():
+        console.mark(column, mark)
+    console.field("0").check()
+    console.page.get_by_role("radiogroup", name="lactate").get_by_label("Unused").focus()
+    for _ in range(3):
+        console.page.keyboard.press("ArrowLeft")
+    console.shows("Mark only one of these as “Outcome”: lactate, died.")
+    console.page.keyboard.press("ArrowLeft")
+    assert [marked(name) for name in ("visit", "lactate", "died")] == ["Id", "Later", "Outcome"]
+    expect(console.field("0")).to_be_checked()

@@ -9,10 +9,11 @@ export const MARKS = new Map([
   ["unused", "Unused"],
 ]);
 
-/** Marks that one column at most can have. */
+/** Marks that are never given to several columns at once. */
 export const SINGLE = new Set(["outcome", "id"]);
 
-// By kind of job. `uses` are the marks that it reads, beside the id.
+// By kind of job. `uses` are the marks that it reads, beside the id, and `single` those of
+// which it takes one column at most.
 export const GOALS = new Map([
   [
     "risk",
@@ -22,6 +23,7 @@ export const GOALS = new Map([
       action: "Train",
       uses: ["input", "later", "outcome"],
       needs: ["input", "outcome"],
+      single: ["outcome", "id"],
       methods: ["auto", "rankprop", "net", "kernel"],
     },
   ],
@@ -33,6 +35,7 @@ export const GOALS = new Map([
       action: "Train",
       uses: ["input", "label"],
       needs: ["input", "label"],
+      single: ["id"],
       methods: ["auto", "mlp", "rbf", "linear"],
     },
   ],
@@ -44,6 +47,7 @@ export const GOALS = new Map([
       action: "Start the study",
       uses: ["input", "later", "outcome"],
       needs: ["input", "later", "outcome"],
+      single: ["outcome", "id"],
       methods: ["kernel", "net", "rankprop"],
     },
   ],
@@ -55,6 +59,7 @@ export const GOALS = new Map([
       action: "Train",
       uses: ["label"],
       needs: ["label"],
+      single: ["label", "id"],
       methods: [],
     },
   ],

@@ -1,6 +1,6 @@
 // The analyst's choices for one data set, and the job that they amount to.
 
-import { GOALS, MARKS, SINGLE } from "./marks.js";
+import { GOALS, MARKS } from "./marks.js";
 
 // Settings that the console has no control for. They are kept when an earlier job is repeated.
 const CARRIED = [
@@ -20,7 +20,7 @@ export class Plan {
   marks = new Map(); // by column; one that is not here is unused
   meanings = new Map(); // by column: its label and unit
   goal = null; // until chosen, it follows from the marks
-  positive = new Set();
+
   subgroups = new Set();
   exclude = [];
   about = {};
@@ -28,6 +28,8 @@ export class Plan {
   job = null; // the id of the job that this plan started from
   earlier = {}; // that job's request
   lacking = []; // that job's columns which this data set has not
+
+  #positives = new Map(); // by column
 
   constructor(dataset) {
     this.dataset = dataset;
@@ -64,16 +66,18 @@ export class Plan {
     for (const key of ["group_column", "time_column"]) {
       if (has(request[key])) plan.settings[key] = request[key];
     }
-    return Object.assign(plan, {
+    Object.assign(plan, {
       goal: request.kind,
       job: id,
       earlier: request,
       about: { ...request.about },
       meanings: new Map(Object.entries(request.columns ?? {})),
-      positive: new Set(request.positive?.map(String)),
+
       subgroups: new Set(request.subgroups?.filter(has)),
       exclude: structuredClone(request.exclude.filter(({ column }) => has(column))),
     });
+    for (const value of request.positive ?? []) plan.positive.add(String(value));
+    return plan;
   }
 
   get kind() {
@@ -98,30 +102,27 @@ export class Plan {
       .filter((name) => this.markOf(name) === mark);
   }
 
+  /** The target's values that are the event. */
+  get positive() {
+    const name = this.target?.name;
+    if (!this.#positives.has(name)) this.#positives.set(name, new Set());
+    return this.#positives.get(name);
+  }
+
+  // No other column loses its mark, since arrow keys pass through every mark on their way.
   mark(names, mark) {
-    this.#retarget(() => {
-      if (SINGLE.has(mark)) for (const other of this.named(mark)) this.marks.delete(other);
-      for (const name of names) this.marks.set(name, mark);
-    });
-  }
-
-  aim(goal) {
-    this.#retarget(() => (this.goal = goal));
-  }
-
-  #retarget(change) {
-    const before = this.target;
-    change();
-    if (this.target !== before) this.positive.clear();
+    for (const name of names) this.marks.set(name, mark);
   }
 
   /** What must still be marked, in words; or null. */
   get unfinished() {
-    const lacking = GOALS.get(this.kind).needs.filter((mark) => !this.named(mark).length);
-    if (lacking.length)
-      return `Mark a column as ${lacking.map((mark) => `“${MARKS.get(mark)}”`).join(", and one as ")}.`;
-    return this.kind === "transfer" && this.named("label").length > 1
-      ? "Mark only one column as “Label”."
+    const { needs, single } = GOALS.get(this.kind);
+    const quoted = (mark) => `“${MARKS.get(mark)}”`;
+    const lacking = needs.filter((mark) => !this.named(mark).length);
+    if (lacking.length) return `Mark a column as ${lacking.map(quoted).join(", and one as ")}.`;
+    const repeated = single.find((mark) => this.named(mark).length > 1);
+    return repeated
+      ? `Mark only one of these as ${quoted(repeated)}: ${this.named(repeated).join(", ")}.`
       : null;
   }
 

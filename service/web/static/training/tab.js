@@ -97,7 +97,7 @@ function goalForm(plan, versions, update) {
   const goal = GOALS.get(plan.kind);
   const bases = versions.filter(({ actions }) => actions.includes("embed")).map(reference);
   function onchange({ target }) {
-    plan.aim(target.value);
+    plan.goal = target.value;
     update();
     document.querySelector(".panel select").focus();
   }
