@@ -54,6 +54,7 @@ class InputSchema(Reply):
     label: str
     unit: str | None
     categories: list[str] | None
+    """Null for a `score` key where they are about one a row, and so could name patients."""
     values: dict[str, str]
     range: tuple[float, float] | tuple[date, date] | None
     """As the job declared it, or else as training had it."""

@@ -28,6 +28,7 @@ class Input:
     floor: float | None = None  # beyond these two, a value is far outside training
     ceiling: float | None = None
     made_of: str = "text"  # what a category's cells were stored as: text, number or date
+    identifying: bool = False  # its categories are about one a row, as names or record numbers are
 
 
 def describe_inputs(
@@ -70,7 +71,9 @@ def _describe(table: Table, name: str, categorical: bool) -> Input:
         item = replace(item, made_of=column.type)
     labels = table.labels(name).drop_nulls().unique().to_list()
     return replace(
-        item, categories=tuple(sorted(labels, key=float if item.made_of == "number" else str))
+        item,
+        categories=tuple(sorted(labels, key=float if item.made_of == "number" else str)),
+        identifying=column.type == "text" or len(labels) > max(10, cells.count() / 5),
     )
 
 

@@ -86,7 +86,7 @@ def delete_alias(call: Call, name: Name, alias: Alias) -> None:
 @router.get("/{ref}/schema", openapi_extra=needs("score"))
 def show_schema(call: Call, version: Referenced) -> ModelSchema:
     """What a caller must send."""
-    return views.input_schema(call.runtime, version)
+    return views.input_schema(call.runtime, call.caller, version)
 
 
 @router.get("/{ref}/report", openapi_extra=needs("train"), response_model=Report)

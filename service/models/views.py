@@ -33,7 +33,7 @@ def list_versions(runtime: Runtime, caller: Caller, query: ModelQuery) -> Page[M
     return Page(items=[version.public for version in page], next=cursor)
 
 
-def input_schema(runtime: Runtime, version: Version) -> ModelSchema:
+def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSchema:
     model = runtime.models.get(version.location).model
     bands = None
     if "rank" in version.public.actions:
@@ -45,7 +45,7 @@ def input_schema(runtime: Runtime, version: Version) -> ModelSchema:
             "model": version.public,
             "about": version.public.about,
             "id_column": model.id_column,
-            "inputs": [_input(wording) for wording in wordings(model)],
+            "inputs": [_input(wording, caller) for wording in wordings(model)],
             "bands": bands,
         }
     )
@@ -84,9 +84,10 @@ def _open(runtime: Runtime, caller: Caller, version: Version, action: str) -> Mo
     return ModelFiles.stored(runtime.stores.blobs, version.location)
 
 
-def _input(wording: Wording) -> InputSchema:
+def _input(wording: Wording, caller: Caller) -> InputSchema:
     item, meaning = wording.input, wording.meaning
     is_category = item.type == "category"
+    withheld = item.identifying and caller.role == "score"
     seen = None
     if not is_category and item.low is not None and item.high is not None:
         seen = (wording.value(item.low), wording.value(item.high))
@@ -96,7 +97,7 @@ def _input(wording: Wording) -> InputSchema:
             "type": item.type,
             "label": wording.label,
             "unit": meaning.unit,
-            "categories": item.categories if is_category else None,
+            "categories": item.categories if is_category and not withheld else None,
             "values": meaning.values,
             "range": meaning.range or seen,
             "missing_tokens": item.spelling.missing,

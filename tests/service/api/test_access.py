@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.service.cohorts import cases
+from tests.service.cohorts import cases, cohort, risk_job
 from tests.service.live import unique, until
 from tests.service.problems import refusal
 
@@ -65,6 +65,19 @@ def test_a_score_key_sees_only_its_models(service, model):
             refusal(reply, 403, "model_not_allowed")
     request = {"name": unique("k"), "role": "train", "models": [model]}
     assert "only a score key" in refusal(service.http.post("/v1/keys", json=request), 422)
+
+
+def test_a_score_key_cannot_read_patients_names_from_a_schema(service):
+    inputs = {"inputs": ["age", "sex", "visit"], "categorical": ["visit"], "columns": {}}
+    model = service.train(**risk_job(service.upload(cohort(300)), unique("m"), **inputs))
+    path = f"/v1/models/{model}/schema"
+    assert "V0-00001" in service.http.get(path).text
+    scorer = service.client(service.key("score"))
+    categories = [item["categories"] for item in scorer.get(path).json()["inputs"]]
+    assert categories == [None, ["female", "male"], None]
+    reply = scorer.post(f"/v1/models/{model}/rank?explain=true", json={"cases": cases(1)})
+    assert "unseen_category" in reply.text
+    assert "V0-" not in reply.text
 
 
 def test_a_key_is_shown_once_and_stops_when_revoked(service):
