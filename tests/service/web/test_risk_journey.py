@@ -84,6 +84,7 @@ def test_a_file_of_patients_is_ranked_as_the_api_ranks_it(trained, console, site
     room = patients(30, seed=4).drop("died", *TASKS)
     blank = pl.DataFrame({"visit": [MARQUEE]})
     room = pl.concat([room, blank], how="diagonal")
+    counted = site.call("GET", "/v1/models/ward/drift")["cases"]
     console.open("#/rank?model=ward")
     console.drop(as_exported(room))
     rows = console.rows("Ranked patients")
@@ -104,7 +105,7 @@ def test_a_file_of_patients_is_ranked_as_the_api_ranks_it(trained, console, site
     saved = pl.read_csv(download.value.path())
     assert saved["id"].to_list() == [case["id"] for case in expected]
     assert saved["score"].to_list() == [case["score"] for case in expected]
-    assert site.call("GET", "/v1/models/ward/drift")["cases"] == len(room)
+    assert site.call("GET", "/v1/models/ward/drift")["cases"] == counted + len(room)
 
 
 def test_pasted_rows_that_lack_a_column_are_refused_by_name(trained, console):

@@ -20,7 +20,6 @@ export class Plan {
   marks = new Map(); // by column; one that is not here is unused
   meanings = new Map(); // by column: its label and unit
   goal = null; // until chosen, it follows from the marks
-
   subgroups = new Set();
   exclude = [];
   about = {};
