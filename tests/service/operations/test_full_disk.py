@@ -57,14 +57,16 @@ def test_a_full_disk_is_named_and_loses_nothing(cramped):
     until_idle(cramped)
     # With ever more room, the disk fills at each later step of an upload.
     for content in (small, large):
-        for room in range(0, 40 * len(content), len(content) // 3):
+        refusals = 0
+        while refusals < 100:
             reply = cramped.http.post("/v1/datasets", files={"file": ("t.csv", content)})
             if reply.status_code == 201:
                 break
             refusal(reply, 503, "disk_full")
+            refusals += 1
             with filler.open("r+b") as file:
                 file.truncate(filler.stat().st_size - len(content) // 3)
-        assert (reply.status_code, room > 0) == (201, True)
+        assert (reply.status_code, refusals > 2) == (201, True)
         fill(filler)
 
     filler.unlink()
