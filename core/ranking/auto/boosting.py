@@ -13,11 +13,11 @@ Pulls = NDArray[np.complex64]  # the gradient and, as the imaginary part, the cu
 
 # Trees and their rate. The rate rises, so that few trees span faint signals and strong ones.
 STAGES = ((150, 0.025), (150, 0.04), (250, 0.1))
-PRIOR_ROWS = 6.0  # how many rows' worth of weight holds a node to its parent's value
+PRIOR_ROWS = 3.0  # how many rows' worth of weight holds a node to its parent's value
 CUTS = 64  # of one feature
 CUT_ROWS = 20_000  # enough to place them
-CANDIDATE_SHARE = 0.3  # splits tried at each level, per feature
-CANDIDATES = (8, 48)  # the fewest and the most
+CANDIDATE_SHARE = 0.2  # splits tried at each level, per feature
+CANDIDATES = (6, 32)  # the fewest and the most
 SAMPLE_ROWS = 2000  # these and a sixteenth of all rows choose a tree's splits; all set its leaves
 LONGEST_STEP = 4.0  # in log-odds; Newton's step has no bound where the curvature vanishes
 

@@ -12,7 +12,9 @@ from core.tables.encoder import MISSING, RAMP, SAMPLE_ROWS, SCALED, Encoder
 
 MOST_PIECES = 6
 MOST_FEATURES = 600  # the additive model's cost grows as their cube
-MANY_LEVELS = 32  # categories with more also get their event rate as a number
+# A category with more rated levels than this also gets its event rate as a number. Where each
+# level has a feature of its own, a rate adds only the noise of leaving rows out.
+MANY_LEVELS = 80
 FEWEST_RATED_ROWS = 5  # a rate of fewer patients would come near to stating their outcomes
 RATE_PRIOR = 3.0  # the precision of a category's log-odds before any row is seen
 RATE_PARTS = 10
@@ -93,6 +95,8 @@ def _category_rates(cohort: Cohort, seed: int) -> tuple[Ints, Floats, Floats]:
     """The rated inputs, their rates, and each row's rate as it is without that row's part."""
     levels = np.array(cohort.inputs.levels)
     rated = np.flatnonzero(levels > MANY_LEVELS)
+    sizes = [np.bincount(slot) for slot in slots(cohort.inputs.values[:, rated]).T]
+    rated = rated[[(size >= FEWEST_RATED_ROWS).sum() > MANY_LEVELS for size in sizes]]
     rates, own = np.zeros((len(rated), levels.max() + 2)), np.zeros((len(cohort), len(rated)))
     if not len(rated):
         return rated, rates, own

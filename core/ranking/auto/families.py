@@ -19,13 +19,13 @@ from core.ranking.net.trainer import Recipe, Trainer
 from core.tables.encoder import MATCH
 
 # The nets' settings at 1,000 rows; `_fit_net` adapts them to other sizes.
-SHALLOW = Recipe(((64, "relu"),), batch=64, rate=0.01, decay=1.5, dropout=0.45, input_dropout=0.3)
-DEEP = Recipe(((48, "relu"),) * 2, batch=64, rate=0.01, decay=1.2, dropout=0.25, input_dropout=0.2)
+SHALLOW = Recipe(((48, "relu"),), batch=64, rate=0.01, decay=1.0, dropout=0.45, input_dropout=0.35)
+DEEP = Recipe(((32, "relu"),) * 2, batch=64, rate=0.01, decay=1.0, dropout=0.25, input_dropout=0.2)
 EPOCHS = 30
 FEWEST_EPOCHS = 6
-TASK_WEIGHT = 6.0  # of all the extra tasks together, where the outcome has 1
+TASK_WEIGHT = 4.0  # of all the extra tasks together, where the outcome has 1
 TEACHER_WEIGHT = 0.3
-RELEVANCE_POWER = 0.3  # a net's inputs are scaled by their relevance to this power
+RELEVANCE_POWER = 0.6  # a net's inputs are scaled by their relevance to this power
 MANY_EVENTS = 400  # where a family's shares for few events and for many count equally
 
 

@@ -7,10 +7,10 @@ from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
 from core.ranking.auto.trees import FLOOR, Forest, Indices
 
-TREES = 40
+TREES = 24
 DEPTH = 12
 LEAF_ROWS = 3  # the fewest, so that no leaf is one patient's outcome
-CANDIDATE_SHARE = 0.3
+CANDIDATE_SHARE = 0.5
 MOST_CANDIDATES = 24
 SAMPLE_ROWS = 10_000  # that one tree learns from
 
