@@ -22,7 +22,7 @@ KNOWN = """
 ids.values = ["{dataset}", "{job}"]
 datasets.values = ["{dataset}"]
 models.values = ["known"]
-versions.values = [1]
+versions.values = ["1"]
 outcomes.values = ["died"]
 columns.values = ["age", "sex", "heart_rate", "arrival"]
 
