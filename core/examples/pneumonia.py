@@ -177,7 +177,7 @@ def _observe(
         z += loading * states[state]
     if isinstance(variable, Finding):
         cuts = ndtri(np.cumsum(variable.shares)[:-1])
-        return np.array(variable.values)[np.searchsorted(cuts, z)]
+        return np.asarray(np.take(variable.values, np.searchsorted(cuts, z)))
     step = variable.spread * z
     value = variable.centre * np.exp(step) if variable.skewed else variable.centre + step
     rounded: Floats = np.clip(value, *variable.bounds).round(variable.digits)
