@@ -132,6 +132,7 @@ function control(item) {
       title,
     });
   }
+  if (!item.categories) return input(); // withheld from this key, since they could name patients
   const words = new Map(Object.entries(item.values));
   return select([
     ["", "Not recorded"],
