@@ -16,11 +16,11 @@ from scipy.special import softmax
 from core.arrays import Flags, Floats, Ints
 from core.ranking.metrics import Metric
 
-TRUST = 0.7  # the evidence, per row and unit of the outcome's variance
+TRUST = 0.25  # the evidence, per row and unit of the outcome's variance
 WITHOUT_TASKS_ODDS = 0.3  # before any evidence, against a member that learns from them
 TRIALS = 64  # sets of weights drawn from the prior
 CONCENTRATION = 4.0  # of that prior, a Dirichlet distribution
-LEAST_WEIGHT = 0.04  # a member that earns less is not worth its time to score
+LEAST_INFLUENCE = 0.04  # a member that moves the blend less is not worth its time to score
 JUDGED_ROWS, JUDGED_EVENTS = 6_000, 400  # enough of one fold
 
 
@@ -50,13 +50,13 @@ class Judge:
         for k, test in enumerate(self.tests):
             rows = self._judged(test)
             outcome = self.outcome[rows]
-            evidence[k] = TRUST * len(rows) * outcome.var()
+            evidence[k] = len(rows) * outcome.var()
             if evidence[k]:
                 errors[k] = [self.metric.error(outcome, row) for row in blends @ scores[:, rows]]
         counted = evidence * (1 - np.eye(len(self.tests) + 1, len(self.tests)))
         total = counted.sum(axis=1, keepdims=True)
         # No blend's error is surely zero, however well a few rows are ranked.
-        return np.asarray(-total * np.log((counted @ errors + 0.5) / (total + 1)))
+        return np.asarray(-TRUST * total * np.log((counted @ errors + 0.5) / (total + 1)))
 
     def _judged(self, test: Ints) -> Ints:
         """Of a large fold, every so many rows: fewer are skipped where events are few."""
@@ -92,10 +92,11 @@ def choose(
     likelihoods = {
         pick: judge.log_likelihoods(matrix[list(pick)], trials) for pick in set(map(tuple, picks))
     }
-    blends = []
+    spreads, blends = np.nanstd(matrix, axis=1), []
     for k, pick in enumerate(picks):
         weights = softmax(likelihoods[tuple(pick)][k]) @ trials
-        weights[weights < LEAST_WEIGHT] = 0
+        influence = weights * spreads[pick]
+        weights[influence < LEAST_INFLUENCE * influence.sum()] = 0
         weights /= weights.sum()
         blends.append({candidates[i]: float(w) for i, w in zip(pick, weights, strict=True)})
     return blends

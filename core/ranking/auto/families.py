@@ -101,11 +101,11 @@ def _for_trees(lesson: Lesson, seed: int) -> tuple[Ints, Floats32, Floats]:
 
 # In the order in which a time limit lets them in.
 FAMILIES = {
-    "additive": Family(_fit_additive, (0.22, 0.12), 0.1),
-    "net": Family(lambda lesson, seed: _fit_net(lesson, SHALLOW, seed), (0.36, 0.2), 2),
-    "boosted_trees": Family(_fit_boosted, (0.1, 0.25), 3),
-    "deep_net": Family(lambda lesson, seed: _fit_net(lesson, DEEP, seed + 1), (0.17, 0.2), 2),
-    "forest": Family(_fit_forest, (0.15, 0.23), 2),
+    "additive": Family(_fit_additive, (0.33, 0.1), 0.1),
+    "net": Family(lambda lesson, seed: _fit_net(lesson, SHALLOW, seed), (0.33, 0.17), 2),
+    "boosted_trees": Family(_fit_boosted, (0.03, 0.23), 3),
+    "deep_net": Family(lambda lesson, seed: _fit_net(lesson, DEEP, seed + 1), (0.2, 0.23), 2),
+    "forest": Family(_fit_forest, (0.11, 0.27), 2),
 }
 EMBEDDER = "net"
 NETS = (EMBEDDER, "deep_net")

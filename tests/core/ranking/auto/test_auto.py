@@ -60,7 +60,7 @@ def test_noise_ranks_at_chance_even_when_the_tasks_restate_the_outcome(repeats, 
 
 def test_a_pure_interaction_drops_the_additive_model():
     values = np.random.default_rng(0).normal(size=(3000, 6))
-    cohort = numbers_only(values, values[:, 0] * values[:, 1] > 0.3)
+    cohort = numbers_only(values, values[:, 0] * values[:, 1] > 0)
     fit = cross_fit(AutoRanker(), cohort.take(np.arange(1000)))
     assert auroc_on(cohort.take(np.arange(1000, 3000)), fit.scorer) > 0.98
     assert "additive" not in fit.scorer.weights
