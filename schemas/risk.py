@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from schemas.cohorts import About, BandSettings, ColumnMeaning, Columns, DatasetJob, Inputs, Seed
 from schemas.common import Cell, ColumnName, Count, Name, Reference, Request
+from schemas.scoring import Leniency
 
 
 class AutoOptions(Request):
@@ -105,7 +106,7 @@ class StudyJob(CohortJob):
     """The values of λ to try."""
 
 
-class EvaluateJob(DatasetJob):
+class EvaluateJob(DatasetJob, Leniency):
     kind: Literal["evaluate"]
     model: Reference
     compare: list[Reference] = Field(default=[], max_length=10)

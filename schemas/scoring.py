@@ -11,13 +11,16 @@ Action = Literal["rank", "embed", "classify"]
 Band = Literal["low", "moderate", "high", "undetermined"]
 
 
-class CaseOptions(Request):
-    id_column: ColumnName | None = None
-    """The column to echo as `id`, in place of the model's own."""
+class Leniency(Request):
     absent: Literal["refuse", "missing"] = "refuse"
     """What to do when a case omits an input."""
     invalid: Literal["refuse", "flag"] = "refuse"
     """What to do with text in a number column: refuse all, or set that case aside."""
+
+
+class CaseOptions(Leniency):
+    id_column: ColumnName | None = None
+    """The column to echo as `id`, in place of the model's own."""
     order: Literal["index", "rank"] = "index"
     """For `rank`: as sent, or undetermined cases first and then by risk."""
     explain: bool = False

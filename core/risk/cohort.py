@@ -1,10 +1,11 @@
 """From a table and a job to the rows that a method learns from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.arrays import Floats
 from core.errors import InputError
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
@@ -13,7 +14,8 @@ from core.risk.rules import code_rules
 from core.risk.spec import RiskSpec
 from core.risk.subgroups import Subgroups, divide
 from core.splits import Fold
-from core.tables.inputs import Input, code_table, describe_inputs
+from core.tables.cells import quote_some
+from core.tables.inputs import ANY, Input, code_table, describe_inputs, implausible
 from core.tables.table import Table
 
 FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on
@@ -39,12 +41,13 @@ def build_cohort(
     settings = spec.bands
     rows = label_rows(table, Outcome(spec.outcome, spec.positive), spec.exclude, spec.time_column)
     used = rows.table
-    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical)
+    ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
+    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges)
     code_rules(settings.rules, inputs)
     cohort = Cohort(
         code_table(inputs, used),
         rows.events,
-        code_table(describe_inputs(used, spec.extra_tasks, spec.categorical), used),
+        code_table(describe_inputs(used, spec.extra_tasks, spec.categorical, ranges), used),
         used.groups(spec.group_column) if spec.group_column else None,
         used.times(spec.time_column) if spec.time_column else None,
     )
@@ -53,7 +56,25 @@ def build_cohort(
     folds = plan_folds(cohort, spec.seed)
     _check_folds(cohort, folds, spec)
     subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
+    rows = replace(rows, notes=(*rows.notes, *_input_notes(used, inputs, cohort.inputs.values)))
     return RiskCohort(rows, inputs, cohort, folds, subgroups)
+
+
+def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Iterator[str]:
+    idle = []
+    for item, column in zip(inputs, values.T, strict=True):
+        missing = np.isnan(column)
+        if missing.all() or (column == column[0]).all():
+            idle.append(item.name)
+        if item.plausible != ANY and (
+            count := implausible(table.times(item.name), item.plausible).sum()
+        ):
+            yield (
+                f"{count:,} of the values of {item.name!r} lie outside its `range`, and were"
+                " taken as not measured."
+            )
+    if idle:
+        yield f"These inputs never vary, so nothing is learnt of them: {quote_some(idle, 10)}."
 
 
 def _check_roles(table: Table, spec: RiskSpec) -> None:

@@ -20,7 +20,7 @@ from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import Validation
-from core.tables.cases import CaseReader, Cases
+from core.tables.cases import CaseOptions, CaseReader, Cases
 from core.tables.table import Exclusion, Table, Value
 
 UNFAMILIAR_SHARE = 0.05
@@ -35,6 +35,7 @@ class EvaluationSpec:
     group_column: str | None = None
     exclude: tuple[Exclusion, ...] = ()
     subgroups: tuple[str, ...] = ()
+    cases: CaseOptions | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def read_evaluation(
     categorical = [item.name for item in first.inputs if item.type == "category"]
     return EvaluationRows(
         rows,
-        [CaseReader(model.inputs).from_table(rows.table) for model in models],
+        [CaseReader(model.inputs).from_table(rows.table, spec.cases) for model in models],
         group_column,
         tuple(divide(rows.table, name, categorical, first.columns) for name in spec.subgroups),
     )

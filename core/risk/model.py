@@ -32,6 +32,7 @@ MESSAGES = {
     " trust the score.",
     "not_low": "Not called low: an ordinary value of {label} could lift the case out of that band.",
 }
+UNLIKE_THE_COHORT = "Not called low: the cohort had nobody with such a value."
 
 
 @storable("drift_reference")
@@ -110,6 +111,12 @@ class RiskModel:
             lifted = self._lifted(values, gaps, (band == LOW) & gaps.any(axis=1))
             self._warn(warnings, "not_low", lifted, gaps)
             band[lifted] = MODERATE
+        for row, found in cases.warnings.items():
+            # A model that never saw a pulse of 25 takes it for better still than one of 55.
+            beyond = [warning.column for warning in found if warning.code == "outside_training"]
+            if beyond and band[row] == LOW:
+                band[row] = MODERATE
+                warnings[row].append(CaseWarning("not_low", beyond[0], UNLIKE_THE_COHORT))
 
         return Assessment(
             score=score,

@@ -11,6 +11,10 @@ from core.state import storable
 from core.tables.table import Exclusion, Table, Value
 
 PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
+UNKNOWN = (
+    *("unknown", "unk", "not known", "missing", "not recorded", "not available", "pending"),
+    *("lost", "lost to follow-up", "lost to follow up"),
+)
 FEWEST_EVENTS = 10
 SHOWN_VALUES = 8
 
@@ -37,7 +41,11 @@ def label_rows(
     table: Table, outcome: Outcome, exclude: Sequence[Exclusion], time_column: str | None = None
 ) -> Labelled:
     kept = table.exclude(exclude)
-    known = kept.take(np.flatnonzero(kept.labels(outcome.column).is_not_null().to_numpy()))
+    recorded = kept.labels(outcome.column).is_not_null().to_numpy()
+    unknown = kept.matches(outcome.column, UNKNOWN) & ~kept.matches(
+        outcome.column, outcome.positive
+    )
+    known = kept.take(np.flatnonzero(recorded & ~unknown))
     timed = (
         known.take(np.flatnonzero(~np.isnan(known.times(time_column)))) if time_column else known
     )
@@ -67,12 +75,21 @@ def label_rows(
     if events.all():
         raise _one_class(f"`positive` takes in every value of {outcome.column!r}.")
     require_events(events, f"{outcome.column!r} has")
-    notes = tuple(
+    notes = [
         f"No row has the positive value {value!r}: check its spelling."
         for value in positive
         if not timed.matches(outcome.column, [value]).any()
-    )
-    return Labelled(timed, Outcome(outcome.column, tuple(positive)), events, dropped, notes)
+    ]
+    notes += table.idle_exclusions(exclude)
+    if unknown.any():
+        notes.append(f"{unknown.sum():,} rows say that the outcome is not known, and are left out.")
+    others = timed.labels(outcome.column).filter(~events).unique().sort().to_list()
+    if len(others) > 1:
+        notes.append(
+            f"These outcomes all count as no event: {_listed(others)}. Exclude any that means"
+            " not known."
+        )
+    return Labelled(timed, Outcome(outcome.column, tuple(positive)), events, dropped, tuple(notes))
 
 
 def require_events(events: Flags, subject: str) -> None:

@@ -64,16 +64,16 @@ class CaseReader:
         self._coders = [Coder(item) for item in inputs]
         self._matcher = Matcher(self.inputs)
         # One comparison with these finds every cell that needs a warning or a refusal.
-        bounds = [
-            (0, LARGEST) if item.type == "category" else (item.floor, item.ceiling)
-            for item in inputs
-        ]
-        self._floors = np.array([-LARGEST if low is None else low for low, _ in bounds])
-        self._ceilings = np.array([LARGEST if high is None else high for _, high in bounds])
+        bounds = [(0, LARGEST) if item.type == "category" else item.familiar for item in inputs]
+        self._floors, self._ceilings = np.reshape(bounds, (-1, 2)).T
 
     def from_records(
-        self, records: Sequence[Mapping[str, Any]], options: CaseOptions | None = None
+        self,
+        records: Sequence[Mapping[str, Any]],
+        options: CaseOptions | None = None,
+        in_one_file: bool = False,
     ) -> Cases:
+        """Only in one file, which one program wrote, do some cases show how to read another."""
         options = options or _DEFAULTS
         matched: dict[tuple[str, ...], list[Any]] = {}  # an absent input's name is None
         rows = []
@@ -88,7 +88,7 @@ class CaseReader:
         has_ids = any(names[-1] is not None for names in matched.values())
         if options.id_column and rows and not has_ids:
             raise unknown_column(options.id_column, records[0])
-        return self._from_cells(columns, list(ids) if has_ids else None, options, None)
+        return self._from_cells(columns, list(ids) if has_ids else None, options, None, in_one_file)
 
     def from_file(
         self, content: bytes, options: CaseOptions | None = None, limits: Limits | None = None
@@ -99,7 +99,7 @@ class CaseReader:
         )
         grid = open_grid(io.BytesIO(content), reading)
         if grid.records:
-            cases = self.from_records(list(grid.records()), options)
+            cases = self.from_records(list(grid.records()), options, in_one_file=True)
         else:
             cases = self._from_grid(grid, options)
         return replace(cases, notes=tuple(reading.notes)) if reading.notes else cases
@@ -163,6 +163,7 @@ class CaseReader:
         ids: list[Any] | None,
         options: CaseOptions,
         separator: str | None,
+        in_one_file: bool = True,
     ) -> Cases:
         proven: list[set[str]] = []  # worked out once, and only if a cell has two readings
 
@@ -171,7 +172,7 @@ class CaseReader:
                 proven.append(self._proven_marks(columns))
             return proven[0]
 
-        context = _context(options, separator, marks)
+        context = _context(options, separator, marks if in_one_file else None)
         coded = [
             coder.code(cells, context) for coder, cells in zip(self._coders, columns, strict=True)
         ]
@@ -179,7 +180,7 @@ class CaseReader:
             values = np.array(coded, dtype=np.float64)
         except OverflowError:  # a whole number of hundreds of digits, which as text is invalid
             texts = [[cell_text(cell) for cell in cells] for cells in columns]
-            return self._from_cells(texts, ids, options, separator)
+            return self._from_cells(texts, ids, options, separator, in_one_file)
         return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
 
     def _proven_marks(self, columns: Sequence[Sequence[Any]]) -> set[str]:
@@ -220,13 +221,14 @@ class CaseReader:
                 warning = CaseWarning("unseen_category", item.name, message)
                 outside[row, place] = False
             else:
-                warning = CaseWarning("outside_training", item.name, _far_outside(item, value))
+                warning = CaseWarning("outside_training", item.name, _outside(item, value))
+                outside[row, place] = not item.credible[0] <= value <= item.credible[1]
             cases.warnings.setdefault(row, []).append(warning)
         return cases
 
 
 def _context(
-    options: CaseOptions, separator: str | None, marks: Callable[[], set[str]] = set
+    options: CaseOptions, separator: str | None, marks: Callable[[], set[str]] | None = set
 ) -> Context:
     said = options.file or _UNSPECIFIED
     return Context(said.decimal, said.date_order, separator, marks)
@@ -252,11 +254,14 @@ def _fault(item: Input, cell: object, marker: float) -> str:
     return f"{text} could be a decimal or thousands. Leave out thousands marks, or set decimal."
 
 
-def _far_outside(item: Input, value: float) -> str:
+def _outside(item: Input, value: float) -> str:
     def shown(number: float) -> str:
         return date_label(math.floor(number) * DAY) if item.type == "date" else f"{number:.6g}"
 
     low, high = item.low or 0.0, item.high or 0.0
+    least, most = item.plausible
+    if not least <= value <= most:
+        return f"{shown(value)} is outside the plausible range, {shown(least)} to {shown(most)}."
     if low <= value <= high:
-        return f"{shown(value)} is far outside all but a few stray values in training."
-    return f"{shown(value)} is far outside the training range, {shown(low)} to {shown(high)}."
+        return f"{shown(value)} is outside all but a few stray values in training."
+    return f"{shown(value)} is outside the training range, {shown(low)} to {shown(high)}."

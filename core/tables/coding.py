@@ -32,7 +32,8 @@ class Context:
     decimal: str | None = None
     date_order: str | None = None
     separator: str | None = None
-    marks: Callable[[], Set[str]] = frozenset  # the decimal marks proven in any of its columns
+    # The decimal marks proven in any of its columns; None where each cell must stand alone.
+    marks: Callable[[], Set[str]] | None = frozenset
 
 
 class Coder:
@@ -46,7 +47,7 @@ class Coder:
         self._codes = {category_key(label): code for label, code in self._exact.items()}
         for pair in _YES_NO:
             if self._codes and self._codes.keys() <= set(pair):  # JSON's true is a `yes`
-                for synonyms in _YES_NO[:2]:
+                for synonyms in _YES_NO[:3]:
                     same = zip(synonyms, pair, strict=True)
                     self._codes |= {
                         new: self._codes[old] for new, old in same if old in self._codes
@@ -119,19 +120,25 @@ class Coder:
     def _settle(self, values: dict[str | None, float], context: Context) -> None:
         """Read the cells that have two readings, where the request and the model leave one."""
         texts = {cell: cell_text(cell) for cell in values if cell is not None}
-        if self.reads == "date":
-            order = context.date_order or self._date_order(texts.values())
-            conventions = {True: order, False: order}
-        else:
-            own = proven_marks(texts.values(), self.item.spelling)
+        has_comma = {"," in texts[cell] for cell in texts if values[cell] == TWO_WAYS}
+        conventions = {
+            comma: self._convention(comma, list(texts.values()), context) for comma in has_comma
+        }
+        if context.marks is None:  # The other cells can still cast doubt, but cannot decide.
             conventions = {
-                comma: self._decimal_mark("," if comma else ".", own, context)
-                for comma in {"," in texts[c] for c in texts if values[c] == TWO_WAYS}
+                comma: found if found == self._convention(comma, [], context) else None
+                for comma, found in conventions.items()
             }
         for cell, text in texts.items():
             if values[cell] == TWO_WAYS:
                 reading = self._readings(text).get(conventions["," in text] or "")
                 values[cell] = TWO_WAYS if reading is None else self._value(reading)
+
+    def _convention(self, comma: bool, witnesses: Sequence[str], context: Context) -> str | None:
+        if self.reads == "date":
+            return context.date_order or self._date_order(witnesses)
+        own = proven_marks(witnesses, self.item.spelling)
+        return self._decimal_mark("," if comma else ".", own, context)
 
     def _date_order(self, texts: Iterable[str]) -> str | None:
         trained = self.item.spelling.date_order
@@ -146,7 +153,8 @@ class Coder:
         if context.decimal:  # unless both training and the column's other cells say otherwise
             trained = spelling.decimal or "."
             return trained if own == {trained} else context.decimal
-        votes = {decimal_mark({written}, own, set() if own else context.marks(), context.separator)}
+        elsewhere = context.marks() if context.marks and not own else set()
+        votes = {decimal_mark({written}, own, elsewhere, context.separator)}
         # Training tells how such a cell is read only if it could have had one.
         if spelling.decimal == written or spelling.thousands:
             votes.add(spelling.decimal)

@@ -1,18 +1,21 @@
 """The columns that a model reads, as training found them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from core.arrays import Coded, Floats
+from core.arrays import Coded, Flags, Floats
 from core.errors import InputError
 from core.state import storable
 from core.tables.cells import quote
 from core.tables.coding import Coder
 from core.tables.columns import Spelling
+from core.tables.numerals import LARGEST
 from core.tables.table import Table
+
+ANY = (-LARGEST, LARGEST)
 
 
 @storable("input")
@@ -25,16 +28,21 @@ class Input:
     high: float | None = None
     missing_share: float = 0.0
     spelling: Spelling = field(default_factory=Spelling)
-    floor: float | None = None  # beyond these two, a value is far outside training
-    ceiling: float | None = None
+    familiar: tuple[float, float] = ANY  # beyond this, a value is outside training
+    credible: tuple[float, float] = ANY  # and beyond this, so far outside as to count as unknown
+    plausible: tuple[float, float] = ANY  # as the job declared; training ignores cells beyond it
     made_of: str = "text"  # what a category's cells were stored as: text, number or date
     identifying: bool = False  # its categories are about one a row, as names or record numbers are
 
 
 def describe_inputs(
-    table: Table, names: Sequence[str], categorical: Collection[str] = ()
+    table: Table,
+    names: Sequence[str],
+    categorical: Collection[str] = (),
+    plausible: Mapping[str, tuple[float, float]] | None = None,
 ) -> tuple[Input, ...]:
-    return tuple(_describe(table, name, name in categorical) for name in names)
+    ranges = plausible or {}
+    return tuple(_describe(table, n, n in categorical, ranges.get(n, ANY)) for n in names)
 
 
 def code_table(inputs: Sequence[Input], table: Table) -> Coded:
@@ -46,10 +54,15 @@ def code_table(inputs: Sequence[Input], table: Table) -> Coded:
             raise InputError(
                 "invalid_value", f"Column {quote(item.name)} does not hold {item.type}s alone."
             )
+        values[implausible(values[:, place], item.plausible), place] = np.nan
     return Coded(values, tuple(len(item.categories) for item in inputs))
 
 
-def _describe(table: Table, name: str, categorical: bool) -> Input:
+def implausible(values: Floats, plausible: tuple[float, float]) -> Flags:
+    return (values < plausible[0]) | (values > plausible[1])
+
+
+def _describe(table: Table, name: str, categorical: bool, plausible: tuple[float, float]) -> Input:
     column, cells = table.column(name), table.values(name)
     item = Input(
         name,
@@ -66,8 +79,14 @@ def _describe(table: Table, name: str, categorical: bool) -> Input:
         )
     if column.type == "number" or column.type == "date":
         if not categorical:
+            item = replace(
+                item, type=column.type, plausible=plausible if column.type == "number" else ANY
+            )
             values = table.times(name)
-            return _with_range(replace(item, type=column.type), values[~np.isnan(values)])
+            kept = values[~(np.isnan(values) | implausible(values, item.plausible))]
+            return _with_range(
+                replace(item, missing_share=1 - len(kept) / max(len(values), 1)), kept
+            )
         item = replace(item, made_of=column.type)
     labels = table.labels(name).drop_nulls().unique().to_list()
     return replace(
@@ -80,14 +99,21 @@ def _describe(table: Table, name: str, categorical: bool) -> Input:
 def _with_range(item: Input, values: Floats) -> Input:
     """The training range, and how far beyond it a value may lie before it draws a warning."""
     if not len(values):
-        return item
+        return replace(item, familiar=item.plausible, credible=item.plausible)
     low, high = float(values.min()), float(values.max())
     # The range of the bulk, so that one age of 65,526 in training does not excuse an age of 700.
     bottom, top = np.quantile(values, [0.001, 0.999], method="nearest")
     span = (top - bottom) or (high - low) or 2 * max(abs(low), 1.0)
     sane = values[(values >= bottom - 10 * span) & (values <= top + 10 * span)]
-    margin = span * (0.75 + 10 / len(values))  # few rows show little of the range
-    floor, ceiling = min(sane.min(), bottom - margin), max(sane.max(), top + margin)
+    least, most = item.plausible
     if low >= 0 and item.type == "number" and len(values) >= 20:
-        floor = max(floor, 0.0)  # negative for the first time: a sentinel such as -1
-    return replace(item, low=low, high=high, floor=float(floor), ceiling=float(ceiling))
+        # A first negative value is a sentinel such as -1. And what never came near zero, such as
+        # a pulse, is not half of the lowest ever seen.
+        least = max(least, sane.min() / 2 if bottom > top / 10 else 0.0)
+
+    def widened(share: float) -> tuple[float, float]:
+        margin = span * (share + 10 / len(values))  # few rows show little of the range
+        lower, upper = min(sane.min(), bottom - margin), max(sane.max(), top + margin)
+        return float(max(least, lower)), float(min(most, upper))
+
+    return replace(item, low=low, high=high, familiar=widened(0.05), credible=widened(0.75))

@@ -51,7 +51,7 @@ def open_sheet(stream: IO[bytes], reading: Reading) -> Grid:
         body = Body(len(layout.header), reading)
         rows, size = islice(_rows(sheet, reading), layout.start, None), batch_rows(sheet.width)
         held: list[Row] = []
-        for row in rows:
+        for row in _unmerged(rows, sheet, layout.start):
             held.append(row)
             if len(held) == size + HEAD_ROWS:  # some stay behind, since they may be a footer
                 yield body.data(held[:size], last=False)
@@ -59,6 +59,22 @@ def open_sheet(stream: IO[bytes], reading: Reading) -> Grid:
         yield body.data(held, last=True)
 
     return Grid(layout.header, blocks)
+
+
+def _unmerged(rows: Iterator[Row], sheet: CalamineSheet, header_rows: int) -> Iterator[Row]:
+    """A cell that is merged down its column shows its value on every row that it spans."""
+    top, left = sheet.start or (0, 0)
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for (first, column), (last, right) in sheet.merged_cell_ranges:
+        if first >= top + header_rows and column == right and left <= column < left + sheet.width:
+            merges.setdefault(first + 1, []).append((column - left, last + 1))
+    spanning: dict[int, tuple[str, int]] = {}
+    for number, cells in rows:
+        spanning |= {place: (cells[place], last) for place, last in merges.get(number, ())}
+        for place, (text, last) in spanning.items():
+            if number <= last:
+                cells[place] = text
+        yield number, cells
 
 
 def _check_archive(stream: IO[bytes], reading: Reading) -> None:
@@ -119,7 +135,7 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
         candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best, most = None, -1
     for name in candidates:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         # The first wins, unless it is a cover or a legend beside a later one.
         if sheet.start is not None and (promise := _promise(sheet, reading)) > 4 * most:
             best, most = sheet, promise

@@ -16,6 +16,7 @@ from core.tables.describe import count_texts, label_texts
 from core.tables.grid import columns_of
 from core.tables.numerals import read_number
 
+CHECKED_VALUES = 20  # A longer list was made by a program, not typed.
 Value = str | float | bool
 
 
@@ -86,6 +87,15 @@ class Table:
             if rule.above is not None:
                 dropped |= self.times(rule.column) > self._bound(rule.column, rule.above)
         return self.take(np.flatnonzero(~dropped))
+
+    def idle_exclusions(self, rules: Sequence[Exclusion]) -> list[str]:
+        """A sentence for each listed value that no row has, since it may be misspelt."""
+        return [
+            f"`exclude` lists {value!r}, which no row of {rule.column!r} has: check its spelling."
+            for rule in rules
+            for value in rule.values[:CHECKED_VALUES]
+            if not self.matches(rule.column, [value]).any()
+        ]
 
     def groups(self, name: str) -> Ints:
         """Each row's group, from 0. A row with none is a group of its own."""

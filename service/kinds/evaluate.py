@@ -6,6 +6,7 @@ from core.arrays import Json
 from core.errors import InputError
 from core.progress import Progress
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evaluation
+from core.tables.cases import CaseOptions
 from schemas.common import plain_fields
 from schemas.risk import EvaluateJob
 from service.kinds import specs
@@ -49,6 +50,7 @@ def _spec(request: EvaluateJob) -> EvaluationSpec:
     return EvaluationSpec(
         **plain_fields(request, "outcome", "positive", "group_column", "subgroups"),
         exclude=specs.exclusions(request.exclude),
+        cases=CaseOptions(absent=request.absent, invalid=request.invalid),
     )
 
 

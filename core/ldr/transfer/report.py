@@ -133,7 +133,7 @@ def compare(held_out: HeldOut) -> Json:
     verdict = "better" if least > 0 else "worse" if most < 0 else "no_better"
     statement = (
         f"The classifier on the representation {WORDS[verdict]} the same one on the raw inputs"
-        f" ({name} {figures['representation']['estimate']:.3f} against"
+        f" (folds pooled, {name} {figures['representation']['estimate']:.3f} against"
         f" {figures['raw']['estimate']:.3f})."
     )
     return found | {"verdict": verdict, "statement": statement}

@@ -87,6 +87,8 @@ def _calibration(report: Json) -> Iterator[Finding]:
         yield "calibration", "caution", f"Probabilities do not match the events seen ({figures})."
     elif doubts:
         yield "calibration", "caution", f"The data cannot confirm the probabilities ({figures})."
+    elif any(not figure["low"] <= 1 <= figure["high"] for _, figure, _ in checks):
+        yield "calibration", "info", f"Probabilities are off, but by little ({figures})."
     else:
         yield "calibration", "info", f"Probabilities are consistent with the events ({figures})."
 

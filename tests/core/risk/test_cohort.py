@@ -97,3 +97,17 @@ def test_dropped_rows_are_counted_and_never_taken_as_negative(table):
 
 def test_a_positive_value_that_no_row_has_is_noted(table):
     assert "'7'" in build_cohort(table, spec_of(positive=("1", "7"))).rows.notes[0]
+
+
+def test_an_unknown_outcome_is_no_survival_and_doubtful_choices_are_noted(tmp_path):
+    row = pl.int_range(pl.len())
+    fate = pl.when(row < 40).then(pl.lit("Unknown")).when(died=1).then(pl.lit("dead"))
+    fate = fate.when(row % 2 == 0).then(pl.lit("home")).otherwise(pl.lit("transferred"))
+    table = table_of(simulate(400).with_columns(fate=fate, shoe=pl.lit(42)), tmp_path)
+    spec = spec_of(outcome="fate", positive=("dead",), exclude=(Exclusion("ward", ("iuc",)),))
+    rows = build_cohort(table, spec).rows
+    assert (len(rows.events), rows.dropped["no_outcome"]) == (360, 40)
+    for note, subject in zip(
+        rows.notes, ("'iuc'", "40 rows", "'transferred'", "shoe"), strict=True
+    ):
+        assert subject in note

@@ -13,7 +13,7 @@ from core.progress import Progress
 from core.risk.bands import BANDS, HIGH, LOW, UNDETERMINED
 from core.risk.revision import revise_bands
 from core.risk.rules import Rule
-from core.risk.spec import BandSettings
+from core.risk.spec import BandSettings, ColumnMeaning
 from core.risk.training import train_risk_model
 from core.state import flatten, restore
 from tests.core.risk.wards import WELL, Regression, cases_of, simulate, spec_of, table_of, train
@@ -93,6 +93,23 @@ def test_one_wild_value_is_scored_and_two_are_not(model):
     assert (band, codes) == ("high", {"outside_training"})
     band, codes = verdict(model, WELL | {"shoe": 900, "lactate": 900})
     assert (band, codes) == ("undetermined", {"outside_training", "far_outside_training"})
+
+
+@pytest.mark.parametrize("change", [{"pulse": 20}, {"pulse": 0}, {"age": 0}, {"temp": 30}])
+def test_a_value_that_the_cohort_never_had_is_never_low(model, change):
+    assert verdict(model, WELL) == ("low", set())
+    assert verdict(model, WELL | change) == ("moderate", {"outside_training", "not_low"})
+
+
+def test_a_declared_range_keeps_codes_out_of_training_and_warns_of_them(tmp_path):
+    coded = pl.when(pl.int_range(pl.len()) % 20 == 0).then(999).otherwise("age").alias("age")
+    declared = {"age": ColumnMeaning(range=(0, 130))}
+    trained = train(simulate(2000).with_columns(coded), tmp_path, columns=declared)
+    blanked = train(simulate(2000).with_columns(coded.replace(999, None)), tmp_path)
+    assert assess(trained.model, WELL).score == assess(blanked.model, WELL).score
+    assert "100 of the values of 'age' lie outside" in trained.report["notes"][0]
+    (warning,) = assess(trained.model, WELL | {"age": 999}).warnings[0]
+    assert warning.message == "999 is outside the plausible range, 0 to 130."
 
 
 def test_an_invalid_case_alone_is_undetermined(model):

@@ -98,6 +98,7 @@ def test_unseen_and_far_outside_values_are_kept_with_a_warning(reader):
     cases = reader.from_records(records)
     assert cases.values.tolist() == [[101, 1, 1], [710, UNSEEN, UNSEEN], [-1, 1, 1]]
     assert {row: [w.code for w in found] for row, found in cases.warnings.items()} == {
+        0: ["outside_training"],
         1: ["outside_training", "unseen_category", "unseen_category"],
         2: ["outside_training"],
     }
@@ -226,3 +227,15 @@ def test_a_stored_cell_that_its_file_left_in_doubt_is_not_guessed():
     stored = upload("x;y\n1.234;1\n")
     with refused("invalid_value", "decimal"):
         reader_of(column(5, 2_000)).from_table(stored.table)
+
+
+@pytest.mark.parametrize("other", ["1,5", "1,234.5"])
+def test_one_json_case_never_decides_how_another_is_read(reader, other):
+    cases = reader.from_records([CASE | {"age": "1,234"}, CASE | {"age": other}], FLAG)
+    assert cases.invalid.tolist() == [True, False]
+
+
+def test_a_value_is_outside_training_before_it_is_far_outside(reader):
+    cases = reader.from_records([CASE | {"age": age} for age in (19, 12, 9, 91, 100, 160)])
+    assert sorted(cases.warnings) == [1, 2, 4, 5]
+    assert np.flatnonzero(cases.outside[:, 0]).tolist() == [2, 5]

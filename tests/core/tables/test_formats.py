@@ -256,3 +256,14 @@ def test_a_formatted_empty_cell_far_away_is_harmless():
 def test_deep_json_is_refused(depth):
     with refused("too_deep"):
         upload('[{"b": 1, "a": ' + "[" * depth + "]" * depth + "}]")
+
+
+@pytest.mark.parametrize(("top", "left"), [(0, 0), (3, 2)])
+def test_a_cell_merged_down_its_column_fills_its_rows(top, left):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["pulse", "ward"], [70], [80], [90], [95, "B"]]):
+            sheet.write_row(top + number, left, row)
+        sheet.merge_range(top + 1, left + 1, top + 2, left + 1, "A")
+    assert upload(file.getvalue()).table.values("ward").to_list() == ["A", "A", None, "B"]
