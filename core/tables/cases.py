@@ -54,6 +54,7 @@ class Cases:
         return len(self.values)
 
 
+Cells = Sequence[Any] | pl.Series
 _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
 
 
@@ -142,24 +143,24 @@ class CaseReader:
             names, None if names == grid.header else grid.header, options, "The file"
         )
         places = {name: place for place, name in enumerate(names)}
-        cells: dict[int, list[Any]] = {places[name]: [] for name in found if name}
+        parts: dict[int, list[Cells]] = {places[name]: [] for name in found if name}
         count = 0
         for block in grid.blocks({}):
             count += len(block)
             if isinstance(block, pl.DataFrame):
-                for place, column in cells.items():
-                    column += block.to_series(place).to_list()
+                for place, column in parts.items():
+                    column.append(block.to_series(place))
             elif block:
                 transposed = list(zip(*block, strict=True))
-                for place, column in cells.items():
-                    column += transposed[place]
-        *columns, ids = (cells[places[name]] if name else [None] * count for name in found)
+                for place, column in parts.items():
+                    column.append(transposed[place])
+        *columns, ids = (_joined(parts[places[name]]) if name else [None] * count for name in found)
         ids = [(cell.strip(PADDING) or None) if isinstance(cell, str) else cell for cell in ids]
         return self._from_cells(columns, ids if found[-1] else None, options, grid.separator)
 
     def _from_cells(
         self,
-        columns: Sequence[Sequence[Any]],
+        columns: Sequence[Cells],
         ids: list[Any] | None,
         options: CaseOptions,
         separator: str | None,
@@ -174,7 +175,10 @@ class CaseReader:
 
         context = _context(options, separator, marks if in_one_file else None)
         coded = [
-            coder.code(cells, context) for coder, cells in zip(self._coders, columns, strict=True)
+            coder.code_texts(cells, context)
+            if isinstance(cells, pl.Series)
+            else coder.code(cells, context)
+            for coder, cells in zip(self._coders, columns, strict=True)
         ]
         try:
             values = np.array(coded, dtype=np.float64)
@@ -183,7 +187,7 @@ class CaseReader:
             return self._from_cells(texts, ids, options, separator, in_one_file)
         return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
 
-    def _proven_marks(self, columns: Sequence[Sequence[Any]]) -> set[str]:
+    def _proven_marks(self, columns: Sequence[Cells]) -> set[str]:
         return {
             mark
             for coder, cells in zip(self._coders, columns, strict=True)
@@ -196,7 +200,7 @@ class CaseReader:
     def _judge(
         self,
         values: Floats,
-        columns: Sequence[Sequence[Any] | pl.Series],
+        columns: Sequence[Cells],
         ids: list[Any] | None,
         options: CaseOptions,
     ) -> Cases:
@@ -232,6 +236,13 @@ def _context(
 ) -> Context:
     said = options.file or _UNSPECIFIED
     return Context(said.decimal, said.date_order, separator, marks)
+
+
+def _joined(parts: list[Cells]) -> Cells:
+    """A large file's text stays in polars, where no cell becomes an object."""
+    if {part.dtype for part in parts if isinstance(part, pl.Series)} == {pl.String()}:
+        return pl.concat([pl.Series(part, dtype=pl.String) for part in parts])
+    return [c for part in parts for c in (part.to_list() if isinstance(part, pl.Series) else part)]
 
 
 def _is_single(cell: object) -> bool:

@@ -70,6 +70,13 @@ class Coder:
             self._settle(values, context)
         return [values[text] for text in texts]
 
+    def code_texts(self, cells: pl.Series, context: Context) -> Floats:
+        """As `code`, reading each distinct text once."""
+        cells = cells.fill_null("")
+        distinct = cells.unique()
+        codes = np.array(self.code(distinct.to_list(), context), dtype=np.float64)
+        return np.asarray(codes[cells.cast(pl.Enum(distinct)).to_physical().to_numpy()])
+
     def code_stored(self, cells: pl.Series, context: Context | None = None) -> Floats:
         if self.item.type == {pl.Float64: "number", pl.Datetime: "date"}.get(
             cells.dtype.base_type()

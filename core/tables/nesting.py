@@ -15,7 +15,9 @@ def check_json_depth(body: bytes, most: int) -> None:
     """Refuse JSON that nests too deeply, at little cost and before any parser sees it."""
     if body.count(b"[") + body.count(b"{") <= most:
         return
-    marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _UNSTRUCTURED)
+    if b"\\" in body:
+        body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = body.translate(None, _UNSTRUCTURED)
     # Two quotes in a row enclose no bracket, or leave none out.
     codes = np.frombuffer(marks.replace(b'""', b""), np.uint8)
     depth, in_string = 0, False

@@ -229,6 +229,16 @@ def test_a_stored_cell_that_its_file_left_in_doubt_is_not_guessed():
         reader_of(column(5, 2_000)).from_table(stored.table)
 
 
+def test_a_large_file_is_read_as_its_records_are(reader):
+    cells = [("71", "yes", "2"), ("", "", ""), ("old", " NO", "7"), ("9000.5", "maybe", "1.0")]
+    rows = [(f"v{n}", *cells[n % 4]) for n in range(8000)]
+    content = "\n".join(map(",".join, [("visit", *CASE), *rows])).encode()
+    records = [dict(zip(("visit", *CASE), row, strict=True)) for row in rows]
+    found, expected = reader.from_file(content, FLAG), reader.from_records(records, FLAG)
+    assert_array_equal(found.values, expected.values)
+    assert (found.ids, found.warnings) == (expected.ids, expected.warnings)
+
+
 @pytest.mark.parametrize("other", ["1,5", "1,234.5"])
 def test_one_json_case_never_decides_how_another_is_read(reader, other):
     cases = reader.from_records([CASE | {"age": "1,234"}, CASE | {"age": other}], FLAG)
