@@ -28,12 +28,13 @@ from tests.service.live import Service, until
 from tests.service.servers import free_ports
 
 BATCH = 10_000
-CONNECTIONS = 8
-BATCH_CONNECTIONS = 4
+CLIENTS = 8
+BATCH_CLIENTS = 4
 SECONDS = 4
 ROUNDS = 3
 PACE_SECONDS = 0.002
 RANK = "/v1/models/pneumonia/rank"
+COLUMNS = "a second: cases; batches as records, CSV"
 JSON, CSV = "application/json", "text/csv"
 
 # With no signature to enforce, which makes mlflow faster.
@@ -85,26 +86,29 @@ def latencies(port: int, requests: list[bytes], count: int, pause: float = 0) ->
     return 1000 * np.array(seconds)
 
 
-def rate(port: int, requests: list[bytes], connections: int) -> float:
-    """Requests a second, from connections that each send again as soon as they are answered."""
+def rate(ports: list[int], requests: list[bytes]) -> float:
+    """Requests a second, from clients that each send again as soon as they are answered."""
+    batches = len(requests) == 1
 
-    def send(line: Line) -> int:
-        for sent, one in enumerate(itertools.cycle(requests)):
-            if time.perf_counter() - started > SECONDS:
-                return sent
-            line.time(one)
-        return 0
+    def send(port: int, seconds: float) -> int:
+        line, end, sent = Line(port), time.perf_counter() + seconds, 0
+        while time.perf_counter() < end:
+            line.time(requests[sent % len(requests)])
+            sent += 1
+            if batches:  # Or a few connections might all stay with one of mlflow's workers.
+                line = Line(port)
+        return sent
 
-    lines = [Line(port) for _ in range(connections)]
-    with ThreadPoolExecutor(connections) as pool:
-        for _ in range(2):  # so that every process that will answer has started
-            list(pool.map(lambda line: line.time(requests[0]), lines))
+    clients = ports * ((BATCH_CLIENTS if batches else CLIENTS) // len(ports))
+    with ThreadPoolExecutor(len(clients)) as pool:
+        list(pool.map(send, clients, itertools.repeat(1)))  # to start every process that answers
         started = time.perf_counter()
-        return sum(pool.map(send, lines)) / (time.perf_counter() - started)
+        sent = sum(pool.map(send, clients, itertools.repeat(SECONDS)))
+        return sent / (time.perf_counter() - started)
 
 
 def show(name: str, *figures: float) -> None:
-    print(f"{name:<62}", *(f"{figure:>10,.2f}" for figure in figures), flush=True)
+    print(f"{name:<68}", *(f"{figure:>10,.2f}" for figure in figures), flush=True)
 
 
 def settle(service: Service) -> None:
@@ -189,8 +193,8 @@ def mlflow_variables(environment: Path) -> dict[str, str]:
 
 def mlflow_rates(
     environment: Path, training: pl.DataFrame, new: pl.DataFrame, folder: Path
-) -> list[float]:
-    """For single cases and for each format of batch, its best over its numbers of workers."""
+) -> list[list[float]]:
+    """From one worker, which is its default, and from two."""
     # CatBoost takes no missing category.
     training, new = (t.with_columns(pl.col(pl.String).fill_null("none")) for t in (training, new))
     training.write_csv(folder / "training.csv")
@@ -204,22 +208,28 @@ def mlflow_rates(
     def records(table: pl.DataFrame) -> bytes:
         return request("/invocations", {"dataframe_records": table.to_dicts()})
 
+    singles = [split(row) for row in new.head(1000).iter_slices(1)]
+    loads = (singles, [records(new)], [request("/invocations", new.write_csv())], [split(new)])
     rates = []
-    for workers in sorted({1, psutil.cpu_count() or 1}):
+    for workers in (1, 2):
         with mlflow_serving(environment, folder / "catboost", workers) as port:
-            singles = [split(row) for row in new.head(1000).iter_slices(1)]
-            batches = (records(new), split(new), request("/invocations", new.write_csv()))
-            rates.append(
-                [
-                    rate(port, singles, CONNECTIONS),
-                    *(rate(port, [b], BATCH_CONNECTIONS) for b in batches),
-                ]
-            )
-        show(
-            f"mlflow --workers {workers}, a second: cases; batches as records, split, CSV",
-            *rates[-1],
-        )
-    return list(np.max(rates, axis=0))
+            rates.append([rate([port], load) for load in loads])
+        show(f"mlflow --workers {workers}: {COLUMNS}, split", *rates[-1])
+    return rates
+
+
+def own_rates(service: Service, loads: list[list[bytes]]) -> list[list[float]]:
+    """From one API process, and from two replicas."""
+    rates = [[rate([service.http.base_url.port], load) for load in loads]]
+    show(f"Wardrank, 1 API: {COLUMNS}", *rates[-1])
+    replica = Service(service.folder / "replica", workers=0, data_dir=service.data_dir)
+    replica.apart = service.apart
+    with replica:
+        settle(replica)
+        ports = [each.http.base_url.port for each in (service, replica)]
+        rates.append([rate(ports, load) for load in loads])
+    show(f"Wardrank, 2 APIs: {COLUMNS}", *rates[-1])
+    return rates
 
 
 def main() -> None:
@@ -244,19 +254,16 @@ def main() -> None:
             show("first ranking after a start, ms", *latencies(port, singles, 1))
             settle(service)
             show_latencies(service, singles, job)
-            batches = ({"cases": new.to_dicts()}, new.write_csv())
-            ours = [rate(port, singles, CONNECTIONS)]
-            ours += [
-                rate(port, [request(RANK, batch, key)], BATCH_CONNECTIONS) for batch in batches
+            batches = [
+                [request(RANK, b, key)] for b in ({"cases": new.to_dicts()}, new.write_csv())
             ]
-            show("Wardrank, a second: cases; batches as JSON, CSV", *ours)
+            ours = own_rates(service, [singles, *batches])
             show_memory(service, singles, options.requests)
         if options.mlflow:
             training = cohort.select(*job["inputs"], outcome=job["outcome"])
-            single, records, split, csv = mlflow_rates(options.mlflow, training, new, Path(folder))
-            ratios = np.divide(ours, [single, records, csv])
-            show("ratios: cases; batches as records, CSV", *ratios)
-            show("ratio: our JSON records to its split JSON", ours[1] / split)
+            theirs = mlflow_rates(options.mlflow, training, new, Path(folder))
+            for count, own, peer in zip((1, 2), ours, theirs, strict=True):
+                show(f"ratios, {count} against {count}", *np.divide(own, peer[:3]))
 
 
 if __name__ == "__main__":
