@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -12,7 +13,7 @@ from core.parallel import available_cores
 from core.state import storable
 from core.tables.encoder import BLOCK_ROWS
 
-PARALLEL_BLOCKS = 8  # the fewest that repay starting threads
+THREAD_ROWS = 2600  # a thread's block; on shorter ones, threads spend their time passing the GIL
 
 
 class Scorer(Protocol):
@@ -57,9 +58,16 @@ def find_embedder(scorer: Scorer) -> Embedder | None:
 
 def in_blocks(function: Callable[[Floats], Floats | Floats32], values: Floats) -> Floats:
     """Apply a row-wise function a block at a time, so that memory does not grow with the rows."""
-    blocks = [values[i : i + BLOCK_ROWS] for i in range(0, max(len(values), 1), BLOCK_ROWS)]
-    if len(blocks) < PARALLEL_BLOCKS or (cores := available_cores()) == 1:
-        return np.concatenate([function(block) for block in blocks], dtype=np.float64)
-    # Scoring calls no BLAS, so it skips the milliseconds that `parallel_map` takes to limit it.
-    with ThreadPoolExecutor(cores) as pool:
-        return np.concatenate(list(pool.map(function, blocks)), dtype=np.float64)
+    if len(values) > THREAD_ROWS and (cores := available_cores()) > 1:
+        rounds = -(-len(values) // (cores * THREAD_ROWS))
+        results = list(_threads(cores).map(function, np.array_split(values, cores * rounds)))
+    else:
+        starts = range(0, max(len(values), 1), BLOCK_ROWS)
+        results = [function(values[start : start + BLOCK_ROWS]) for start in starts]
+    return np.concatenate(results, dtype=np.float64)
+
+
+@cache
+def _threads(cores: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads and limiting BLAS would cost as much as they save on a batch."""
+    return ThreadPoolExecutor(cores, thread_name_prefix="scoring")

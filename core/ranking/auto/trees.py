@@ -108,12 +108,16 @@ def _walk(
 ) -> None:
     """Fill `total` with the log-odds of the trees' mean chance."""
     nodes = np.empty(len(total), dtype=np.uint32)
+    # Flat arrays and unsigned indices save a multiplication and a sign test on every step.
+    cells, pairs, cases = x.ravel(), links.ravel(), np.uint64(len(total))
+    one, two = np.uint64(1), np.uint64(2)
     for root in roots:
         nodes[:] = root
         for _ in range(depth):
-            for i in range(len(total)):
-                node = nodes[i]
-                nodes[i] = links[node, 1] + (x[links[node, 0], i] > thresholds[node])
+            for i in range(cases):
+                node = np.uint64(nodes[i])
+                above = cells[pairs[two * node] * cases + i] > thresholds[node]
+                nodes[i] = pairs[two * node + one] + np.uint32(above)
         for i in range(len(total)):
             total[i] += chances[nodes[i]]
     for i in range(len(total)):

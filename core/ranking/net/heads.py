@@ -58,7 +58,7 @@ def build_objective(heads: Sequence[Head]) -> loops.Objective:
         if head.kind == "category":
             column = np.where(column >= 0, column == np.arange(head.levels), np.nan)
         targets[:, start:end] = column
-    links = np.zeros(padded(ends[-1]), dtype=np.int64)
+    links = np.zeros(padded(ends[-1]), dtype=np.int32)
     links[: ends[-1]] = np.repeat([LINKS[head.kind] for head in heads], sizes)
     weights = np.repeat([head.weight for head in heads], sizes)
     boosts = weights * np.repeat([head.event_weight - 1 for head in heads], sizes)

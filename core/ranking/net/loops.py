@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.arrays import Floats32, Ints
 from core.compiled import VECTORISE, compiled
@@ -42,7 +43,7 @@ class Objective(NamedTuple):
     """What the outputs should be, and how much each matters."""
 
     targets: Floats32  # (rows, outputs), NaN where masked
-    links: Ints
+    links: NDArray[np.int32]
     weights: Floats32
     event_boosts: Floats32  # added to the weight where the target is 1
     softmaxes: Ints  # (heads, 2): the first output of each, and the one after its last
@@ -119,7 +120,6 @@ def compare(net: Workspace, objective: Objective, rows: Ints) -> Floats32:
     targets, links, weights, boosts, softmaxes = objective
     share = f32(1 / count)
     used = width if targets.shape[1] > 2 else targets.shape[1]  # padding makes a long loop quicker
-    errors[:] = 0
     for i in range(count):
         for j in range(used):
             odds = fast_exp(outputs[i, j])
@@ -137,7 +137,7 @@ def compare(net: Workspace, objective: Objective, rows: Ints) -> Floats32:
             target = targets[row, j]
             error = (errors[i, j] - target) * (weights[j] + boosts[j] * target) * share
             errors[i, j] = error if target == target else f32(0)
-        for j in range(targets.shape[1], used):
+        for j in range(np.uint64(targets.shape[1]), np.uint64(width)):
             errors[i, j] = 0
     return errors
 
