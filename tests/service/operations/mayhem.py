@@ -14,14 +14,15 @@ from tests.service.cohorts import cases, risk_job
 from tests.service.live import until
 from tests.service.operations.watching import scores
 
-SHARES = {
-    "job process": 40,
-    "worker process": 30,
-    "worker machine": 25,
-    "file process": 30,
-    "batch process": 15,
-    "api machine": 15,
-    "database": 45,
+# A new process spends seconds on its imports, so the dearer kills are the rarer ones.
+WEIGHTS = {
+    "job process": 3,
+    "worker process": 2,
+    "worker machine": 1,
+    "file process": 3,
+    "batch process": 2,
+    "api machine": 1,
+    "database": 4,
 }
 PROGRAMS = {
     "job process": "job_tasks",
@@ -37,7 +38,6 @@ UNFINISHED_JOBS = 3
 def mayhem(cluster, kills, seed):
     """Returns how many of each kind of process were killed."""
     chance, done, killed, restarts = random.Random(seed), threading.Event(), Counter(), {}
-    to_come = chance.sample(list(SHARES), kills, counts=SHARES.values())
 
     def revive():
         for member in cluster.members:
@@ -69,14 +69,13 @@ def mayhem(cluster, kills, seed):
     with ThreadPoolExecutor(1 + len(cluster.members)) as pool:
         client = pool.submit(keep_working, cluster, random.Random(seed), done)
         try:
-            deadline = time.monotonic() + 60 + 10 * kills
-            while to_come and not client.done() and time.monotonic() < deadline:
-                target = chance.choice(to_come)
-                if kill(target):  # One that is not running just now has its turn later.
-                    to_come.remove(target)
+            for _ in range(100 * kills):
+                (target,) = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+                if kill(target):
                     killed[target] += 1
                     time.sleep(chance.uniform(0, 2 * MEAN_PAUSE_SECONDS))
-                time.sleep(0.05)
+                if killed.total() == kills or client.done():
+                    break
         finally:
             done.set()
         for task in (client, *restarts.values()):
