@@ -55,7 +55,7 @@ class Job(Reply):
     progress: float
     stage: str
     curve: list[float]
-    """The halt-set error after each epoch of one of the models in training."""
+    """One fold's held-out error after each epoch or, for `auto`, after each member."""
     attempts: int
     error: JobError | None
     result: dict[str, Any] | None

@@ -55,6 +55,7 @@ class AutoRanker(RiskMethod):
                 folds,
                 most_rows=min(len(rows), FOLD_ROWS),
                 deadline=deadline,
+                metric=self.metric,
                 seed=self.seed,
                 progress=trying,
             )

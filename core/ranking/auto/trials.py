@@ -15,6 +15,7 @@ from core.ranking.auto.families import ESSENTIAL, FAMILIES
 from core.ranking.auto.features import Features
 from core.ranking.auto.lessons import Lesson, prepare_lessons, sample_rows
 from core.ranking.cohort import Cohort
+from core.ranking.metrics import Metric
 from core.ranking.scorer import in_blocks
 from core.splits import Fold
 
@@ -34,6 +35,7 @@ def run_trials(
     *,
     most_rows: int,
     deadline: float,
+    metric: Metric,
     seed: int,
     progress: Progress,
 ) -> Trials:
@@ -54,6 +56,15 @@ def run_trials(
     lessons = parallel_map(prepare, range(len(folds)))
     features = [plain.encoded.features for plain, *_ in lessons]
 
+    watched = cohort.outcome[folds[-1].test]
+    so_far: list[Floats] = []
+
+    def trace(scores: Floats) -> None:
+        """The validation curve: on one fold, the plain mean of the members tried so far."""
+        so_far.append(scores)
+        if watched.any() and not watched.all():
+            progress.trace(metric.error(watched, np.mean(so_far, axis=0)))
+
     def attempt(job: int) -> list[tuple[Member, Floats]]:
         name, with_tasks, k = jobs[job]
         results = []
@@ -62,6 +73,8 @@ def run_trials(
             tested = cohort.inputs.values[folds[k].test]
             for member in FAMILIES[name].fit(lessons[k][with_tasks], seed):
                 results.append((member, _predict(features[k], member, tested)))
+                if k == len(folds) - 1:
+                    trace(results[-1][1])
         parts[len(folds) + job].reach(1.0)
         return results
 

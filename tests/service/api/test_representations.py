@@ -8,6 +8,8 @@ from tests.service.cohorts import MARKERS, cases, ldr_job, tumours
 from tests.service.live import unique
 from tests.service.problems import refusal
 
+pytestmark = pytest.mark.one_backend
+
 NEW = tumours(60, seed=1)
 
 
@@ -57,7 +59,11 @@ def test_the_map_and_report_describe_the_training_rows(service, extractor):
     found = service.call("GET", f"/v1/models/{extractor}/map")
     assert len(found["x"]) == len(found["y"]) == len(found["columns"]["family"]) == 240
     report = service.call("GET", f"/v1/models/{extractor}/report")
-    assert report["map"]["stress"] < 0.2
+    # The subtypes are the corners of an octahedron, which no flat map can show faithfully.
+    assert report["map"]["stress"] == pytest.approx(0.22, abs=0.05)
+    assert any(
+        "stress" in found["text"] for found in report["findings"] if found["level"] == "caution"
+    )
     assert "subtype" in service.http.get(f"/v1/models/{extractor}/report.html").text
     schema = service.call("GET", f"/v1/models/{extractor}/schema")
     assert [item["name"] for item in schema["inputs"]] == MARKERS

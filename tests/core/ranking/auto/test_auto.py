@@ -29,6 +29,13 @@ def test_related_tasks_help_and_the_twin_is_the_model_without_them():
     assert not taught.scorer.holds_cases
 
 
+def test_the_validation_curve_has_a_point_for_each_member_tried():
+    cohort, progress = simulate(200), Progress()
+    fit = AutoRanker().cross_fit(cohort, plan_folds(cohort, 0), progress)
+    assert len(progress.curve) == 14
+    assert progress.curve[-1] == pytest.approx(1 - auroc(cohort.outcome, fit.out_of_fold), abs=0.2)
+
+
 def test_no_member_sees_anything_of_the_rows_that_test_it():
     cohort = simulate(200)
     folds = plan_folds(cohort, 0)[:2]
@@ -37,7 +44,9 @@ def test_no_member_sees_anything_of_the_rows_that_test_it():
     outcome[test], tasks[test] = ~outcome[test], tasks[test[::-1]]
     changed = replace(cohort, outcome=outcome, tasks=Coded(tasks, cohort.tasks.levels))
     before, after = (
-        run_trials(c, folds, most_rows=150, deadline=np.inf, seed=0, progress=Progress()).scores
+        run_trials(
+            c, folds, most_rows=150, deadline=np.inf, metric=Metric(), seed=0, progress=Progress()
+        ).scores
         for c in (cohort, changed)
     )
     for candidate, scores in before.items():
