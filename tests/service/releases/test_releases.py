@@ -19,8 +19,10 @@ def assert_holds(found, recorded):
     elif isinstance(recorded, list):
         for pair in zip(found, recorded, strict=True):
             assert_holds(*pair)
-    else:
+    elif isinstance(recorded, float):
         assert found == pytest.approx(recorded, rel=1e-3, abs=1e-3)
+    else:
+        assert found == recorded
 
 
 @pytest.mark.parametrize("release", RELEASES)
