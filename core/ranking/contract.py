@@ -63,6 +63,10 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         """Learn from these rows alone. Runs on several threads at once, so leaves `self` be."""
 
+    def options(self) -> Json:
+        """The keywords that a job's `options` may set, with their values."""
+        return {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
+
     def check_options(self) -> None:
         """Raise `InputError` for an option out of range. Cheap enough to run at submission."""
 

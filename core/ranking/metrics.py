@@ -10,6 +10,10 @@ from core.arrays import Flags, Floats
 MetricName = Literal["auroc", "average_precision", "lowest_risk_rate"]
 
 
+def has_both_classes(outcome: Flags) -> bool:
+    return bool(outcome.any() and not outcome.all())
+
+
 def _tie_blocks(outcome: Flags, scores: Floats) -> tuple[Floats, Floats]:
     """The number of events and of rows at each distinct score, lowest score first."""
     order = np.argsort(scores)

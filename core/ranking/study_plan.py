@@ -111,7 +111,7 @@ def trial_seeds(spec: StudySpec) -> list[int]:
 
 def _check_spec(spec: StudySpec) -> None:
     _require(spec.method in TASK_WEIGHTS, f"A study's method is one of {', '.join(TASK_WEIGHTS)}.")
-    known = sorted(METHODS[spec.method]().get_params().keys() - {"metric", "seed"})
+    known = sorted(METHODS[spec.method]().options())
     for name in spec.options:
         _require(name in known, f"{spec.method} has no option {name!r}; it has {', '.join(known)}.")
     _require(

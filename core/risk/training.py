@@ -53,7 +53,7 @@ def make_method(spec: RiskSpec) -> RiskMethod:
             "unknown_method", f"There is no method {spec.method!r}. Use {', '.join(METHODS)}."
         )
     method: RiskMethod = METHODS[spec.method](metric=spec.metric, seed=spec.seed)
-    known = sorted(set(method.get_params()) - {"metric", "seed"})
+    known = sorted(method.options())
     for name in spec.options:
         if name not in known:
             raise InputError(

@@ -6,7 +6,7 @@ from core.arrays import Json
 from core.errors import InputError
 from core.progress import Progress
 from core.tables.cases import CaseReader, Cases
-from core.tables.export import write_table
+from core.tables.export import SHEET_ROWS, write_table
 from core.tables.table import Table
 from schemas.jobs import ScoreJob
 from service.kinds import specs
@@ -16,7 +16,7 @@ from service.scoring.findings import case_options, examine
 from service.scoring.layout import as_frame
 
 XLSX_ROWS_BY_DEFAULT = 100_000
-XLSX_ROWS = 2**20 - 1
+XLSX_ROWS = SHEET_ROWS - 1  # less the header
 
 
 def check(context: Context, request: ScoreJob) -> Json:

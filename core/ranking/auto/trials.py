@@ -15,7 +15,7 @@ from core.ranking.auto.families import ESSENTIAL, FAMILIES
 from core.ranking.auto.features import Features
 from core.ranking.auto.lessons import Lesson, prepare_lessons, sample_rows
 from core.ranking.cohort import Cohort
-from core.ranking.metrics import Metric
+from core.ranking.metrics import Metric, has_both_classes
 from core.ranking.scorer import in_blocks
 from core.splits import Fold
 
@@ -62,7 +62,7 @@ def run_trials(
     def trace(scores: Floats) -> None:
         """The validation curve: on one fold, the plain mean of the members tried so far."""
         so_far.append(scores)
-        if watched.any() and not watched.all():
+        if has_both_classes(watched):
             progress.trace(metric.error(watched, np.mean(so_far, axis=0)))
 
     def attempt(job: int) -> list[tuple[Member, Floats]]:

@@ -17,7 +17,7 @@ from core.ranking.kernel.criterion import Criterion, MainLoss, squared_error_los
 from core.ranking.kernel.descent import descend
 from core.ranking.kernel.scorer import CaseBase, KernelScorer
 from core.ranking.kernel.smooth_ranks import smooth_rank_loss
-from core.ranking.metrics import Metric
+from core.ranking.metrics import Metric, has_both_classes
 from core.ranking.sampling import stratified_order
 from core.ranking.scorer import Scorer
 from core.ranking.soft_ranks import soft_rank_loss
@@ -65,7 +65,7 @@ class KernelRanker(RiskMethod):
 
         step, weights = 0, np.ones(len(encoder))
         # With all the events in one group there are none to halt on, so nothing is learned.
-        if _has_both(cohort.outcome[split.train]) and _has_both(cohort.outcome[halt]):
+        if has_both_classes(cohort.outcome[split.train]) and has_both_classes(cohort.outcome[halt]):
             train, cases, probes = cohort.take(split.train), features[split.train], features[halt]
 
             def halt_error(point: tuple[int, Floats]) -> float:
@@ -85,7 +85,7 @@ class KernelRanker(RiskMethod):
 
     def summarise(self, scorers: list[Scorer]) -> Json:
         kernels = [scorer for scorer in scorers if isinstance(scorer, KernelScorer)]
-        options = {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
+        options = self.options()
         return {
             **super().summarise(scorers),
             **options,
@@ -135,10 +135,6 @@ class KernelRanker(RiskMethod):
 
     def _case_base(self, features: Floats32, outcome: Flags, weights: Floats) -> CaseBase:
         return CaseBase.of(features, outcome, weights / self.kernel_width**2, self.neighbours)
-
-
-def _has_both(outcome: Flags) -> bool:
-    return bool(outcome.any() and not outcome.all())
 
 
 def _input_weights(weights: Floats, features: Floats32, encoder: Encoder, inputs: int) -> Floats:

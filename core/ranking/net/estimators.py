@@ -11,7 +11,7 @@ from core.arrays import Flags, Floats, Floats32, Ints, Json
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.contract import AUROC, RiskMethod, require
-from core.ranking.metrics import Metric
+from core.ranking.metrics import Metric, has_both_classes
 from core.ranking.net.heads import Head, task_heads
 from core.ranking.net.losses import pairwise_loss, rankprop_targets
 from core.ranking.net.network import NetScorer, Network
@@ -48,7 +48,7 @@ class _HaltedNet(RiskMethod):
         require(self.hidden is None or 1 <= self.hidden <= 4096, "hidden", "from 1 to 4,096")
 
     def summarise(self, scorers: list[Scorer]) -> Json:
-        options = {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
+        options = self.options()
         return super().summarise(scorers) | options
 
     def _fit_net(
@@ -57,7 +57,7 @@ class _HaltedNet(RiskMethod):
         self.check_options()
         split = cohort.design.halt(HALT_SHARE, seed)
         train, halt = cohort.take(split.train), cohort.take(split.test)
-        if not (_has_both(train.outcome) and _has_both(halt.outcome)):
+        if not (has_both_classes(train.outcome) and has_both_classes(halt.outcome)):
             train = halt = cohort  # All the events are in one group: there is none to hold out.
         encoder = Encoder.fit(train.inputs, PIECES)
         if subsample:
@@ -184,10 +184,6 @@ class NetRanker(_HaltedNet):
 
 def _first_output(network: Network, features: Floats32) -> Floats:
     return network.outputs(features)[:, 0].astype(np.float64)
-
-
-def _has_both(outcome: Flags) -> bool:
-    return bool(outcome.any() and not outcome.all())
 
 
 def _balanced_rows(outcome: Flags, seed: int) -> Ints:
