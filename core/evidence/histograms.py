@@ -9,7 +9,7 @@ from core.arrays import UNSEEN, Coded, Flags, Floats, Ints
 from core.compiled import compiled
 from core.evidence.ordinary import Ordinary
 from core.evidence.privacy import shared_quantiles
-from core.state import storable
+from core.formats.state import storable
 
 QUANTILES = (0.01, *(np.arange(1, 10) / 10), 0.99)
 EDGES = 12

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from core.arrays import Floats
-from core.state import storable
+from core.formats.state import storable
 
 
 @storable("score_scale")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats
+from core.formats.state import storable
 from core.ldr.layers import Affine
 from core.ldr.networks import ClassCalibration, Network, calibrate
 from core.ranking.scorer import in_blocks
-from core.state import storable
 from core.tables.encoder import Encoder
 
 

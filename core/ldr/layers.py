@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.compiled import VECTORISE, compiled
-from core.state import storable
+from core.formats.state import storable
 
 
 @storable("affine")

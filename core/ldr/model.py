@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats
+from core.formats.state import storable
 from core.ldr.atlas import Atlas
 from core.ldr.extractor import Extractor
 from core.ldr.networks import class_spans
 from core.ldr.predictions import Classification, LabelSet, Placement, Prediction, find_undetermined
 from core.ldr.sketch import RowSketch
-from core.state import storable
 from core.tables.cases import Cases
 from core.tables.inputs import Input
 

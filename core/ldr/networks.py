@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from core.arrays import Floats
+from core.formats.state import storable
 from core.ldr.layers import Affine, GaussianBasis
 from core.ranking.net.network import Network as Net
-from core.state import storable
 
 
 def class_spans(sizes: tuple[int, ...]) -> list[slice]:

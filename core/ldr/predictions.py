@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import UNSEEN, Flags, Floats
-from core.state import storable
+from core.formats.state import storable
 from core.tables.cases import Cases, CaseWarning
 from core.tables.inputs import Input
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Flags, Floats
-from core.state import storable
+from core.formats.state import storable
 
 
 @storable("row_sketch")

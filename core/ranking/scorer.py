@@ -9,8 +9,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from core.arrays import Floats, Floats32
+from core.formats.state import storable
 from core.parallel import available_cores
-from core.state import storable
 from core.tables.encoder import BLOCK_ROWS
 
 THREAD_ROWS = 2600  # a thread's block; on shorter ones, threads spend their time passing the GIL

@@ -8,10 +8,10 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Ints
 from core.evidence.low_risk import Cuts
+from core.formats.state import storable
 from core.risk.rules import CodedRule, code_rules
 from core.risk.spec import BandSettings
 from core.risk.validation import Validation
-from core.state import storable
 from core.tables.inputs import Input
 
 BANDS = ("low", "moderate", "high", "undetermined")

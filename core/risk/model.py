@@ -12,6 +12,7 @@ from core.evidence.contributions import contributions
 from core.evidence.histograms import Histograms
 from core.evidence.ordinary import Ordinary
 from core.evidence.scale import ScoreScale
+from core.formats.state import storable
 from core.ldr.atlas import Atlas
 from core.ldr.sketch import RowSketch
 from core.ranking.scorer import Embedder, Scorer, find_embedder
@@ -21,7 +22,6 @@ from core.risk.outcome import Outcome
 from core.risk.spec import About, ColumnMeaning
 from core.risk.trust import MOST_OUTSIDE, Trust, could_be_lifted
 from core.risk.wording import Wording
-from core.state import storable
 from core.tables.cases import Cases, CaseWarning
 from core.tables.inputs import Input
 

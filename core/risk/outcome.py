@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Flags
 from core.errors import InputError
-from core.state import storable
+from core.formats.state import storable
 from core.tables.table import Exclusion, Table, Value
 
 PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats
 from core.errors import InputError
-from core.state import storable
+from core.formats.state import storable
 from core.tables.inputs import Input
 from core.tables.table import Value
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from core.arrays import Json
 from core.errors import InputError
+from core.formats.state import storable
 from core.ranking.metrics import Metric
 from core.risk.rules import Rule
-from core.state import storable
 from core.tables.table import Exclusion, Value
 
 

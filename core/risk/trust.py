@@ -7,8 +7,8 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Ints
 from core.evidence.ordinary import Ordinary
+from core.formats.state import storable
 from core.risk.rules import CodedRule
-from core.state import storable
 
 WHOLE = 1_000_000  # weights are integers, so that their sum is the same in any batch
 # The share of the weight that a case may lack: in one input, in several, and where `MANY` of them

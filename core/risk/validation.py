@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from core.arrays import Flags, Floats, Ints
 from core.evidence.intervals import Sampling
 from core.evidence.overlap import Fingerprints
+from core.formats.state import storable
 from core.risk.subgroups import Subgroups
-from core.state import storable
 
 
 @storable("validation")

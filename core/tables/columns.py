@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from core.errors import InputError
-from core.state import storable
+from core.formats.state import storable
 from core.tables.cells import name_key, quote
 from core.tables.options import ColumnType
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from core.arrays import Coded, Floats, Floats32, Ints
 from core.compiled import compiled
-from core.state import storable
+from core.formats.state import storable
 
 # What a feature makes of its input x, where z = (x - start) / width.
 SCALED = 0  # z, bent smoothly so that it never passes CLIP

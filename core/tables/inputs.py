@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Coded, Flags, Floats
 from core.errors import InputError
-from core.state import storable
+from core.formats.state import storable
 from core.tables.cells import quote
 from core.tables.coding import Coder
 from core.tables.columns import Spelling

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from core.arrays import Json
-from core.state import flatten
+from core.formats.state import flatten
 from core.tables.ingest import ingest
 from schemas.datasets import DatasetOptions
 from service.datasets.options import dataset_options

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.arrays import Json
-from core.state import restore
+from core.formats.state import restore
 from core.tables.columns import Column
 from core.tables.table import Table, plain_rows
 from schemas import datasets as schemas

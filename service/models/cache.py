@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import structlog
 
 from core.compiled import compiled
-from core.state import flatten
+from core.formats.state import flatten
 from core.tables.cases import CaseReader
 from service.failures import Failure
 from service.models.files import ModelFiles

@@ -12,8 +12,8 @@ import polars as pl
 
 from core.arrays import Json
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.risk.validation import Validation
-from core.state import flatten, restore
 from service.errors import NotFound
 from service.hospital.mapping.inputs import model_inputs
 from service.models.registry import Draft

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import InputError
+from core.formats.state import storable
 from core.ldr.atlas import Atlas
 from core.ldr.layers import Affine, GaussianBasis
 from core.ldr.model import LdrModel
@@ -16,7 +17,6 @@ from core.ldr.sketch import RowSketch
 from core.ranking.scorer import Embedder, in_blocks
 from core.risk.assessment import Assessment
 from core.risk.model import RiskModel
-from core.state import storable
 from core.tables.cases import Cases
 from core.tables.inputs import Input
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Floats32
+from core.formats.state import storable
 from core.ranking.auto.features import Features
 from core.ranking.auto.trees import BoostedTrees, Forest
 from core.ranking.net.network import Network
 from core.ranking.scorer import in_blocks
-from core.state import storable
 
 
 @storable("net_member")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Floats32, Ints
-from core.state import storable
+from core.formats.state import storable
 from core.tables.encoder import Encoder
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from core.arrays import Floats32
 from core.compiled import compiled
-from core.state import storable
+from core.formats.state import storable
 
 Indices = NDArray[np.uint32]
 

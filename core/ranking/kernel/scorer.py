@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Floats32
+from core.formats.state import storable
 from core.ranking.kernel.loops import measure, regress
-from core.state import storable
 from core.tables.encoder import Encoder
 
 

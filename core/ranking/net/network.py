@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from core.arrays import Floats, Floats32
+from core.formats.state import storable
 from core.ranking.net import loops
 from core.ranking.net.product import LANES, padded
 from core.ranking.scorer import in_blocks
-from core.state import storable
 from core.tables.encoder import Encoder
 
 Activation = Literal["linear", "relu", "tanh"]

@@ -8,11 +8,11 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.ldr import points
 from core.ldr.cohort import build_ldr_cohort
 from core.ldr.plot import map_png
 from core.ldr.spec import LabelSpec
-from core.state import flatten, restore
 from core.tables.cases import CaseOptions
 from core.tables.table import Exclusion
 from tests.core.ldr.grids import INPUTS, cases_of, grid, spec_of, table_of, train

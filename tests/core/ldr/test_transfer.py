@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.ldr.spec import TransferSpec
 from core.ldr.transfer.cohort import build_transfer_cohort
 from core.ldr.transfer.training import train_transfer_model
@@ -14,7 +15,6 @@ from core.risk.bands import HIGH
 from core.risk.revision import revise_bands
 from core.risk.spec import BandSettings, RiskSpec
 from core.risk.training import train_risk_model
-from core.state import flatten, restore
 from core.tables.table import Exclusion
 from tests.core.ldr.grids import INPUTS, cases_of, grid, table_of, train
 

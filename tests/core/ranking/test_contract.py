@@ -14,12 +14,12 @@ from threadpoolctl import threadpool_limits
 from core import parallel
 from core.arrays import UNSEEN, Coded
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.progress import Progress
 from core.ranking.contract import plan_folds
 from core.ranking.metrics import auroc
 from core.ranking.registry import METHODS
 from core.ranking.scorer import find_embedder
-from core.state import flatten, restore
 from tests.core.ranking.cohorts import auroc_on, cross_fit, simulate
 
 TRAIN, NEW = simulate(400), simulate(5000, seed=1)

@@ -9,13 +9,13 @@ from scipy.stats import rankdata
 
 from core.errors import InputError
 from core.examples.pneumonia import BEDSIDE, simulate_cohort, simulate_waiting_room
+from core.formats.state import flatten, restore
 from core.progress import Progress
 from core.risk.bands import BANDS, HIGH, LOW, UNDETERMINED
 from core.risk.revision import revise_bands
 from core.risk.rules import Rule
 from core.risk.spec import BandSettings, ColumnMeaning
 from core.risk.training import train_risk_model
-from core.state import flatten, restore
 from tests.core.risk.wards import WELL, Regression, cases_of, simulate, spec_of, table_of, train
 
 BORDERLINE = WELL | {"age": 45, "pulse": 80, "saturation": 95}

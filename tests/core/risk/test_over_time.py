@@ -4,13 +4,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.progress import Progress
 from core.risk.bands import HIGH, LOW
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.revision import recalibrate, revise_bands
 from core.risk.rules import Rule
 from core.risk.spec import BandSettings
-from core.state import flatten, restore
 from tests.core.risk.wards import cases_of, simulate, table_of, train
 
 

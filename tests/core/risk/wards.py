@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from core.formats.state import storable
 from core.progress import Progress
 from core.ranking.contract import RiskMethod
 from core.risk.spec import RiskSpec
 from core.risk.training import train_with_method
-from core.state import storable
 from core.tables.cases import CaseReader
 from core.tables.ingest import ingest
 from core.tables.options import Limits, ReadOptions

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.arrays import UNSEEN
-from core.state import flatten, restore
+from core.formats.state import flatten, restore
 from core.tables.inputs import code_table, describe_inputs
 from core.tables.table import Exclusion
 from tests.core.tables.uploads import column, refused, upload

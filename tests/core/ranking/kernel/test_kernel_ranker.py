@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from core.arrays import Coded
 from core.errors import InputError
+from core.formats.state import flatten, restore
 from core.progress import Progress
 from core.ranking.contract import plan_folds
 from core.ranking.kernel import estimator
@@ -17,7 +18,6 @@ from core.ranking.kernel.estimator import KernelRanker
 from core.ranking.kernel.scorer import CaseBase
 from core.ranking.metrics import Metric, rank_sum_error
 from core.ranking.sampling import stratified_order
-from core.state import flatten, restore
 from tests.core.ranking.kernel.simulated import cohort_with_telling_tasks
 
 NEW = cohort_with_telling_tasks(2000, seed=99)

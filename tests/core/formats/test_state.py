@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from core.state import flatten, restore, storable
+from core.formats.state import flatten, restore, storable
 
 
 @storable("test_box")
