@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from core.formats.migration import Record
+from core.formats.migrations import FORMAT, migrations_from
+
 Arrays = dict[str, NDArray[Any]]
 Storable = TypeVar("Storable", bound=type)
 
@@ -16,7 +19,7 @@ _names: dict[type, str] = {}
 
 
 def storable(name: str) -> Callable[[Storable], Storable]:
-    """Let a dataclass be saved. `name` and the fields' names are part of the model format."""
+    """Let a dataclass be saved. `name` and the fields' names are part of the format."""
 
     def register(cls: Storable) -> Storable:
         if name in _classes:
@@ -53,21 +56,58 @@ def flatten(root: object) -> tuple[Any, Arrays]:
             return {"type": _names[type(value)], "fields": fields}
         raise TypeError(f"{type(value).__qualname__} cannot be stored")
 
-    return visit(root), arrays
+    return {"format": FORMAT, "tree": visit(root)}, arrays
 
 
-def restore(tree: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
-    """The inverse of `flatten`. The modules that define the storables must have been imported."""
+def restore(stored: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
+    """The inverse of `flatten`, as of any release. The storables' modules must be imported."""
+    version, tree = _opened(stored)
+    migrations = migrations_from(version)
+    root = _records(tree, arrays)
+    for migration in migrations:
+        migration.apply(root)
+    return _objects(root)
+
+
+def format_of(stored: Any) -> int:
+    return _opened(stored)[0]
+
+
+def storables() -> Mapping[str, type]:
+    return _classes
+
+
+def _opened(stored: Any) -> tuple[int, Any]:
+    match stored:
+        case {"format": version, "tree": tree}:
+            return version, tree
+        case _:  # Format 1 did not say so.
+            return 1, stored
+
+
+def _records(tree: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
     match tree:
         case list():
-            return tuple(restore(item, arrays) for item in tree)
+            return tuple(_records(item, arrays) for item in tree)
         case {"float": text}:
             return float(text)
         case {"array": key}:
             return arrays[key]
         case {"dict": items}:
-            return {key: restore(item, arrays) for key, item in items.items()}
+            return {key: _records(item, arrays) for key, item in items.items()}
         case {"type": name, "fields": fields}:
-            return _classes[name](**{key: restore(item, arrays) for key, item in fields.items()})
+            return Record(name, _records({"dict": fields}, arrays))
         case _:
             return tree
+
+
+def _objects(value: Any) -> Any:
+    match value:
+        case tuple():
+            return tuple(map(_objects, value))
+        case dict():
+            return {key: _objects(item) for key, item in value.items()}
+        case Record():
+            return _classes[value.type](**_objects(value.fields))
+        case _:
+            return value

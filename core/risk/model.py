@@ -24,6 +24,7 @@ from core.risk.trust import MOST_OUTSIDE, Trust, could_be_lifted
 from core.risk.wording import Wording
 from core.tables.cases import Cases, CaseWarning
 from core.tables.inputs import Input
+from core.tables.table import Exclusion
 
 LEADING_REASONS = 5
 MESSAGES = {
@@ -51,6 +52,7 @@ class RiskModel:
     id_column: str | None
     group_column: str | None
     outcome: Outcome
+    exclude: tuple[Exclusion, ...] | None  # None where only the training job's record has them
     about: About
     columns: dict[str, ColumnMeaning]
     scorer: Scorer

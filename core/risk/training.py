@@ -151,6 +151,7 @@ def _finish(
         id_column=spec.id_column,
         group_column=spec.group_column,
         outcome=built.rows.outcome,
+        exclude=spec.exclude,
         about=spec.about,
         columns=spec.columns,
         scorer=scorer,

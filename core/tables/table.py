@@ -9,6 +9,7 @@ import polars as pl
 
 from core.arrays import Flags, Floats, Ints, Json
 from core.errors import InputError
+from core.formats.state import storable
 from core.tables.cells import EXACT_INTEGERS, category_key, cell_text, number_label, quote
 from core.tables.columns import Column, unknown_column
 from core.tables.dates import DAY, date_label, read_date
@@ -20,6 +21,7 @@ CHECKED_VALUES = 20  # A longer list was made by a program, not typed.
 Value = str | float | bool
 
 
+@storable("exclusion")
 @dataclass(frozen=True)
 class Exclusion:
     """Rows to drop: those whose cell is among `values`, or `below`, or `above`."""

@@ -69,15 +69,14 @@ def list_datasets(stores: Stores, paging: Paging) -> Page[schemas.Dataset]:
 def read_rows(stores: Stores, caller: Caller, id: str, paging: Paging) -> Page[Json]:
     row = find_dataset(stores, id)
     start = min(paging.cursor or 0, row.rows)
-    count = max(1, min(paging.limit, PAGE_CELLS // len(row.columns)))
+    columns = restore(row.columns, {})
+    count = max(1, min(paging.limit, PAGE_CELLS // len(columns)))
     frame = stores.blobs.parquet_rows(f"{row.folder}/{PARQUET}", start, count)
     audit.record_read(
         stores.database, caller.name, "dataset.read", id, start=start, rows=len(frame)
     )
     end = start + len(frame)
-    return Page(
-        items=plain_rows(frame, restore(row.columns, {})), next=str(end) if end < row.rows else None
-    )
+    return Page(items=plain_rows(frame, columns), next=str(end) if end < row.rows else None)
 
 
 def delete_dataset(stores: Stores, caller: Caller, id: str) -> schemas.DatasetDeletion:

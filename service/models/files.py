@@ -12,7 +12,8 @@ import polars as pl
 
 from core.arrays import Json
 from core.errors import InputError
-from core.formats.state import flatten, restore
+from core.formats.migrations import migrate_report, migrations_from
+from core.formats.state import flatten, format_of, restore
 from core.risk.validation import Validation
 from service.errors import NotFound
 from service.hospital.mapping.inputs import model_inputs
@@ -23,7 +24,6 @@ from service.storage.blobs import Blobs
 from service.storage.folders import new_folder
 from service.storage.stores import Stores
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
 REPORT = "report.json"
@@ -44,7 +44,7 @@ def store_model(
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
 ) -> Draft:
-    tree, arrays = flatten(model)
+    stored, arrays = flatten(model)
     parts = {ARRAYS: _npz(arrays), REPORT: _json(report)}
     if validation is not None:
         parts |= validation_parts(validation)
@@ -55,10 +55,10 @@ def store_model(
     summary = {"libraries": {name: version(name) for name in LIBRARIES}} | summary
     manifest = _json(
         {
-            "format_version": FORMAT_VERSION,
+            "format_version": stored["format"],
             "summary": summary,
             "sha256": {name: sha256(content) for name, content in parts.items()},
-            "model": tree,
+            "model": stored["tree"],
         }
     )
     folder = new_folder(stores, "models")
@@ -81,6 +81,11 @@ def read_validation(read: Callable[[str], bytes]) -> Validation:
     return validation
 
 
+def read_evaluation_report(read: Callable[[str], bytes]) -> Json:
+    """An evaluation has no manifest: its report is of the same format as its validation."""
+    return migrate_report(orjson.loads(read(REPORT)), format_of(orjson.loads(read(VALIDATION))))
+
+
 class ModelFiles:
     """Nothing is parsed before its checksum has been found right."""
 
@@ -88,12 +93,8 @@ class ModelFiles:
         self._read = read
         self._checksums = {MANIFEST: manifest_sha256}
         self._manifest = orjson.loads(self.read(MANIFEST))
-        if self._manifest["format_version"] != FORMAT_VERSION:
-            raise InputError(
-                "unknown_model_format",
-                f"The model has format version {self._manifest['format_version']}, and this"
-                f" release reads {FORMAT_VERSION}. Upgrade Wardrank.",
-            )
+        self._format = self._manifest["format_version"]
+        migrations_from(self._format)  # refuses a later release's
         self._checksums |= {name: self._manifest["sha256"].get(name) for name in PARTS}
 
     @classmethod
@@ -118,11 +119,12 @@ class ModelFiles:
         return content
 
     def model(self) -> Model:
-        model: Model = restore(self._manifest["model"], _arrays(self.read(ARRAYS)))
+        stored = {"format": self._format, "tree": self._manifest["model"]}
+        model: Model = restore(stored, _arrays(self.read(ARRAYS)))
         return model
 
     def report(self) -> Json:
-        return dict(orjson.loads(self.read(REPORT)))
+        return migrate_report(orjson.loads(self.read(REPORT)), self._format)
 
     def validation(self) -> Validation:
         """Every model that ranks has one."""

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import orjson
-
 from core.errors import InputError
 from core.risk import revision
 from schemas.cohorts import BandSettings
 from service.jobs.records import find_job
 from service.kinds.specs import band_settings
-from service.models.files import REPORT, ModelFiles, read_validation, store_model
+from service.models.files import ModelFiles, read_evaluation_report, read_validation, store_model
 from service.models.registry import Draft
 from service.models.types import ranker, summarise, with_ranker
 from service.storage.stores import Stores
@@ -37,7 +35,7 @@ def recalibrate(stores: Stores, files: ModelFiles, reference: str, evaluation: s
         return stores.blobs.read(f"{job.folder}/{name}")
 
     model = ranker(files.model())
-    revised = revision.recalibrate(model, read_validation(read), orjson.loads(read(REPORT)))
+    revised = revision.recalibrate(model, read_validation(read), read_evaluation_report(read))
     return _store(stores, files, reference, revised)
 
 

@@ -4,6 +4,7 @@ import dataclasses
 from datetime import timedelta
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from core.risk import drift
@@ -13,7 +14,7 @@ from schemas.models import Drift, InputSchema, ModelMap, ModelQuery, ModelSchema
 from service.access import audit
 from service.access.callers import Caller
 from service.models.exchange import export_archive
-from service.models.files import REPORT, ModelFiles
+from service.models.files import ModelFiles
 from service.models.types import ranker, require_action, wordings
 from service.models.versions import Version
 from service.runtime import Runtime
@@ -52,7 +53,7 @@ def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSch
 
 
 def report(runtime: Runtime, caller: Caller, version: Version) -> bytes:
-    return _open(runtime, caller, version, "model.read_report").read(REPORT)
+    return orjson.dumps(_open(runtime, caller, version, "model.read_report").report())
 
 
 def training_map(runtime: Runtime, caller: Caller, version: Version) -> ModelMap:

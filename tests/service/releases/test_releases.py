@@ -1,4 +1,4 @@
-"""What a release stored opens whole, and answers as it did. A recorded release is never redone."""
+"""What a release stored opens whole, and scores as it did. A recorded release is never redone."""
 
 import json
 import shutil
@@ -8,7 +8,28 @@ import pytest
 
 from tests.service.live import Service
 
-RELEASES = ["0.1.0"]
+# A later release may know better than to reassure, but no case becomes less urgent.
+MAY_BECOME = {
+    "low": {"low", "moderate", "undetermined"},
+    "moderate": {"moderate", "undetermined"},
+    "high": {"high", "undetermined"},
+    "undetermined": {"undetermined"},
+}
+
+
+def restored(release, folder):
+    shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), backup := folder / "backup")
+    service = Service(folder / "service", workers=1)
+    service.command("restore", backup)
+    service.recorded = lambda name: json.loads((backup / f"{name}.json").read_text())
+    service.backup = backup
+    return service
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    with restored("0.1.0-full", tmp_path_factory.mktemp("full")) as service:
+        yield service
 
 
 def assert_holds(found, recorded):
@@ -25,16 +46,76 @@ def assert_holds(found, recorded):
         assert found == recorded
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_releases_backup_opens_and_scores_as_it_did(release, tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), backup := tmp_path / "backup")
-    service = Service(tmp_path / "service", workers=0)
-    service.command("restore", backup)
-    with service:
-        for path, cases, replies in json.loads((backup / "calls.json").read_text()):
+def assert_no_bolder(found, recorded):
+    """The recorded replies, or more careful ones with a warning that says why."""
+    ranks = [(old["rank"], new["rank"]) for new, old in zip(found, recorded, strict=True)]
+    kept = [new for _, new in sorted(pair for pair in ranks if all(pair))]
+    assert kept == sorted(kept)
+    for new, old in zip(found, recorded, strict=True):
+        assert new["band"] in MAY_BECOME[old["band"]]
+        assert new["band"] == old["band"] or new["warnings"]
+        assert new["warnings"] or not old["warnings"]
+        assert new["rank"] is None or old["rank"]
+        may_differ = {"band", "rank", "warnings", *(() if new["rank"] else ["probability"])}
+        assert_holds(new, {name: old[name] for name in old.keys() - may_differ})
+
+
+def test_a_small_backup_opens_and_answers_as_it_did(tmp_path):
+    with restored("0.1.0", tmp_path) as service:
+        for path, cases, replies in service.recorded("calls"):
             assert_holds(service.call("POST", path, json=cases)["cases"], replies)
         for dataset in service.call("GET", "/v1/datasets")["items"]:
             page = service.call("GET", f"/v1/datasets/{dataset['id']}/rows?limit=1000")
             assert len(page["items"]) == dataset["rows"]
         assert len(service.call("GET", "/v1/jobs")["items"]) == 7
         service.call("POST", "/v1/models/auto/bands", json={"high_risk_share": 0.2})
+
+
+def test_all_that_was_stored_reads_as_it_did(full):
+    for path, recorded in full.recorded("replies").items():
+        found = full.call("GET", path)
+        if "items" in recorded:  # Other tests add jobs and versions.
+            found["items"] = found["items"][-len(recorded["items"]) :]
+        if "findings" in recorded:
+            found["findings"] = found["findings"][: len(recorded["findings"])]
+        assert_holds(found, recorded)
+        if path.endswith("/report"):
+            assert full.http.get(f"{path}.html").is_success
+
+
+def test_every_model_scores_as_it_did(full):
+    for path, cases, replies in full.recorded("calls"):
+        ranks = path.endswith("rank")
+        found = full.call("POST", path, json=cases, params={"monitor": False} if ranks else {})
+        (assert_no_bolder if ranks else assert_holds)(found["cases"], replies)
+
+
+def test_keys_keep_their_limits(full):
+    keys = full.recorded("keys")
+    with full.client(keys["ward"]) as ward, full.client(keys["revoked"]) as revoked:
+        assert ward.get("/v1/models/ward/schema").status_code == 200
+        assert ward.get("/v1/models/kernel/schema").status_code == 403
+        assert revoked.get("/v1/models/ward/schema").status_code == 401
+
+
+def test_an_export_is_imported_with_its_mapping(full):
+    files = {"file": ("ward.zip", (full.backup / "export.zip").read_bytes())}
+    full.call("POST", "/v1/models", files=files, data={"name": "brought"})
+    _, cases, replies = next(call for call in full.recorded("calls") if "/ward@1/rank" in call[0])
+    assert_no_bolder(full.rank("brought", cases), replies)
+    recorded = full.recorded("replies")["/v1/models/ward@1/fhir-mapping"]
+    mapping = full.call("GET", "/v1/models/brought/fhir-mapping")
+    assert_holds(
+        mapping, {part: recorded[part] for part in recorded.keys() - {"model", "created_at"}}
+    )
+
+
+def test_a_stored_evaluation_still_recalibrates(full):
+    job = next(
+        job for job in full.recorded("replies")["/v1/jobs"]["items"] if job["kind"] == "evaluate"
+    )
+    new = full.call("POST", "/v1/models/ward@1/recalibrate", json={"evaluation": job["id"]})
+    _, cases, replies = next(call for call in full.recorded("calls") if "/ward@3/rank" in call[0])
+    found = full.rank(f"ward@{new['version']}", cases[:60], monitor=False)
+    for case, old in zip(found, replies[:60], strict=True):
+        assert case["probability"] == pytest.approx(old["probability"], abs=1e-3)

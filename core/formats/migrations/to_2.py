@@ -1,0 +1,16 @@
+"""From format 1, which release 0.1.0 stored."""
+
+from core.arrays import Json
+from core.formats.migration import Migration, Record
+
+
+def _risk_model(model: Record) -> None:
+    model["exclude"] = None
+
+
+def _report(report: Json) -> None:
+    for rule in report.get("bands", {}).get("rules", ()):
+        rule["condition"] = None
+
+
+MIGRATION = Migration({"risk_model": _risk_model}, _report)
