@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 Item = TypeVar("Item")
 
@@ -17,7 +17,11 @@ Reference = Annotated[
 ]
 Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
 ColumnName = Annotated[Text, StringConstraints(min_length=1)]
-Cell = bool | int | float | Text
+# A whole number too long for 64 bits is an id or a code, and as text it keeps its digits.
+Cell = Annotated[
+    bool | int | float | Text,
+    BeforeValidator(lambda cell: str(cell) if type(cell) is int and abs(cell) >= 2**63 else cell),
+]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 
 

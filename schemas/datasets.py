@@ -70,6 +70,10 @@ class Column(Reply):
     profile: Profile
     unsettled: str | None
     """What must be settled, by `reread`, before a job can use this column."""
+    label: str | None
+    """The variable label, where an SPSS, Stata, SAS or R file has one."""
+    values: dict[str, str]
+    """Its codes in words, from the same file: `{"1": "male"}`."""
 
 
 class Dataset(Reply):

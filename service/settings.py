@@ -46,7 +46,7 @@ class Settings(SharedSettings):
     max_columns: PositiveInt = 5_000
     max_cases: PositiveInt = 100_000
     max_request_bytes: PositiveInt = 64 * MEBIBYTE
-    max_json_depth: PositiveInt = 32
+    max_json_depth: int = Field(default=32, ge=1, le=200)  # the parser goes no deeper
     max_queued_jobs: PositiveInt = 100
     requests_per_minute: PositiveInt = 6_000
 

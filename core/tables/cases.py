@@ -36,7 +36,7 @@ class CaseOptions:
 
 @dataclass(frozen=True)
 class CaseWarning:
-    code: str  # unseen_category, outside_training or invalid_value
+    code: str  # unseen_category, outside_training, invalid_value or unreadable_line
     column: str
     message: str
 
@@ -96,13 +96,23 @@ class CaseReader:
     ) -> Cases:
         options = options or _DEFAULTS
         reading = Reading(
-            options.file or _UNSPECIFIED, limits or _LIMITS, io.BytesIO, self._matcher.keys
+            options.file or _UNSPECIFIED,
+            limits or _LIMITS,
+            io.BytesIO,
+            self._matcher.keys,
+            flags_lines=options.invalid == "flag",
         )
         grid = open_grid(io.BytesIO(content), reading)
         if grid.records:
-            cases = self.from_records(list(grid.records()), options, in_one_file=True)
+            records = list(grid.records())
+            for case in reading.untidy:
+                records[case] = dict.fromkeys(item.name for item in self.inputs)
+            cases = self.from_records(records, options, in_one_file=True)
         else:
             cases = self._from_grid(grid, options)
+        for case, fault in reading.untidy.items():
+            cases.values[case], cases.invalid[case], cases.outside[case] = math.nan, True, False
+            cases.warnings[case] = [CaseWarning("unreadable_line", "", fault)]
         return replace(cases, notes=tuple(reading.notes)) if reading.notes else cases
 
     def from_table(self, table: Table, options: CaseOptions | None = None) -> Cases:
@@ -210,6 +220,9 @@ class CaseReader:
             return cases
         for row, place in np.argwhere(outside).tolist():
             item, value = self.inputs[place], float(values[row, place])
+            if math.isinf(value) and item.type == "number" and _is_infinite(columns[place][row]):
+                values[row, place], outside[row, place] = math.nan, False
+                continue
             if abs(value) > LARGEST:
                 fault = _fault(item, columns[place][row], value)
                 if options.invalid == "refuse":
@@ -247,6 +260,10 @@ def _joined(parts: list[Cells]) -> Cells:
 
 def _is_single(cell: object) -> bool:
     return isinstance(cell, str | float)
+
+
+def _is_infinite(cell: object) -> bool:
+    return isinstance(cell, float) and math.isinf(cell)
 
 
 def _shown(cell: object) -> str:

@@ -10,8 +10,9 @@ import polars as pl
 
 from core.arrays import UNSEEN, Floats
 from core.tables.cells import MissingTokens, category_key, cell_text, number_label
-from core.tables.dates import DAY, date_label, read_date
+from core.tables.dates import DAY, YEAR_2000, date_label, read_date
 from core.tables.numerals import LARGEST, decimal_mark, missing_numbers, proven_marks, read_number
+from core.tables.survey import INFINITE
 from core.tables.table import as_floats, as_text
 
 if TYPE_CHECKING:
@@ -110,11 +111,16 @@ class Coder:
             return self._codes.get(category_key(text), UNSEEN)
         readings = set(self._readings(text).values())
         if not readings:
+            if self.reads == "number" and INFINITE.fullmatch(text):
+                return math.nan
             return UNSEEN if self.item.type == "category" else INVALID
         return self._value(readings.pop()) if len(readings) == 1 else TWO_WAYS
 
     def _readings(self, text: str) -> Mapping[str, float]:
-        return read_date(text) if self.reads == "date" else read_number(text, self.item.spelling)
+        if self.reads == "date":
+            low = self.item.low
+            return read_date(text, past=low is not None and low < YEAR_2000 / DAY)
+        return read_number(text, self.item.spelling)
 
     def _value(self, reading: float) -> float:
         if self.reads == "number" and reading in self._missing_numbers:

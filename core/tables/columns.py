@@ -46,6 +46,9 @@ class Column:
     profile: Profile = Profile()
     unsettled: str | None = None  # the question to answer before the column can be used
     variants: tuple[tuple[str, str], ...] = ()  # a category's rarer spellings, each with its label
+    # What a statistics package's file says of the column: its name in words, and its codes'.
+    label: str | None = None
+    values: tuple[tuple[str, str], ...] = ()
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

@@ -4,6 +4,7 @@ As with numbers, a cell has a reading for each order of day, month and year unde
 """
 
 import re
+import time
 from datetime import date
 from functools import lru_cache
 
@@ -12,7 +13,9 @@ import numpy as np
 DAY = 86_400_000_000
 # A zone can move a placeholder such as 9999-12-31 off the calendar.
 EARLIEST, LATEST = -719_162 * DAY, 2_932_897 * DAY - 1_000_000
-PIVOT = 40  # a two-digit year from here on is in the 1900s
+# How many days ahead a date with a two-digit year may lie: an appointment can, and a birth cannot.
+PLANNED_DAYS, PAST_DAYS = 366, 1
+YEAR_2000 = 10_957 * DAY
 # The day and the time of day. Polars uses the same pattern, so it keeps to what both understand.
 DAY_AND_TIME = r"^(.{6,24}?)(?:(?:T|:|,? +)([0-9]{1,2}:[0-9]{2}(?:[^0-9].{0,24})?))?$"
 
@@ -23,6 +26,7 @@ _MONTHS = {"sept": 9} | {
 }
 _DAY_AND_TIME = re.compile(DAY_AND_TIME)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
+_LONG_YEAR = re.compile(r"\d{4}")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _FIGURES = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _DAY_FIRST = re.compile(r"(?P<d>\d\d?)\.?[- /]?(?P<m>[a-z]+)\.?,?[- /]?(?P<y>\d{4}|\d\d)")
@@ -33,19 +37,27 @@ _TIME = re.compile(
 )
 
 
-def read_date(text: str) -> dict[str, int]:
+def read_date(text: str, past: bool = False) -> dict[str, int]:
     """The moment that `text` is under each order ("" if it needs none); empty if it is no date."""
     parts = _DAY_AND_TIME.fullmatch(text)
-    time = read_time(parts[2]) if parts and parts[2] else 0
-    if parts is None or time is None:
+    clock = read_time(parts[2]) if parts and parts[2] else 0
+    if parts is None or clock is None:
         return {}
-    return {
-        order: min(max(day + time, EARLIEST), LATEST) for order, day in read_day(parts[1]).items()
-    }
+    days = read_day(parts[1], past)
+    return {order: min(max(day + clock, EARLIEST), LATEST) for order, day in days.items()}
+
+
+def read_day(text: str, past: bool = False) -> dict[str, int]:
+    """`past` is for a column that reaches back to the 1900s, as births do."""
+    return _read_day(text, today() + (PAST_DAYS if past else PLANNED_DAYS))
+
+
+def today() -> int:
+    return int(time.time() // 86_400)
 
 
 @lru_cache(maxsize=2**16)
-def read_day(text: str) -> dict[str, int]:
+def _read_day(text: str, last_day: int) -> dict[str, int]:
     text = text.lower()
     spelt: dict[str, tuple[str, str | int, str]] = {}
     if match := _YEAR_FIRST.fullmatch(text):
@@ -63,9 +75,10 @@ def read_day(text: str) -> dict[str, int]:
         spelt[""] = match["y"], _MONTHS.get(match["m"], 0), match["d"]
     readings = {}
     for order, (year, month, day) in spelt.items():
-        century = 0 if len(year) == 4 else 1900 if int(year) >= PIVOT else 2000
         try:
-            ordinal = date(century + int(year), int(month), int(day)).toordinal()
+            ordinal = date(2000 * (len(year) == 2) + int(year), int(month), int(day)).toordinal()
+            if len(year) == 2 and ordinal - _EPOCH > last_day:
+                ordinal = date(1900 + int(year), int(month), int(day)).toordinal()
         except ValueError:
             continue
         readings[order] = (ordinal - _EPOCH) * DAY
@@ -89,7 +102,7 @@ def read_time(text: str) -> int | None:
 
 
 def has_short_year(day: str) -> bool:
-    return re.search(r"\d{4}", day) is None
+    return _LONG_YEAR.search(day) is None
 
 
 def date_label(moment: int) -> str:

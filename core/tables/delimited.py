@@ -14,7 +14,7 @@ from typing import IO
 
 from core.errors import InputError
 from core.tables.cells import name_key
-from core.tables.grid import Block, Grid, Hints, Reading, Row, batch_rows
+from core.tables.grid import Block, Grid, Hints, Misquoted, Reading, Row, batch_rows
 from core.tables.layout import HEAD_ROWS, Body, find_layout, is_blank
 from core.tables.numerals import read_number
 from core.tables.options import SEPARATORS
@@ -24,6 +24,7 @@ HEAD_BYTES = 2**20  # in which the header is looked for
 FIRST_BYTES = 2**20  # the first block is parsed with no hints, and so more slowly
 BLOCK_BYTES = 2**23
 TAIL_BYTES = 2**16  # always read row by row, since a footer may be among them
+MOST_MISQUOTED = 100  # lines in a block; each may cost a reading of all that follows it
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a tie goes to the first
 _BOM = b"\xef\xbb\xbf"
@@ -44,11 +45,13 @@ def open_delimited(stream: IO[bytes], reading: Reading) -> Grid:
         separator = SEPARATORS[reading.options.separator]
     separator = separator or _guess_separator(head, reading)
     most = HEAD_ROWS + (reading.options.header_row or 0)
-    records = list(islice(_records(head, separator, line, whole), min(most, HEAD_BYTES)))
+    records = list(islice(_records(head, separator, line, whole, reading), min(most, HEAD_BYTES)))
     if not records and not whole:
         reading.check_columns(head.count(separator.encode()))
         raise _unclosed(line)
     layout = find_layout([row for row, _, _ in records], reading)
+    if misquoted := [row for row, _, _ in records[: layout.start] if isinstance(row[1], Misquoted)]:
+        raise _unclosed(misquoted[0][0])
     _, length, line = records[layout.start - 1]
     source = _Source(stream, size, separator, len(layout.header), reading)
     return Grid(layout.header, lambda hints: source.blocks(offset + length, line, hints), separator)
@@ -88,37 +91,49 @@ def _fit(lines: list[str], separator: str, reading: Reading) -> tuple[int, int, 
     return named, agreeing, len(rows[0]) == width
 
 
-def _records(data: bytes, separator: str, line: int, whole: bool) -> Iterator[tuple[Row, int, int]]:
+def _records(
+    data: bytes, separator: str, line: int, whole: bool, reading: Reading
+) -> Iterator[tuple[Row, int, int]]:
     """Each complete record, with the offset and the line at which the next one starts."""
     if not whole:  # the last line may be cut short, even between \r and \n
         cut = data.rstrip(b"\r")
         data = data[: max(cut.rfind(b"\n"), cut.rfind(b"\r")) + 1]
-    end, exhausted = 0, False
+    start, end, exhausted = 0, 0, False
 
     def lines() -> Iterator[str]:
         nonlocal end, exhausted
-        for match in _LINE.finditer(data):
+        exhausted = False
+        for match in _LINE.finditer(data, start):
             end = match.end()
             yield match[0].decode()
         exhausted = True
 
-    reader = csv.reader(
-        lines(), delimiter=separator, skipinitialspace=separator != " ", strict=True
-    )
-    start = line
-    try:
-        for cells in reader:
-            yield (start, cells), end, line + reader.line_num
-            start = line + reader.line_num
-    except csv.Error as error:
-        if whole or not exhausted:
-            raise _unclosed(start) from error
-    except UnicodeDecodeError as error:
-        raise InputError(
-            "bad_encoding",
-            f"Line {line + reader.line_num} is not UTF-8, unlike the lines before it. "
-            "Export the file again, or set `encoding`.",
-        ) from error
+    for _ in range(MOST_MISQUOTED):
+        reader = csv.reader(
+            lines(), delimiter=separator, skipinitialspace=separator != " ", strict=True
+        )
+        first = line
+        try:
+            for cells in reader:
+                yield (line, cells), end, first + reader.line_num
+                start, line = end, first + reader.line_num
+            return
+        except csv.Error as error:
+            if exhausted and not whole:
+                return
+            if not reading.flags_lines:
+                raise _unclosed(line) from error
+        except UnicodeDecodeError as error:
+            raise InputError(
+                "bad_encoding",
+                f"Line {first + reader.line_num} is not UTF-8, unlike the lines before it. "
+                "Export the file again, or set `encoding`.",
+            ) from error
+        # The quote spoils its own line alone: go on from the next.
+        cell = next(lines()).partition(separator)[0].strip('"')
+        yield (line, Misquoted([cell])), end, line + 1
+        start, line = end, line + 1
+    raise _unclosed(line - 1)
 
 
 def _unclosed(line: int) -> InputError:
@@ -156,7 +171,7 @@ class _Source:
                     raise _unclosed(line)
             offset, step = offset + length, BLOCK_BYTES
         self._stream.seek(offset)
-        tail = _records(self._stream.read(), self._separator, line, whole=True)
+        tail = _records(self._stream.read(), self._separator, line, True, self._reading)
         yield body.data([row for row, _, _ in tail], last=True)
 
     def _read(self, offset: int, most: int) -> bytes:
@@ -180,7 +195,7 @@ class _Source:
     def _by_row(
         self, data: bytes, line: int, body: Body
     ) -> Generator[Block, None, tuple[int, int]]:
-        records, length = _records(data, self._separator, line, whole=False), 0
+        records, length = _records(data, self._separator, line, False, self._reading), 0
         while batch := list(islice(records, batch_rows(self._width))):
             _, length, line = batch[-1]
             yield body.data([row for row, _, _ in batch], last=False)

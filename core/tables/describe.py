@@ -12,7 +12,7 @@ import polars as pl
 from core.errors import InputError
 from core.tables.cells import category_key, counted, quote, quote_some
 from core.tables.columns import Column, Profile
-from core.tables.dates import PIVOT, date_label, read_date
+from core.tables.dates import date_label, read_date
 from core.tables.numerals import is_censored, read_number
 from core.tables.options import ColumnType
 from core.tables.survey import INFINITE, Storage, Survey
@@ -84,7 +84,8 @@ def _dates(column: Column, survey: Survey, order: str | None, notes: list[str]) 
     if order and not survey.options.date_order:
         notes.append(f"{name} has dates with the {_ORDERS[order]}.")
     if survey.short_years:
-        notes.append(f"{name} has two-digit years, read as {1900 + PIVOT} to {1999 + PIVOT}.")
+        first, *_, last = (str(label)[:4] for label in column.profile.quantiles)
+        notes.append(f"{name} has two-digit years; its dates were read as {first} to {last}.")
     if survey.zoned:
         notes.append(f"{name} has times with a zone, converted to UTC.")
     return replace(column, spelling=replace(column.spelling, date_order=order))

@@ -104,21 +104,22 @@ def _as_utf8(stream: IO[bytes], reading: Reading) -> IO[bytes]:
 
 
 def _encoding(stream: IO[bytes], reading: Reading) -> str:
-    # ASCII is the same in all of them, so the sample starts where the file stops being ASCII.
-    while (sample := stream.read(CHUNK)) and sample.isascii():
-        pass
-    if not sample:
-        return "utf_8"
-    if b"\0" not in sample[:64]:
-        sample += stream.readline(CHUNK)  # not to end within a character
-    # No text is too odd to be a table, hence the threshold.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
-    encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
-    if encoding is None:
+    # The file may be too large to hold, and its ASCII says nothing.
+    parts = iter(lambda: stream.read(CHUNK) + stream.readline(CHUNK), b"")
+    sample = next((part for part in parts if not part.isascii()), b"")
+    # Tables are not prose: judged as such, 3% of UTF-8 files were garbled and more were refused.
+    found = charset_normalizer.from_bytes(
+        sample + b"\0" * (len(sample) % 2),  # a line of UTF-16 ends a byte later
+        cp_isolation=ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+    ).best()
+    if found is None:
         raise InputError(
             "bad_encoding",
             "The file is not UTF-8, UTF-16 or Windows-1252 text. Set `encoding`, such as cp1250.",
         )
-    if encoding != "utf_8":
-        reading.note(f"Read the text as {encoding}. If letters look wrong, set `encoding`.")
-    return encoding
+    if found.encoding != "utf_8":
+        reading.note(f"Read the text as {found.encoding}. If letters look wrong, set `encoding`.")
+    return found.encoding

@@ -13,6 +13,10 @@ Row = tuple[int, list[str]]  # its line in the file, from 1, and its cells
 Block = pl.DataFrame | list[list[str]]  # a frame's columns are text or numbers, in header order
 
 
+class Misquoted(list[str]):
+    """The cells of a line whose quotes do not pair up."""
+
+
 @dataclass(frozen=True)
 class Plain:
     """A column that has held only plain numbers so far, so that a parser may convert it."""
@@ -41,7 +45,9 @@ class Reading:
     spool: Callable[[], IO[bytes]]  # gives a temporary file that outlives the reading
     # When scoring, the `name_key` of each input. Every record is then kept.
     wanted: frozenset[str] | None = None
+    flags_lines: bool = False  # whether a line that cannot be read spoils its own case alone
     notes: list[str] = field(default_factory=list)
+    untidy: dict[int, str] = field(default_factory=dict)  # why, by the place of each such case
 
     @property
     def scoring(self) -> bool:

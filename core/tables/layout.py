@@ -8,7 +8,7 @@ from itertools import pairwise
 from core.errors import InputError
 from core.tables.cells import PADDING, MissingTokens, counted, name_key, quote
 from core.tables.dates import read_date
-from core.tables.grid import Reading, Row, empty_file
+from core.tables.grid import Misquoted, Reading, Row, empty_file
 from core.tables.numerals import is_censored, read_number
 
 HEAD_ROWS = 100  # how many rows are looked at to find the header
@@ -218,22 +218,24 @@ class Body:
     def data(self, rows: list[Row], last: bool) -> list[list[str]]:
         if last:
             rows = rows[: self._end(rows)]
+        first = self._seen
         self.count(len(rows))
         data = []
-        for line, cells in rows:
-            if is_blank(cells):
+        for case, (line, cells) in enumerate(rows, first):
+            if isinstance(cells, Misquoted):
+                data.append(self._flag(case, cells, f"Line {line} has a quote that is not closed."))
+            elif is_blank(cells):
                 self._blank += 1
                 if self._reading.scoring:
                     data.append([""] * self._width)
             elif len(cells) == self._width:
                 data.append(cells)
             else:
-                raise InputError(
-                    "ragged_row",
-                    f"Line {line} has {counted(len(cells), 'cell')}, but the header has "
-                    f"{self._width}. Put a cell that holds the separator in quotes, complete the "
-                    "line, or set `separator` or `header_row`.",
-                )
+                count = counted(len(cells), "cell")
+                fault = f"Line {line} has {count}, but the header has {self._width}."
+                if not self._reading.flags_lines:
+                    raise self._ragged(fault)
+                data.append(self._flag(case, cells, fault))
         if last and self._blank:
             rows_text = counted(self._blank, "empty row")
             scoring = self._reading.scoring
@@ -241,6 +243,19 @@ class Body:
                 f"Kept {rows_text} as cases." if scoring else f"Skipped {rows_text}."
             )
         return data
+
+    def _flag(self, case: int, cells: list[str], fault: str) -> list[str]:
+        """Any cell but the first may have slipped into another's column."""
+        self._reading.untidy[case] = fault
+        return cells[:1] + [""] * (self._width - 1)
+
+    def _ragged(self, fault: str) -> InputError:
+        flag = " With invalid=flag, that case alone is undetermined." * self._reading.scoring
+        return InputError(
+            "ragged_row",
+            f"{fault} Put a cell that holds the separator in quotes, complete the line, or set "
+            f"`separator` or `header_row`.{flag}",
+        )
 
     def _end(self, rows: list[Row]) -> int:
         """How many of the last rows come before the footer."""

@@ -1,6 +1,5 @@
 """JSON: a list of records, an object that wraps one, or a record a line."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -8,21 +7,23 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from core.errors import InputError, LimitError
-from core.tables.cells import cell_text, quote
+from core.tables.cells import cell_text
 from core.tables.grid import Block, Grid, Hints, Reading, batch_rows, empty_file
-from core.tables.nesting import check_json_depth, too_deep
+from core.tables.json_text import parse_json, too_deep
 from core.tables.options import Limits
 
 CHUNK = 2**20
+HEAD_LINES = 100  # by which a file shows that it has a record a line
 
 Record = dict[str, Any]
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = b" \t\r\n\xef\xbb\xbf"
+_NEXT_BRACE = re.compile(rb'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])', re.DOTALL)
 
 
 def open_json(stream: IO[bytes], reading: Reading) -> Grid:
     def records() -> Iterator[Record]:
-        for count, record in enumerate(_records(stream, reading.limits), 1):
+        for count, record in enumerate(_records(stream, reading), 1):
             reading.check_rows(count)
             yield record
 
@@ -40,32 +41,22 @@ def open_json(stream: IO[bytes], reading: Reading) -> Grid:
         while batch := list(islice(source, batch_rows(len(names)))):
             yield [[_text(record.get(name), reading) for name in names] for record in batch]
 
-    return Grid([_text(name, reading) for name in names], blocks, records=records)
+    return Grid([cell_text(name) for name in names], blocks, records=records)
 
 
 def _text(cell: object, reading: Reading) -> str:
     if isinstance(cell, list | dict):
-        text = json.dumps(cell, ensure_ascii=False)
-        check_json_depth(text.encode(errors="replace"), reading.limits.json_depth)
         reading.note("Kept nested JSON values as text.")
+        return json.dumps(cell, ensure_ascii=False)
+    return cell_text(cell)
+
+
+def _records(stream: IO[bytes], reading: Reading) -> Iterator[Record]:
+    values: Iterator[Any]
+    if reading.flags_lines and _has_a_record_a_line(stream):
+        values = _each_line(stream, reading)
     else:
-        text = cell_text(cell)
-    return text if text.isascii() else text.encode(errors="replace").decode()  # lone surrogates
-
-
-def _record(pairs: list[tuple[str, Any]]) -> Record:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        names = [name for name, _ in pairs]
-        name = next(
-            name for name, kept in zip(names, [*record, None], strict=False) if name != kept
-        )
-        raise InputError("repeated_column", f"A record has {quote(name)} twice. Keep one.")
-    return record
-
-
-def _records(stream: IO[bytes], limits: Limits) -> Iterator[Record]:
-    values = _Parser(stream, limits).values()
+        values = _values(stream, reading.limits)
     first = list(islice(values, 2))
     if len(first) == 1 and isinstance(first[0], dict) and first[0]:
         inner = [cell for cell in first[0].values() if isinstance(cell, list | dict)]
@@ -84,80 +75,66 @@ def _records(stream: IO[bytes], limits: Limits) -> Iterator[Record]:
         yield value
 
 
-class _Parser:
+def _values(stream: IO[bytes], limits: Limits) -> Iterator[Any]:
     """The top-level values of a file, or the items of its one list, without holding them all."""
+    line, listed = 1, False
+    for place, (piece, last) in enumerate(_pieces(stream, limits)):
+        listed = listed or (place == 0 and piece.lstrip(_SPACE).startswith(b"["))
+        if listed:  # Each piece is made a list by itself; 0 stands for the items before it.
+            whole = (b"[0" if place else b"") + piece + (b"" if last else b"]")
+            yield from parse_json(whole, limits, line)[bool(place) :]
+        elif piece.strip(_SPACE):
+            yield parse_json(piece, limits, line)
+        line += piece.count(b"\n")
 
-    def __init__(self, stream: IO[bytes], limits: Limits) -> None:
-        stream.seek(0)
-        self._stream, self._limits = stream, limits
-        self._utf8 = codecs.getincrementaldecoder("utf-8")()
-        self._json = json.JSONDecoder(object_pairs_hook=_record)
-        self._text, self._at, self._line = "", 0, 1
 
-    def values(self) -> Iterator[Any]:
-        if not self._take("["):
-            while self._next():
-                yield self._value()
-            return
-        if not self._take("]"):
-            yield self._value()
-            while self._take(","):
-                yield self._value()
-            if not self._take("]"):
-                raise self._malformed(self._at, "a comma or ] is missing")
-        if self._next():
-            raise self._malformed(self._at, "text follows the list")
+def _pieces(stream: IO[bytes], limits: Limits) -> Iterator[tuple[bytes, bool]]:
+    """The file, cut after each outermost object; and whether a piece is what is left at the end."""
+    stream.seek(0)
+    held, at, depth = b"", 0, 0
+    while chunk := stream.read(max(CHUNK, len(held))):
+        held, start = held + chunk, 0
+        while brace := _NEXT_BRACE.match(held, at):
+            at, depth = brace.end(), depth + (1 if brace[1] == b"{" else -1)
+            if depth > limits.json_depth:
+                raise too_deep(limits)
+            if depth <= 0:
+                _check_size(at - start, limits)
+                yield held[start:at], False
+                start = at
+        held, at = held[start:], at - start
+        _check_size(len(held), limits)
+    yield held, True
 
-    def _read(self) -> bool:
-        chunk = self._stream.read(max(CHUNK, len(self._text) - self._at))
-        try:
-            more = self._utf8.decode(chunk, final=not chunk)
-        except UnicodeDecodeError as error:
-            raise InputError("bad_encoding", "The JSON is not UTF-8. Set `encoding`.") from error
-        if chunk:
-            self._line += self._text.count("\n", 0, self._at)
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(chunk)
 
-    def _next(self) -> str:
-        """The next character that is not white space; empty at the end."""
-        while True:
-            if space := _SPACE.match(self._text, self._at):
-                self._at = space.end()
-            if self._at < len(self._text) or not self._read():
-                return self._text[self._at : self._at + 1]
-
-    def _take(self, character: str) -> bool:
-        found = self._next() == character
-        self._at += found
-        return found
-
-    def _value(self) -> Any:
-        self._next()
-        while True:
-            try:
-                value, self._at = self._json.raw_decode(self._text, self._at)
-            except RecursionError as error:
-                raise too_deep(self._limits.json_depth) from error
-            except json.JSONDecodeError as error:
-                cut_short = len(self._text) - error.pos < 16 or "Unterminated" in error.msg
-                if cut_short and len(self._text) - self._at > self._limits.request_bytes:
-                    raise LimitError(
-                        "too_large",
-                        f"One JSON value is over {self._limits.request_bytes:,} bytes, the limit. "
-                        "Send a bare list of records, or one record a line.",
-                    ) from error
-                if not (cut_short and self._read()):
-                    raise self._malformed(error.pos, error.msg.lower()) from error
-            except InputError:
-                raise
-            except ValueError as error:
-                raise self._malformed(self._at, "a number has thousands of digits") from error
-            else:
-                return value
-
-    def _malformed(self, at: int, cause: str) -> InputError:
-        line = self._line + self._text.count("\n", 0, at)
-        return InputError(
-            "invalid_json", f"Line {line} is not valid JSON: {cause}. Export it again."
+def _check_size(size: int, limits: Limits) -> None:
+    if size > limits.request_bytes:
+        raise LimitError(
+            "too_large",
+            f"One JSON value is over {limits.request_bytes:,} bytes, the limit, or is not closed. "
+            "Send a bare list of records, or one record a line.",
         )
+
+
+def _has_a_record_a_line(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    lines = [text for line in islice(stream, HEAD_LINES) if (text := line.strip(_SPACE))]
+    if len(lines) < 2 or lines[0].count(b"[") > lines[0].count(b"]"):  # a list that runs on
+        return False
+    return 2 * sum(line.startswith(b"{") and line.endswith(b"}") for line in lines) >= len(lines)
+
+
+def _each_line(stream: IO[bytes], reading: Reading) -> Iterator[Record]:
+    """A line that is no record stands as an empty one, so that no case shifts."""
+    stream.seek(0)
+    lines = ((number, line) for number, line in enumerate(stream, 1) if line.strip(_SPACE))
+    for case, (number, line) in enumerate(lines):
+        try:
+            record = parse_json(line.rstrip(), reading.limits, number)
+        except InputError as error:
+            if error.code != "invalid_json":
+                raise
+            record, reading.untidy[case] = {}, error.detail
+        if not isinstance(record, dict):
+            record, reading.untidy[case] = {}, f"Line {number} is not a record."
+        yield record

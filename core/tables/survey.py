@@ -21,7 +21,15 @@ from core.tables.cells import (
     number_label,
 )
 from core.tables.columns import Spelling
-from core.tables.dates import DAY_AND_TIME, EARLIEST, LATEST, has_short_year, read_day, read_time
+from core.tables.dates import (
+    DAY_AND_TIME,
+    EARLIEST,
+    LATEST,
+    YEAR_2000,
+    has_short_year,
+    read_day,
+    read_time,
+)
 from core.tables.grid import Plain
 from core.tables.numerals import LARGEST, TWO_WAYS, decimal_mark, missing_numbers, read_number
 from core.tables.options import ColumnOptions
@@ -40,6 +48,7 @@ class Storage:
     kind: Kind
     convention: str | None = None  # the decimal mark or date order, once a cell has needed one
     mixed: bool = False  # both decimal marks, so that no cell may have been left to a parser
+    past: bool = False  # two-digit years that could be next year's are the last century's
 
 
 class Survey:
@@ -62,6 +71,8 @@ class Survey:
         self.orders: set[str] | None = None  # those that fit every date, once one needs an order
         self.two_dates: str | None = None  # a cell such as 01/02/2024
         self.short_years = self.zoned = False
+        self._soon = False  # a cell that is in the coming year, or a century before
+        self._old: set[str] = set()  # the orders under which some date is before 2000
 
     def storage(self, other_marks: Set[str], separator: str | None) -> Storage:
         """How to store the column, going by all that has been seen. In doubt, as text."""
@@ -75,10 +86,13 @@ class Survey:
             return Storage("number", mark, mixed) if mark else Storage("text")
         if self.dates and not self.numbers:
             if self.orders is None:
-                return Storage("date")
+                return Storage("date", past=self._is_past(None))
             if len(self.orders) == 1 or (self.orders and not self.two_dates):
-                return Storage("date", min(self.orders))
+                return Storage("date", min(self.orders), past=self._is_past(min(self.orders)))
         return Storage("text")
+
+    def _is_past(self, order: str | None) -> bool:
+        return self._soon and not self._old.isdisjoint(("", order))
 
     @property
     def is_codes(self) -> bool:
@@ -223,7 +237,8 @@ class Survey:
             self.zoned |= "+" in time or "-" in time
 
         def convert(order: str | None) -> pl.Series:
-            chosen = {day: read.get("", read.get(order or "")) for day, read in readings.items()}
+            dated = {d: read_day(d, True) for d in readings} if self._is_past(order) else readings
+            chosen = {day: read.get("", read.get(order or "")) for day, read in dated.items()}
             moments = _look_up(days, chosen, pl.Int64)
             if times is not None:
                 moments += _look_up(times, clock, pl.Int64).fill_null(0)
@@ -232,8 +247,11 @@ class Survey:
         return convert
 
     def _observe_day(self, day: str, readings: dict[str, int]) -> None:
-        if len(day) < 10:
-            self.short_years |= has_short_year(day)
+        if has_short_year(day):
+            self.short_years = True
+            self._soon |= readings != read_day(day, past=True)
+        if min(readings.values()) < YEAR_2000:
+            self._old.update(order for order, moment in readings.items() if moment < YEAR_2000)
         if "" not in readings:
             if self.orders is None:
                 declared = self.options.date_order

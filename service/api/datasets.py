@@ -6,12 +6,12 @@ import pydantic
 from fastapi import Form, Query, UploadFile
 
 from core.arrays import Json
+from core.tables.json_text import parse_json
 from core.tables.options import Limits
 from schemas.common import Page, Paging
 from schemas.datasets import Dataset, DatasetDeletion, DatasetOptions, TableOptions
 from service.api.guard import Call, guarded_router, needs
 from service.api.problems import as_request_error
-from service.bodies import parse_json
 from service.datasets import records, uploads
 
 router = guarded_router("/v1/datasets", "data sets")

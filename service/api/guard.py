@@ -8,12 +8,12 @@ from fastapi.routing import APIRoute
 from starlette.types import Message, Receive, Scope
 
 from core.errors import LimitError
+from core.tables.json_text import parse_json
 from schemas import common
 from schemas.keys import Role
 from service.access.callers import Caller
 from service.access.sessions import Session
 from service.api.problems import MEDIA_TYPE, Problem
-from service.bodies import parse_json
 from service.runtime import Runtime
 from service.settings import MEBIBYTE
 

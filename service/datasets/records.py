@@ -123,4 +123,6 @@ def _describe_column(column: Column) -> schemas.Column:
         missing=column.missing,
         profile=schemas.Profile(**fields),
         unsettled=column.unsettled,
+        label=column.label,
+        values=dict(column.values),
     )

@@ -5,16 +5,14 @@ import io
 import re
 from dataclasses import dataclass
 
-import orjson
-
 from core.arrays import Ints, Json
 from core.errors import InputError, LimitError
 from core.risk import drift
 from core.tables.cases import Cases
 from core.tables.export import write_table
+from core.tables.json_text import parse_json, write_json
 from core.tables.options import Limits
 from schemas.scoring import Action, ScoringQuery
-from service.bodies import parse_json
 from service.datasets.options import file_options
 from service.models.cache import LoadedModel
 from service.models.types import ranker
@@ -70,7 +68,7 @@ def answer(loaded: LoadedModel, question: Question, content: bytes, limits: Limi
         write_table(as_frame(findings.columns), "csv", file)
         return Answer(file.getvalue(), len(cases), counts)
     reply = question.heading | {"notes": cases.notes, "cases": as_records(findings.columns)}
-    return Answer(orjson.dumps(reply), len(cases), counts)
+    return Answer(write_json(reply), len(cases), counts)
 
 
 def _read_cases(loaded: LoadedModel, question: Question, content: bytes, limits: Limits) -> Cases:

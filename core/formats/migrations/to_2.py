@@ -8,9 +8,13 @@ def _risk_model(model: Record) -> None:
     model["exclude"] = None
 
 
+def _column(column: Record) -> None:
+    column["label"], column["values"] = None, ()
+
+
 def _report(report: Json) -> None:
     for rule in report.get("bands", {}).get("rules", ()):
         rule["condition"] = None
 
 
-MIGRATION = Migration({"risk_model": _risk_model}, _report)
+MIGRATION = Migration({"column": _column, "risk_model": _risk_model}, _report)

@@ -5,8 +5,8 @@ from datetime import datetime
 import orjson
 
 from core.errors import InputError, LimitError
+from core.tables.json_text import parse_json
 from schemas.hospital import fhir
-from service.bodies import parse_json
 from service.hospital.fhir.resources import collection, operation_outcome, risk_assessment
 from service.hospital.mapping.inputs import Mapped
 from service.hospital.record.bundles import Contents, parse, resource_type

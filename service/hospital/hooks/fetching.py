@@ -9,8 +9,8 @@ import httpx
 
 from core.arrays import Json
 from core.errors import InputError
+from core.tables.json_text import parse_json
 from core.tables.options import Limits
-from service.bodies import parse_json
 from service.settings import Settings
 
 MOST_REQUESTS = 100

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from core.arrays import Json
 from core.errors import InputError
+from core.tables.json_text import parse_json
 from schemas.hospital import fhir
 from schemas.hospital.hooks import HookCall
 from schemas.hospital.mapping import FhirMapping, FromObservation
-from service.bodies import parse_json
 from service.hospital.hooks.discovery import ENCOUNTER, PATIENT, templates
 from service.hospital.hooks.fetching import FhirServer, NotFetched
 from service.hospital.mapping.inputs import Mapped

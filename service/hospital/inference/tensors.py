@@ -1,6 +1,5 @@
 """Tensors as columns of cells, and back."""
 
-import json
 import math
 import struct
 from collections.abc import Sequence
@@ -10,6 +9,8 @@ import numpy as np
 
 from core.errors import InputError
 from core.tables.cells import quote
+from core.tables.json_text import parse_json
+from core.tables.options import Limits
 from schemas.hospital.inference import InputTensor
 
 _LENGTH = struct.Struct("<I")
@@ -21,7 +22,7 @@ _LAYOUTS = {
 }
 
 
-def read_column(tensor: InputTensor, raw: bytes | None) -> list[Any]:
+def read_column(tensor: InputTensor, raw: bytes | None, limits: Limits) -> list[Any]:
     """`raw` is the tensor's bytes, where they follow the JSON."""
     if len(tensor.shape) not in (1, 2) or tensor.shape[1:] not in ([], [1]):
         raise _fault(tensor, "must have the shape [N] or [N, 1]: send one tensor for each column")
@@ -34,10 +35,10 @@ def read_column(tensor: InputTensor, raw: bytes | None) -> list[Any]:
     if len(cells) != tensor.shape[0]:
         raise _fault(tensor, f"has {len(cells)} elements, and its shape says {tensor.shape[0]}")
     if tensor.parameters and tensor.parameters.content_type == "pd_json":
-        cells = [_decoded(tensor, cell) for cell in cells]
+        cells = [_decoded(tensor, cell, limits) for cell in cells]
     if tensor.datatype in ("FP16", "FP32"):
         cells = _as_typed(cells, np.dtype(_LAYOUTS[tensor.datatype]))
-    # JSON would write an infinity as null, and so turn a fault into a value not measured.
+    # JSON would write an infinity as null, which is not what it means for every type of input.
     return [str(cell) if type(cell) is float and math.isinf(cell) else cell for cell in cells]
 
 
@@ -69,11 +70,11 @@ def _texts(tensor: InputTensor, raw: bytes) -> list[Any]:
     return texts
 
 
-def _decoded(tensor: InputTensor, cell: object) -> Any:
+def _decoded(tensor: InputTensor, cell: object, limits: Limits) -> Any:
     """MLServer writes each element as JSON where a column of objects is not all text."""
     try:
-        return json.loads(cell) if isinstance(cell, str) else cell
-    except (ValueError, RecursionError):
+        return parse_json(cell.encode(), limits) if isinstance(cell, str) else cell
+    except InputError:
         raise _fault(tensor, "is marked pd_json, and has an element that is not JSON") from None
 
 

@@ -1,6 +1,5 @@
 """From an inference request to cases, and from their answers to an inference response."""
 
-import json
 from collections import Counter
 from typing import Any
 
@@ -8,7 +7,7 @@ import orjson
 
 from core.errors import InputError, LimitError
 from core.tables.cells import quote
-from core.tables.nesting import check_json_depth
+from core.tables.json_text import parse_json, write_json
 from core.tables.options import Limits
 from schemas.hospital.inference import InferenceParameters, InferenceRequest, RequestedOutput
 from service.hospital.inference import outputs
@@ -39,13 +38,8 @@ def read_tensors(stores: Stores, message: Message) -> Message:
         wish = output.parameters.binary_data if output.parameters else None
         binary_by_output[output.name] = options.binary_data_output if wish is None else wish
     columns = _columns(request, binary, stores.limits)
-    try:
-        rows = zip(*columns.values(), strict=True)
-        cases = orjson.dumps([dict(zip(columns, row, strict=True)) for row in rows])
-    except orjson.JSONEncodeError:
-        raise InputError(
-            "invalid_tensor", "A tensor holds an integer beyond 64 bits, or broken Unicode."
-        ) from None
+    rows = zip(*columns.values(), strict=True)
+    cases = write_json([dict(zip(columns, row, strict=True)) for row in rows])
     fields = {
         "id": request.id,
         "action": action,
@@ -57,7 +51,7 @@ def read_tensors(stores: Stores, message: Message) -> Message:
 
 
 def write_tensors(_stores: Stores, message: Message) -> Message:
-    asked, answer = message.fields, orjson.loads(message.payload)
+    asked, answer = message.fields, parse_json(message.payload, Limits())
     forms = outputs.offered(asked["action"], asked["options"]["explain"])
     tensors, binary = [], []
     for name, is_binary in asked["outputs"].items():
@@ -83,15 +77,13 @@ def _split(body: bytes, length: str | None, limits: Limits) -> tuple[InferenceRe
     if not (length.isdecimal() and len(length) < 20 and int(length) <= len(body)):
         raise InputError("invalid_request", f"{HEADER_LENGTH} must be a size within the body.")
     header = body[: int(length)]
-    check_json_depth(header, limits.json_depth)
     try:
-        fields = json.loads(
-            header.decode()
-        )  # Unlike orjson it reads NaN, as Triton's client writes.
-    except ValueError:
-        raise InputError(
-            "invalid_json", f"The body is not JSON, nor JSON of the length in {HEADER_LENGTH}."
-        ) from None
+        fields = parse_json(header, limits)
+    except InputError as error:
+        if error.code == "invalid_json":
+            hint = f"Where bytes follow the JSON, {HEADER_LENGTH} must be its length."
+            raise InputError(error.code, f"{error.detail} {hint}") from None
+        raise
     return parse(InferenceRequest, fields, "body"), memoryview(body)[len(header) :]
 
 
@@ -115,7 +107,7 @@ def _columns(request: InferenceRequest, binary: memoryview, limits: Limits) -> d
         size = tensor.parameters.binary_data_size if tensor.parameters else None
         raw = None if size is None else bytes(binary[start : start + size])
         start += size or 0
-        columns[tensor.name] = read_column(tensor, raw)
+        columns[tensor.name] = read_column(tensor, raw, limits)
     if start != len(binary):
         raise InputError(
             "invalid_tensor", f"{len(binary)} bytes follow the JSON, and the tensors claim {start}."

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from core.tables.numerals import LARGEST
 from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.mapping import FromObservation
@@ -155,7 +156,7 @@ def _value(part: fhir.Measurement, source: FromObservation, plausible: Range) ->
                 return found
         raise UnusableValue("has no coded value")
     quantity = part.value_quantity or fhir.Quantity(value=part.value_integer)
-    if type(quantity.value) not in (int, float):
+    if type(quantity.value) not in (int, float) or not abs(quantity.value) <= LARGEST:
         raise UnusableValue("has no number")
     if quantity.comparator:
         raise UnusableValue("gives a bound, not a value")

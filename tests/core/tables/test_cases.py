@@ -79,8 +79,18 @@ def test_two_columns_for_one_input_are_refused_unless_training_had_them(reader):
         twice.from_file(b"t,x,x\n1,3,4\n")
 
 
+@pytest.mark.parametrize("cell", ["Inf", "-inf", "+Infinity", np.inf, -np.inf])
+def test_an_infinity_is_missing_as_it_is_in_an_upload(reader, cell):
+    for cases in (
+        reader.from_records([CASE | {"age": cell}]),
+        reader.from_file(f"age,smoker,stage\n{cell},yes,2\n".encode()),
+    ):
+        assert_array_equal(cases.values, [[NAN, 1, 1]])
+        assert (cases.warnings, cases.invalid.any(), cases.outside.any()) == ({}, False, False)
+
+
 @pytest.mark.parametrize(
-    "cell", ["old", "7l", "<5", "1_0", "inf", "1e999", "1,234", True, [71], {}, 10**400, np.inf]
+    "cell", ["old", "7l", "<5", "1_0", "1e999", "1,234", True, [71], {}, 10**400]
 )
 def test_invalid_text_is_refused_or_flags_its_case_alone(reader, cell):
     records = [CASE, CASE | {"age": cell}]

@@ -18,9 +18,9 @@ from core.errors import InputError
 from core.tables.cases import CaseOptions, CaseReader
 from core.tables.grid import Plain
 from core.tables.inputs import Input, code_table, describe_inputs
-from core.tables.nesting import check_json_depth
+from core.tables.json_text import parse_json
 from core.tables.numerals import read_number
-from core.tables.options import ReadOptions
+from core.tables.options import Limits, ReadOptions
 from core.tables.regular import parse_regular
 from tests.core.tables.test_formats import FILES
 from tests.core.tables.uploads import column, refused, small_blocks, upload
@@ -240,9 +240,9 @@ tricky = st.text('[]{}"\\a', max_size=6)
 @given(st.recursive(tricky, lambda inner: st.lists(inner) | st.dictionaries(tricky, inner)))
 def test_json_depth_is_exact(value):
     body, depth = json.dumps([value]).encode(), depth_of([value])
-    check_json_depth(body, depth)
+    assert parse_json(body, Limits(json_depth=depth)) == [value]
     with refused("too_deep"):
-        check_json_depth(body, depth - 1)
+        parse_json(body, Limits(json_depth=depth - 1))
 
 
 def damage(content, chance):

@@ -179,7 +179,7 @@ def test_an_empty_waiting_room_is_no_error(service, model):
         ('{"case": []}', 422, "`case` is not a known field"),
         ('{"cases": {}}', 422, "must be a list"),
         ('{"cases": [1]}', 422, "Case 0"),
-        ('{"cases": [{"age": NaN}]}', 422, "not JSON"),
+        ('{"cases": [{"age": Inf}]}', 422, "not JSON"),
         ("", 422, "not JSON"),
         ("[" * 100_000, 413, "nests"),
         (json.dumps({"cases": [{}] * 100_001}), 413, "100,000 cases"),
