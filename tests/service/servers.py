@@ -21,14 +21,19 @@ from obstore.store import S3Store
 from tests.service.live import ROOT, clean_environment, unique, until
 
 
+def go_without(what, installer):
+    """Skip the test, or in CI fail it."""
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    give_up(f"{what} is not installed; {installer} installs it")
+
+
 def program(name):
-    """The path of an outside program. Without it, the test is skipped, except in CI."""
+    """The path of an outside program. Ask for it before doing what a skip would leave half done."""
     debians = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [ROOT / ".tools/programs/bin", ROOT / ".tools/bin", *os.get_exec_path(), *debians]
     path = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     if path is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"{name} is not installed; .ci/install-programs installs it")
+        go_without(name, ".ci/install-programs")
     return path
 
 

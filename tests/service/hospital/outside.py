@@ -8,10 +8,8 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import pytest
-
 from tests.service.live import ROOT
-from tests.service.servers import program
+from tests.service.servers import go_without, program
 
 VALIDATORS = ROOT / ".tools/validators"
 
@@ -19,8 +17,7 @@ VALIDATORS = ROOT / ".tools/validators"
 def run_outside(script, question):
     """Run one of the scripts beside this file, which reads JSON and writes JSON."""
     if not (VALIDATORS / "installed").exists():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("the validators are not installed; .ci/install-validators installs them")
+        go_without("the set of validators", ".ci/install-validators")
     runner = VALIDATORS / "python/bin/python" if script.endswith(".py") else program("node")
     done = subprocess.run(
         [runner, Path(__file__).parent / "scripts" / script],

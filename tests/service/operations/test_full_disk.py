@@ -1,7 +1,6 @@
 """The data folder, with the database, the blobs and the log in it, on a disk that fills."""
 
 import errno
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -18,9 +17,10 @@ from tests.service.operations.watching import (
     until_training,
 )
 from tests.service.problems import refusal
+from tests.service.servers import program
 
 # A mount of the service's own, which goes when its processes do.
-APART = ["unshare", "--map-root-user", "--mount"]
+APART = ["--map-root-user", "--mount"]
 MOUNT = 'mount -t tmpfs -o size=48m tmpfs "$0" && exec "$@" 2>"$0/log"'
 
 
@@ -28,8 +28,8 @@ MOUNT = 'mount -t tmpfs -o size=48m tmpfs "$0" && exec "$@" 2>"$0/log"'
 def cramped(tmp_path):
     service = Service(tmp_path, lost_job_seconds=LOST_JOB_SECONDS)
     service.data_dir.mkdir()
-    service.launcher = [*APART, "sh", "-c", MOUNT, str(service.data_dir)]
-    if not shutil.which("unshare") or subprocess.run([*service.launcher, "true"]).returncode:
+    service.launcher = [program("unshare"), *APART, "sh", "-c", MOUNT, str(service.data_dir)]
+    if subprocess.run([*service.launcher, "true"]).returncode:
         pytest.skip("this user cannot mount a small file system with unshare")
     with service:
         yield service

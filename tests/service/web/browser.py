@@ -3,10 +3,10 @@
 import contextlib
 import os
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.service.live import ADMIN_KEY, ROOT
+from tests.service.servers import go_without
 
 AXE = ROOT / ".tools/browser/node_modules/axe-core/axe.min.js"
 PATIENCE_MS = 120_000  # A first job may have to compile its loops.
@@ -118,8 +118,7 @@ class Console:
     def serious_faults(self):
         """What axe-core finds in the page and its frames."""
         if not AXE.exists():
-            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-            give_up("axe-core is not installed; .ci/install-browser installs it")
+            go_without("axe-core", ".ci/install-browser")
         found = []
         for frame in self.page.frames:
             if not frame.evaluate("'axe' in window"):
@@ -130,6 +129,8 @@ class Console:
     def check(self):
         """Accessible, and with no element that a user's text could have made."""
         self.page.wait_for_selector("body:not([aria-busy]) h1")
-        assert self.serious_faults() == []
+        # Outside CI, the rest of a test is still worth running without axe-core.
+        if AXE.exists() or os.environ.get("CI"):
+            assert self.serious_faults() == []
         for frame in self.page.frames:
             assert frame.locator("body script, marquee").count() == 0

@@ -91,9 +91,13 @@ def test_the_reference_lists_every_route(new_console, site):
     console.check()
 
 
-def test_the_browser_refuses_markup_and_the_checks_notice_faults(console):
+def test_the_browser_refuses_markup(console):
     with pytest.raises(Error, match="TrustedHTML"):
         console.page.evaluate("document.body.innerHTML = '<marquee>'")
+    console.page.evaluate("0")
+    assert "TrustedHTML" in console.faults.pop()
+
+
+def test_the_accessibility_check_notices_a_fault(console):
     console.page.evaluate("document.querySelector('main').append(document.createElement('input'))")
     assert [fault.partition(":")[0] for fault in console.serious_faults()] == ["label"]
-    assert "TrustedHTML" in console.faults.pop()
