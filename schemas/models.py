@@ -41,6 +41,8 @@ class ModelQuery(Paging):
 
 class AliasRequest(Request):
     version: Count
+    confirm: bool = False
+    """Move `live` even if that changes the outcome or the inputs, or drops an action or a rule."""
 
 
 class RecalibrationRequest(Request):

@@ -18,6 +18,14 @@ class Conflict(Refusal):
     pass
 
 
+class NeedsConfirmation(Conflict):
+    """The request would work, but has effects that its sender may not know of."""
+
+    def __init__(self, detail: str, changes: list[dict[str, str]]) -> None:
+        super().__init__("needs_confirmation", detail)
+        self.changes = changes
+
+
 class Unauthenticated(Refusal):
     pass
 

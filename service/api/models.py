@@ -23,7 +23,7 @@ from schemas.report import RiskReport
 from service.access import audit
 from service.api.downloads import answers, download
 from service.api.guard import Call, guarded_router, needs
-from service.models import changes, registry, views
+from service.models import changes, promotion, registry, views
 from service.models.versions import Version
 
 router = guarded_router("/v1/models", "models")
@@ -73,13 +73,14 @@ def delete_model(call: Call, ref: Reference) -> None:
 
 @router.put("/{name}/aliases/{alias}", openapi_extra=needs("train"))
 def set_alias(call: Call, name: Name, alias: Alias, request: AliasRequest) -> ModelVersion:
-    registry.set_alias(call.runtime.stores, call.caller, name, alias, request.version)
+    """409 `needs_confirmation` lists the `changes` that callers of `live` would meet."""
+    promotion.set_alias(call.runtime, call.caller, name, alias, request)
     return _latest(call, f"{name}@{request.version}").public
 
 
 @router.delete("/{name}/aliases/{alias}", status_code=204, openapi_extra=needs("train"))
 def delete_alias(call: Call, name: Name, alias: Alias) -> None:
-    registry.delete_alias(call.runtime.stores, call.caller, name, alias)
+    promotion.delete_alias(call.runtime.stores, call.caller, name, alias)
     call.runtime.catalogue.refresh()
 
 

@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from schemas.common import field_names
 from schemas.jobs import JOB_KINDS
+from service.errors import NeedsConfirmation
 from service.failures import Failure
 
 log = structlog.get_logger()
@@ -46,6 +47,7 @@ class Problem:
     code: str
     detail: str
     headers: dict[str, str] = field(default_factory=dict)
+    extensions: dict[str, Any] = field(default_factory=dict)  # further members of the body
 
     @classmethod
     def of(cls, error: Exception) -> "Problem":
@@ -56,6 +58,8 @@ class Problem:
             return cls(error.status_code, code, error.detail, dict(error.headers or {}))
         if isinstance(error, ClientDisconnect):
             return cls(400, "disconnected", "The request ended before its body did.")
+        if isinstance(error, NeedsConfirmation):
+            return cls(409, error.code, error.detail, extensions={"changes": error.changes})
         failure = Failure.of(error)
         status = _STATUSES[failure.kind]
         if status >= 500:
@@ -70,6 +74,7 @@ class Problem:
             "code": self.code,
             # A lone surrogate from the request cannot be sent as UTF-8.
             "detail": self.detail.encode(errors="replace").decode(),
+            **self.extensions,
         }
         return Response(orjson.dumps(body), self.status, self.headers, MEDIA_TYPE)
 

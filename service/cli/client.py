@@ -24,6 +24,14 @@ class ServiceAway(SetupError):
     pass
 
 
+class Unconfirmed(SetupError):
+    """The service goes ahead only once these changes are confirmed."""
+
+    def __init__(self, problem: Json) -> None:
+        super().__init__(problem["detail"])
+        self.changes: list[str] = [change["message"] for change in problem["changes"]]
+
+
 class Client:
     def __init__(self, url: str, key: str) -> None:
         self._http = httpx.Client(
@@ -60,6 +68,8 @@ class Client:
         if reply.is_success:
             return reply
         is_ours = reply.headers.get("content-type") == "application/problem+json"
+        if is_ours and reply.json()["code"] == "needs_confirmation":
+            raise Unconfirmed(reply.json())
         detail = reply.json()["detail"] if is_ours else f"The server answered {reply.status_code}."
         raise (ServiceAway if reply.status_code in (429, 502, 503) else SetupError)(detail)
 

@@ -1,13 +1,14 @@
 """`wardrank models`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from service.cli import arguments as take
-from service.cli.client import Client, Json
-from service.cli.output import AsJson, print_items, print_json, print_table, save, say
+from service.cli.client import Client, Json, Unconfirmed
+from service.cli.output import AsJson, print_items, print_json, print_table, save, say, warn
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -15,6 +16,8 @@ models = typer.Typer(invoke_without_command=True)
 app.add_typer(models, name="models")
 
 _FIELDS = ("name", "version", "aliases", "kind", "method", "auroc", "created_at")
+
+Yes = Annotated[bool, typer.Option("--yes", "--confirm", "-y", help="Go ahead without asking.")]
 
 
 @models.callback()
@@ -59,23 +62,40 @@ def report(
 def promote(
     model: Annotated[str, typer.Argument(help="name@version.")],
     alias: Annotated[str, typer.Option(help="The alias to point at it.")] = "live",
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a version the live one. Promoting an earlier one rolls back."""
+    """Make a version the live one. Promoting an earlier one rolls back.
+
+    It asks first if the outcome or the inputs would change, or an action or a rule be lost.
+    """
     if "@" not in model:
         raise SetupError(f"Say which version, as in {model}@2.")
     client = Client.configured()
     version = client.call("GET", "models", model)
     request = {"version": version["version"]}
-    _show(client.call("PUT", "models", version["name"], "aliases", alias, json=request), as_json)
+    path = ("models", version["name"], "aliases", alias)
+    try:
+        promoted = client.call("PUT", *path, json=request)
+    except Unconfirmed as refusal:
+        warn(f"Making {model} live changes what its callers rely on:")
+        warn(*(f"- {change}" for change in refusal.changes))
+        if not yes:
+            _ask_leave()
+        promoted = client.call("PUT", *path, json=request | {"confirm": True})
+    _show(promoted, as_json)
 
 
 @models.command()
-def unalias(model: Annotated[str, typer.Argument(help="name@alias.")]) -> None:
+def unalias(model: Annotated[str, typer.Argument(help="name@alias.")], yes: Yes = False) -> None:
     """Delete an alias, and keep its version."""
     name, _, alias = model.partition("@")
     if not alias:
         raise SetupError(f"Say which alias, as in {name}@live.")
+    if alias == "live":
+        warn(f"Every caller that asks for {name} is refused until a version is promoted.")
+        if not yes and sys.stdin.isatty():
+            _ask_leave()
     Client.configured().call("DELETE", "models", name, "aliases", alias)
     say(f"Deleted the alias {model}.")
 
@@ -143,6 +163,15 @@ def import_(
 ) -> None:
     """Add an exported version."""
     _show(Client.configured().upload("models", file, name=name), as_json)
+
+
+def _ask_leave() -> None:
+    try:
+        typer.confirm("Go ahead?", abort=True, err=True)
+    except typer.Abort:  # A no, or a script with nobody to answer.
+        raise SetupError(
+            "Nothing was changed. To go ahead without being asked, add --yes."
+        ) from None
 
 
 def _show(version: Json, as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Changes to versions and aliases."""
+"""Adding and deleting versions."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from core.arrays import Json
 from schemas.hospital.mapping import FhirMapping
 from service.access import audit
 from service.access.callers import Caller
-from service.errors import Conflict, NotFound
+from service.errors import Conflict
 from service.hospital.mapping.fit import inherit
 from service.hospital.mapping.inputs import ModelInput
 from service.hospital.mapping.revisions import add_revision
@@ -82,38 +82,6 @@ def _carry_mapping(
     giver = max(mapped, key=nearness, default=None)
     if giver and giver.mapped and (mapping := inherit(giver.mapped, new.about, inputs)):
         add_revision(connection, actor, name, number, mapping, inputs, giver.reference)
-
-
-def set_alias(stores: Stores, caller: Caller, name: str, alias: str, number: int) -> None:
-    with stores.database.exclusive() as connection:
-        versions = read_versions(connection)
-        version, previous = versions.find(f"{name}@{number}"), versions.get(f"{name}@{alias}")
-        if alias == LIVE and previous and previous.mapped and not version.mapped:
-            raise Conflict(
-                "mapping_required",
-                f"{previous.reference} gives cards through its FHIR mapping, and"
-                f" {version.reference} has none, so they would stop. Set one first; a mapping is"
-                " inherited only where every input keeps its name, values and unit.",
-            )
-        connection.execute(aliases.delete().filter_by(name=name, alias=alias))
-        connection.execute(aliases.insert().values(name=name, alias=alias, version=number))
-        audit.record(
-            connection,
-            caller.name,
-            "model.promote",
-            version.reference,
-            alias=alias,
-            previous=previous and previous.number,
-        )
-
-
-def delete_alias(stores: Stores, caller: Caller, name: str, alias: str) -> None:
-    with stores.database.exclusive() as connection:
-        deleted = aliases.delete().filter_by(name=name, alias=alias).returning(aliases.c.version)
-        number = connection.scalar(deleted)
-        if number is None:
-            raise NotFound("alias_not_found", f"The model {name!r} has no alias {alias!r}.")
-        audit.record(connection, caller.name, "model.demote", f"{name}@{number}", alias=alias)
 
 
 def delete_version(stores: Stores, caller: Caller, reference: str) -> None:

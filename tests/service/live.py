@@ -122,7 +122,7 @@ class Service:
         assert reply.is_success, f"{method} {path}: {reply.status_code} {reply.text[:1000]}"
         return reply.json() if reply.content else None
 
-    def command(self, *arguments, check=True, cwd=None):
+    def command(self, *arguments, check=True, cwd=None, typed=""):
         """Run `wardrank ...` as a user of this service would."""
         done = subprocess.run(
             COMMAND + [str(argument) for argument in arguments],
@@ -130,6 +130,7 @@ class Service:
             capture_output=True,
             text=True,
             cwd=cwd or self.folder,
+            input=typed,
         )
         assert not check or done.returncode == 0, done.stderr
         return done

@@ -5,7 +5,7 @@ import stat
 import polars as pl
 import pytest
 
-from tests.service.cohorts import INPUTS, MARKERS, TASKS, cases, cohort, tumours
+from tests.service.cohorts import INPUTS, MARKERS, TASKS, cases, cohort, risk_job, tumours
 from tests.service.live import unique
 
 pytestmark = pytest.mark.one_backend
@@ -90,3 +90,19 @@ def test_a_failure_is_one_sentence(service, dataset, monkeypatch):
     assert "wardrank serve" in failure("jobs")
     monkeypatch.setitem(service.environment, "WARDRANK_MAX_ROWS", "many")
     assert "WARDRANK_MAX_ROWS" in failure("serve", "--port", 0)
+
+
+def test_promoting_names_the_changes_and_asks(service, dataset):
+    name = unique("cli")
+    service.train(**risk_job(dataset, name, rules=[{"column": "age", "above": 90}]))
+    service.command("models", "bands", name, '{"rules": []}')
+
+    def promote(*options, answer=""):
+        service.call("PUT", f"/v1/models/{name}/aliases/live", json={"version": 1})
+        command = ("models", "promote", f"{name}@2", *options)
+        done = service.command(*command, check=False, typed=answer)
+        assert "- The rule 'age above 90' is dropped." in done.stderr
+        return done.returncode, service.call("GET", f"/v1/models/{name}")["version"]
+
+    assert promote() == promote(answer="n\n") == (1, 1)
+    assert promote(answer="y\n") == promote("--yes") == (0, 2)

@@ -24,8 +24,8 @@ def mapping_of(service, reference):
     return service.http.get(f"/v1/models/{reference}/fhir-mapping").json()
 
 
-def promote(service, name, version):
-    return service.http.put(f"/v1/models/{name}/aliases/live", json={"version": version})
+def promote(service, name, version, **fields):
+    return service.http.put(f"/v1/models/{name}/aliases/live", json={"version": version} | fields)
 
 
 def card(service, name):
@@ -78,14 +78,15 @@ def test_a_version_in_other_units_inherits_nothing_and_cannot_go_live(service, c
     name = copy_of_model(MAPPING)
     fahrenheit = service.upload(cohort().with_columns(pl.col("temperature") * 1.8 + 32))
     second = service.train(**risk_job(fahrenheit, name, columns={}))
-    refusal = promote(service, name, 2)
+    refusal = promote(service, name, 2, confirm=True)
     assert (refusal.status_code, refusal.json()["code"]) == (409, "mapping_required")
     path = f"/v1/models/{second}/fhir-mapping"
     assert "median in training" in service.http.put(path, json=MAPPING).json()["detail"]
     draft = service.call("GET", f"{path}/draft")["mapping"]
     assert draft["inputs"]["temperature"]["unit"] == "[degF]"
     service.call("PUT", path, json=draft)
-    assert promote(service, name, 2).status_code == 200
+    assert promote(service, name, 2).json()["code"] == "needs_confirmation"  # /rank gets Celsius
+    assert promote(service, name, 2, confirm=True).status_code == 200
 
 
 @pytest.mark.one_backend

@@ -85,6 +85,6 @@ async function exchange(address, request) {
   if (reply.headers.get("Content-Type") !== "application/problem+json") {
     throw new Refusal("unreachable", `The service does not answer (HTTP ${reply.status}).`);
   }
-  const { code, detail } = await reply.json();
-  throw Object.assign(new Refusal(code, detail), { signedOut: reply.status === 401 });
+  const { code, detail, changes } = await reply.json();
+  throw Object.assign(new Refusal(code, detail), { changes, signedOut: reply.status === 401 });
 }

@@ -77,12 +77,28 @@ function datasetLink(dataset) {
 function actions(version, live, shown) {
   const ref = reference(version);
   const verb = live?.version > version.version ? "Roll back to" : "Promote";
-  async function promote() {
+  async function move(confirm) {
     await call("PUT", path`/v1/models/${version.name}/aliases/live`, {
-      json: { version: version.version },
+      json: { version: version.version, confirm },
     });
     refresh();
   }
+  const promote = () =>
+    move(false).catch((error) => {
+      if (error.code !== "needs_confirmation") throw error;
+      ask(
+        {
+          title: `${ref} changes what wards rely on`,
+          action: "Make it live anyway",
+          danger: true,
+          work: () => move(true),
+        },
+        h(
+          "ul",
+          error.changes.map(({ message }) => h("li", message)),
+        ),
+      );
+    });
   async function remove() {
     await call("DELETE", path`/v1/models/${ref}`);
     go(ref === shown ? "#/models" : location.hash);

@@ -1,0 +1,190 @@
+"""What callers who are written for one version would meet in another."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from core.risk.model import RiskModel
+from core.risk.rules import CodedRule
+from core.risk.wording import Wording
+from core.tables.cells import category_key, cell_text, name_key, quote, quote_some
+from core.tables.table import Value
+from service.hospital.mapping.inputs import model_inputs
+from service.hospital.mapping.vitals import ucum_code
+from service.models.types import Model, actions, ranker, wordings
+
+_WORDS = {"outcome": "The outcome's name", "horizon": "The horizon", "population": "The population"}
+
+
+@dataclass(frozen=True)
+class Change:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class _Expected:
+    """What a version expects of one input. A model that does not rank has only the wording."""
+
+    wording: Wording
+    usual: tuple[float, float, float] | None = None  # a number's 5th, 50th and 95th percentiles
+    common: tuple[str, ...] = ()  # categories
+
+
+def differences(old: Model, new: Model) -> list[Change]:
+    lost = [action for action in actions(old) if action not in actions(new)]
+    found = {
+        "outcome_changed": _outcome(old, new),
+        "input_needed": _needed_inputs(old, new),
+        "input_changed": _changed_inputs(old, new),
+        "action_dropped": (f"It can no longer {action}." for action in lost),
+    }
+    changes = [Change(code, message) for code, messages in found.items() for message in messages]
+    return [*changes, *_rules(_risk(old), _risk(new))]
+
+
+def _risk(model: Model) -> RiskModel | None:
+    return ranker(model) if "rank" in actions(model) else None
+
+
+def _keys(values: Iterable[Value]) -> set[str]:
+    return {category_key(cell_text(value)) for value in values}
+
+
+def _outcome(old: Model, new: Model) -> Iterator[str]:
+    was, now = _risk(old), _risk(new)
+    if was and now:
+        events = [(name_key(m.outcome.column), _keys(m.outcome.positive)) for m in (was, now)]
+        if events[0] != events[1]:
+            yield f"The outcome changes from {_event(was)} to {_event(now)}."
+        for field, title in _WORDS.items():
+            before, after = getattr(was.about, field), getattr(now.about, field)
+            if before and name_key(before) != name_key(after or ""):
+                ending = f"becomes {quote(after)}" if after else "is no longer stated"
+                yield f"{title}, {quote(before)}, {ending}."
+    elif not isinstance(old, RiskModel):
+        labels = () if isinstance(new, RiskModel) else new.label_sets
+        classes = {name_key(label.column): label.classes for label in labels}
+        for label in old.label_sets:
+            kept = classes.get(name_key(label.column))
+            if kept is None:
+                yield f"It no longer predicts the label {quote(label.column)}."
+            elif _keys(kept) != _keys(label.classes):
+                yield (
+                    f"The classes of {quote(label.column)} change from"
+                    f" {quote_some(label.classes, 8)} to {quote_some(kept, 8)}."
+                )
+
+
+def _event(model: RiskModel) -> str:
+    values = [cell_text(value) for value in model.outcome.positive]
+    return f"{quote(model.outcome.column)} being {' or '.join(map(quote, values))}"
+
+
+def _needed_inputs(old: Model, new: Model) -> Iterator[str]:
+    sent = {name_key(item.name) for item in old.inputs}
+    if needed := [item.name for item in new.inputs if name_key(item.name) not in sent]:
+        yield f"It needs {quote_some(needed, 20)}, which callers need not send today."
+
+
+def _changed_inputs(old: Model, new: Model) -> Iterator[str]:
+    before = _expectations(old)
+    for key, now in _expectations(new).items():
+        if key in before and (how := _how_changed(before[key], now)):
+            yield f"The input {quote(now.wording.input.name)} {how}."
+
+
+def _expectations(model: Model) -> dict[str, _Expected]:
+    expected = [_Expected(wording) for wording in wordings(model)]
+    if risk := _risk(model):
+        expected = [
+            _Expected(wording, described.usual, tuple(str(wording.value(v)) for v in usual.common))
+            for wording, described, usual in zip(
+                risk.wordings, model_inputs(risk), risk.ordinary, strict=True
+            )
+        ]
+    return {name_key(item.wording.input.name): item for item in expected}
+
+
+def _how_changed(old: _Expected, new: _Expected) -> str | None:
+    was, now = old.wording.input, new.wording.input
+    if was.type != now.type:
+        return f"changes from a {was.type} to a {now.type}"
+    before, after = _unit(old.wording), _unit(new.wording)
+    if before and after and ucum_code(before) != ucum_code(after):
+        return f"changes its unit from {quote(before)} to {quote(after)}"
+    for code, words in old.wording.meaning.values.items():
+        others = new.wording.meaning.values.get(code, words)
+        if name_key(words) != name_key(others):
+            return f"changes the meaning of {quote(code)} from {quote(words)} to {quote(others)}"
+    tokens = _keys(now.spelling.missing)
+    if lost := [token for token in was.spelling.missing if category_key(token) not in tokens]:
+        return f"no longer takes {quote_some(lost, 8)} for not measured"
+    if was.type == "category":
+        known = _keys(now.categories)
+        sent = old.common if known & _keys(was.categories) else was.categories
+        if lost := [label for label in sent if category_key(label) not in known]:
+            return f"no longer knows {quote_some(lost, 8)}"
+    return _other_scale(old, new) if was.type == "number" else None
+
+
+def _unit(wording: Wording) -> str | None:
+    return wording.meaning.unit or wording.input.spelling.unit
+
+
+def _other_scale(old: _Expected, new: _Expected) -> str | None:
+    """Most jobs declare no units, so the values must tell."""
+    was, now = old.wording.input, new.wording.input
+    if old.usual and new.usual:
+        (a, old_median, b), (c, new_median, d) = old.usual, new.usual
+        if c <= old_median <= d and a <= new_median <= b:
+            return None
+    elif was.low is None or was.high is None or now.low is None or now.high is None:
+        return None
+    else:
+        a, b, c, d = was.low, was.high, now.low, now.high
+        if a <= d and c <= b:
+            return None
+    return f"may have another unit or coding: it ran from {a:g} to {b:g}, and now {c:g} to {d:g}"
+
+
+def _rules(old: RiskModel | None, new: RiskModel | None) -> Iterator[Change]:
+    """Rules are judged by the cases that they catch, whatever their names and number."""
+    if old is None:
+        return
+    for rule in old.bands.rules:
+        wording = old.wordings[rule.input]
+        heirs = [
+            (heir, new.wordings[heir.input])
+            for heir in (new.bands.rules if new else ())
+            if new and name_key(new.inputs[heir.input].name) == name_key(wording.input.name)
+        ]
+        below = max((heir.below for heir, _ in heirs), default=-math.inf)
+        above = min((heir.above for heir, _ in heirs), default=math.inf)
+        listed = _keys(value for heir in heirs for value in _listed(*heir))
+        lost = [
+            value
+            for value in _listed(rule, wording)
+            if not _keys([value]) <= listed and (isinstance(value, str) or below <= value <= above)
+        ]
+        if not heirs:
+            yield Change("rule_dropped", f"The rule {quote(rule.title)} is dropped.")
+        elif lost or below < rule.below or above > rule.above:
+            spared = [quote(cell_text(value)) for value in lost]
+            spared += [_span(below, rule.below)] if below < rule.below else []
+            spared += [_span(rule.above, above)] if above > rule.above else []
+            yield Change(
+                "rule_weakened",
+                f"The rule {quote(rule.title)} is weakened: it no longer makes a case high whose"
+                f" {quote(wording.input.name)} is {' or '.join(spared)}.",
+            )
+
+
+def _listed(rule: CodedRule, wording: Wording) -> list[float | str]:
+    return [value for value in map(wording.value, rule.codes) if value is not None]
+
+
+def _span(low: float, high: float) -> str:
+    if math.isinf(low):
+        return f"below {high:g}"
+    return f"above {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
