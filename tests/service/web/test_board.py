@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.cohorts import cases
+from tests.service.cohorts import cases, cohort, risk_job
+from tests.service.live import unique
 from tests.service.web.neighbours import Neighbour
 
 BOARD = "Patients by risk"
@@ -115,6 +116,17 @@ def test_it_is_plainly_stale_while_the_export_is_old_gone_or_unreadable(screen, 
         expect(alarm).to_be_empty()
 
 
+def drop_file(screen, path):
+    """Only the browser's own drag gives a page a handle to a real file."""
+    box = screen.page.locator(".drop").bounding_box()
+    drag = {"x": box["x"] + 9, "y": box["y"] + 9}
+    drag["data"] = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    session = screen.context.new_cdp_session(screen.page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", drag | {"type": step})
+    screen.shows(f"File: {path.name}")
+
+
 def test_it_reads_a_dropped_file_again_and_again(new_console, site, pneumonia, tmp_path):
     path = tmp_path / "waiting.csv"
     export(path, room(5))
@@ -125,17 +137,53 @@ def test_it_reads_a_dropped_file_again_and_again(new_console, site, pneumonia, t
     screen.shows("must be served from the same host")
     screen.check()
 
-    # Only the browser's own drag gives a page a handle to a real file.
-    box, tools = screen.page.locator(".drop").bounding_box(), screen.context.new_cdp_session
-    drag = {"x": box["x"] + 9, "y": box["y"] + 9}
-    drag["data"] = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
-    session = tools(screen.page)
-    for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", drag | {"type": step})
-    screen.shows("File: waiting.csv")
+    drop_file(screen, path)
     open_board(screen)
     assert len(screen.rows(BOARD)) == 6
     export(path, room(3, seed=2))
     screen.shows("<script>2")
     os.utime(path, (time.time() - 660,) * 2)
     screen.shows("STALEThe export has not been written")
+
+
+def test_two_boards_in_one_browser_each_keep_their_file(new_console, site, pneumonia, tmp_path):
+    screen = new_console(site.url).sign_in(site.key("score", models=[pneumonia]))
+    boards = {}
+    for seed in (1, 2):
+        export(path := tmp_path / f"ward-{seed}.csv", room(3, seed))
+        screen.open("#/board")
+        drop_file(screen, path)
+        open_board(screen)
+        screen.shows(f"<script>{seed}")
+        boards[seed] = "#" + screen.page.url.partition("#")[2]
+    for seed, address in boards.items():
+        screen.open(address)
+        assert screen.rows(BOARD)[0][1] == f"<script>{seed}"
+    screen.open(f"#/board/wall?model={pneumonia}")
+    screen.shows("This board has no model or no export")
+
+
+def test_urgent_patients_are_named_if_they_do_not_fit(new_console, site, proxy, served):
+    name, rule = unique("board"), {"column": "heart_rate", "below": 85}  # the safest by score
+    site.train(**risk_job(site.upload(cohort(600)), name, rules=[rule]))
+    screen = new_console(proxy.url).sign_in(site.key("score", models=[name]))
+    screen.open(f"#/board/wall?model={name}&export=/exports/waiting.csv&every=1")
+    screen.rows(BOARD)
+    expect(screen.page.locator(".wall-urgent")).to_be_hidden()
+
+    export(served, crowd := room(90, seed=2))
+    screen.shows("high off the screen")
+    scored = site.rank(name, crowd.to_dicts(), monitor=False)
+    urgent = {case["id"] for case in scored if case["band"] in ("undetermined", "high")}
+    screen.page.wait_for_function(
+        """urgent => {
+            const edge = document.querySelector(".wall-list").getBoundingClientRect().bottom;
+            const seen = [...document.querySelectorAll("tbody tr")]
+                .filter(row => row.getBoundingClientRect().bottom <= edge + 1)
+                .map(row => row.cells[1].textContent);
+            const named = document.querySelector(".wall-urgent").textContent;
+            return urgent.every(id => seen.includes(id) || named.includes(id));
+        }""",
+        arg=list(urgent),
+    )
+    screen.check()

@@ -50,16 +50,19 @@ export function fileExport(handle) {
   return { name: handle.name, read };
 }
 
-// The handle, which holds nothing of the file's content, outlives a restart of the browser.
-let kept = null;
+// A handle, which holds nothing of the file's content, outlives a restart of the browser.
+const kept = new Map();
 
+/** Gives a key for the board's address, since one browser may show several boards. */
 export async function keepHandle(handle) {
-  kept = handle;
-  await settled((await handles("readwrite")).put(handle, "export"));
+  const key = crypto.randomUUID();
+  kept.set(key, handle);
+  await settled((await handles("readwrite")).put(handle, key));
+  return key;
 }
 
-export async function keptHandle() {
-  return kept ?? settled((await handles("readonly")).get("export"));
+export async function keptHandle(key) {
+  return kept.get(key) ?? settled((await handles("readonly")).get(key));
 }
 
 async function handles(mode) {

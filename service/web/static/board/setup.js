@@ -43,14 +43,14 @@ export async function boardSetupPage({ me }) {
   }
 
   async function submit() {
-    if (handle) await keepHandle(handle);
-    else if (address.value) servedExport(address.value);
-    else throw new Error("Choose the export’s file, or give its address.");
+    if (address.value) servedExport(address.value);
+    else if (!handle) throw new Error("Choose the export’s file, or give its address.");
     go(
       withQuery("#/board/wall", {
         model: model.value,
         title: title.value,
         export: address.value,
+        file: handle && (await keepHandle(handle)),
         id: idColumn.value,
         every: every.value,
         oldest: oldest.value,

@@ -10,9 +10,11 @@ import { fileExport, keptHandle, servedExport } from "./exports.js";
 import { Poller } from "./polling.js";
 
 const MOST_ROWS = 100;
+const MOST_NAMES = 30;
+const URGENT = ["undetermined", "high"];
 
 export async function wallPage({ query, signal }) {
-  const handle = !query.export && (await keptHandle());
+  const handle = !query.export && query.file && (await keptHandle(query.file));
   if (!query.model || !(query.export || handle))
     throw new Error("This board has no model or no export. Set it up under Triage board.");
   const source = handle ? fileExport(handle) : servedExport(query.export);
@@ -35,11 +37,13 @@ export async function wallPage({ query, signal }) {
     h("div", { role: "alert" }),
     h("div.wall-list", h("p.wall-empty", "Reading the export…")),
   ];
+  const urgent = h("div.wall-urgent");
   const page = h(
     "main.wall",
     h("div.wall-head", h("div", h("h1", query.title || "Waiting room"), subtitle), tallies, time),
     alarm,
     list,
+    urgent,
     h("div.wall-foot", overflow, origin, h("a", { href: "#/board" }, "Set up")),
   );
   let [shown, said] = [null, null];
@@ -72,7 +76,9 @@ export async function wallPage({ query, signal }) {
       fill(alarm, staleness && staleBanner(staleness, scored, error?.allow));
       if (!scored) fill(list);
     }
-    fill(overflow, scored && outOfSight(list, scored.cases));
+    const unseen = outOfSight(list, scored?.cases ?? []);
+    fill(overflow, headcount(unseen));
+    fill(urgent, rollCall(unseen));
   }
 
   const timer = setInterval(tick, 250);
@@ -121,19 +127,36 @@ function staleBanner(reason, scored, allow) {
   );
 }
 
-/** Nobody scrolls a wall screen, so it says who does not fit. */
+/** The cases whose rows are not wholly on the screen. */
 function outOfSight(list, cases) {
-  const { bottom } = list.getBoundingClientRect();
-  const fitting = [...list.querySelectorAll("tbody tr")].filter(
-    (row) => row.getBoundingClientRect().bottom <= bottom + 1,
+  const { top, bottom } = list.getBoundingClientRect();
+  const rows = list.querySelectorAll("tbody tr");
+  return cases.filter((_, k) => {
+    const row = rows[k]?.getBoundingClientRect();
+    return !row || row.top < top || row.bottom > bottom + 1;
+  });
+}
+
+function byBand(cases) {
+  return BANDS.map((band) => [cases.filter((item) => item.band === band), band]).filter(
+    ([some]) => some.length,
   );
-  const rest = cases.slice(fitting.length);
-  const parts = BANDS.map((band) => [
-    rest.filter((item) => item.band === band).length,
-    band,
-  ]).filter(([total]) => total);
-  return (
-    rest.length > 0 &&
-    `${count(rest.length)} more below: ${parts.map((part) => part.join(" ")).join(", ")}`
-  );
+}
+
+/** Nobody scrolls a wall screen, so it counts those who do not fit. */
+function headcount(cases) {
+  const parts = byBand(cases).map(([some, band]) => `${some.length} ${band}`);
+  return cases.length > 0 && `${count(cases.length)} more below: ${parts.join(", ")}`;
+}
+
+/** And it names the urgent among them. */
+function rollCall(cases) {
+  const names = (some) =>
+    some.slice(0, MOST_NAMES).map(caseName).join(", ") +
+    (some.length > MOST_NAMES ? ` and ${count(some.length - MOST_NAMES)} more` : "");
+  return byBand(cases)
+    .filter(([, band]) => URGENT.includes(band))
+    .map(([some, band]) =>
+      h("p", h("strong", `${count(some.length)} ${band} off the screen: `), names(some)),
+    );
 }

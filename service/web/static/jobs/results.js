@@ -3,6 +3,7 @@
 import { getAll, path, post, send } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { reportFrame } from "../models/frame.js";
+import { callName } from "../models/list.js";
 import { card, notice, tiles } from "../ui/content.js";
 import { button, linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -60,7 +61,8 @@ async function trained(job) {
     h(
       "div.row",
       linkButton("Read the report", path`#/models/${ref}/report`, "primary"),
-      actions.includes("rank") && linkButton("Rank patients with it", path`#/rank?model=${ref}`),
+      actions.includes("rank") &&
+        linkButton("Rank patients with it", path`#/rank?model=${callName(version)}`),
       actions.includes("embed") && linkButton("Explore the map", path`#/models/${ref}/map`),
       linkButton("Compare versions", path`#/models/${ref}/versions`),
     ),

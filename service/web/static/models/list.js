@@ -1,18 +1,25 @@
 import { getAll, path } from "../app/api.js";
+import { refresh } from "../app/navigation.js";
 import { may } from "../app/roles.js";
 import { badge, empty, pageHead } from "../ui/content.js";
 import { linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { interval, meaning, moment, NONE, reference } from "../ui/format.js";
 import { pagedTable } from "../ui/tables.js";
+import { watchAliases } from "./watch.js";
 
 export const KINDS = { risk: "Risk model", ldr: "Map", transfer: "Transferred label" };
 
 export const isLive = ({ aliases }) => aliases.includes("live");
 
-export async function modelsPage({ me }) {
+/** How a page that scores should ask for a version: a live one by name, so as to follow `live`. */
+export const callName = (version) => (isLive(version) ? version.name : reference(version));
+
+export async function modelsPage({ me, signal }) {
+  const all = await getAll("/v1/models");
+  watchAliases(all, { signal }, refresh);
   const byName = new Map();
-  for (const version of await getAll("/v1/models")) {
+  for (const version of all) {
     byName.set(version.name, [...(byName.get(version.name) ?? []), version]);
   }
   const models = [...byName.values()].map((versions) => ({

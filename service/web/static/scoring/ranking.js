@@ -1,4 +1,4 @@
-// The ranked list, in the service's order: unranked cases first, then by risk.
+// The ranked list, in the service's order: undetermined cases, then high ones, then by rank.
 
 import { contributionBars } from "../charts/bars.js";
 import { badge, empty, meter, notice } from "../ui/content.js";

@@ -1,0 +1,35 @@
+// Which version is live changes under an open page, so a page that says so keeps asking.
+
+import { getAll } from "../app/api.js";
+import { reference } from "../ui/format.js";
+
+const EVERY = 10_000;
+
+const aliasing = (versions) =>
+  JSON.stringify(
+    versions.filter(({ aliases }) => aliases.length).map((item) => [reference(item), item.aliases]),
+  );
+
+/**
+ * Calls `changed(versions)` whenever an alias has moved since `versions` were listed by `query`.
+ * Returns a function that looks at once, and fails if the service does.
+ */
+export function watchAliases(versions, { query, signal }, changed) {
+  let known = aliasing(versions);
+  let looking = Promise.resolve();
+  async function compare() {
+    const latest = await getAll("/v1/models", query);
+    if (signal.aborted || aliasing(latest) === known) return;
+    await changed(latest);
+    known = aliasing(latest);
+  }
+  // One at a time, so that an older answer cannot follow a newer.
+  const look = () => (looking = looking.then(compare, compare));
+  const glance = () => document.hidden || look().catch(() => {}); // The next one tries again.
+  if (!signal.aborted) {
+    const timer = setInterval(glance, EVERY);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    document.addEventListener("visibilitychange", glance, { signal });
+  }
+  return look;
+}
