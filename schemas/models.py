@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from schemas.cohorts import About, BandSettings
+from schemas.cohorts import About, BandSettings, Rule
 from schemas.common import Count, Name, Paging, Reply, Request, Text
 from schemas.report import DriftReport, Interval
 from schemas.scoring import Action, ModelId
@@ -70,6 +70,8 @@ class ModelSchema(Reply):
     id_column: str | None
     inputs: list[InputSchema]
     bands: BandSettings | None
+    red_flags: list[Rule]
+    """The usual adult limits that suit the inputs and that `bands.rules` lacks. None is applied."""
 
 
 class ModelMap(Reply):

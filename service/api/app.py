@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from service.api import access, datasets, health, jobs, models, scoring
+from service.api import access, datasets, health, jobs, models, red_flags, scoring
 from service.api.observe import Observe
 from service.api.problems import Problem
 from service.hospital import routes as hospital
@@ -17,6 +17,7 @@ ROUTERS = (
     health.router,
     scoring.router,
     datasets.router,
+    red_flags.router,
     jobs.router,
     models.router,
     access.router,

@@ -18,6 +18,7 @@ from service.cli import jobs
 from service.cli.client import Client, Json
 from service.cli.operation import LISTENING
 from service.cli.output import say
+from service.cli.red_flags import job_with_red_flags
 from service.cli.scoring import print_ranking, save_map
 from service.cli.training import print_trained
 from service.errors import SetupError
@@ -62,7 +63,8 @@ def _pneumonia(client: Client) -> None:
     request: Json = pneumonia_job() | {"low_risk_rate": LOW_RISK_RATE, "subgroups": ["sex"]}
     inputs, tasks = len(request["inputs"]), len(request["extra_tasks"])
     say(f"Training on {inputs} bedside inputs, with {tasks} later lab tests as extra tasks.")
-    model = _train(client, request | {"dataset": dataset, "model": "pneumonia"})
+    request |= {"dataset": dataset, "model": "pneumonia"}
+    model = _train(client, job_with_red_flags(client, request))
     client.call("PUT", "models", model, "fhir-mapping", json=MAPPING)
     say("Mapped it to FHIR, so that it is also the CDS Hooks service /cds-services/pneumonia.")
     cases = {"cases": simulate_waiting_room().to_dicts()}

@@ -7,8 +7,18 @@ from typing import Annotated
 import typer
 
 from service.cli import arguments as take
+from service.cli import red_flags
 from service.cli.client import Client, Json, Unconfirmed
-from service.cli.output import AsJson, print_items, print_json, print_table, save, say, warn
+from service.cli.output import (
+    AsJson,
+    print_findings,
+    print_items,
+    print_json,
+    print_table,
+    save,
+    say,
+    warn,
+)
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -111,13 +121,24 @@ def delete(model: take.ModelArgument) -> None:
 def bands(
     model: take.ModelArgument,
     settings: Annotated[
-        str, typer.Argument(help='JSON, such as {"low_risk_rate": 0.02}, or a file.')
-    ],
+        str | None, typer.Argument(help='JSON, such as {"low_risk_rate": 0.02}, or a file.')
+    ] = None,
+    add_red_flags: red_flags.RedFlags = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a new version with other rates or rules, without retraining."""
-    request = take.json_object(settings, "SETTINGS")
-    _show(Client.configured().call("POST", "models", model, "bands", json=request), as_json)
+    if settings is None and not add_red_flags:
+        raise SetupError("Give SETTINGS, or --red-flags.")
+    client, request = Client.configured(), take.json_object(settings, "SETTINGS")
+    if add_red_flags:
+        request = red_flags.bands_with_red_flags(client, model, request)
+    made = client.call("POST", "models", model, "bands", json=request)
+    _show(made, as_json)
+    if not as_json:
+        reference = "{name}@{version}".format(**made)
+        findings = client.call("GET", "models", reference, "report")["findings"]
+        print_findings(item for item in findings if item["topic"] in ("bands", "red_flags"))
+        red_flags.print_offer(reference, findings)
 
 
 @models.command()

@@ -60,6 +60,11 @@ def print_items(items: Iterable[dict[str, Any]], fields: Sequence[str], as_json:
         print_table(fields, ([_field(item, name) for name in fields] for item in items))
 
 
+def print_findings(findings: Iterable[dict[str, str]]) -> None:
+    for finding in findings:
+        say(("Caution: " if finding["level"] == "caution" else "") + finding["text"])
+
+
 def save(path: Path, content: bytes) -> None:
     """What the service gives out may be about patients, so only its owner can read the file."""
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -37,7 +37,10 @@ def rank(
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank patients by risk: the highest first, but in the file's order as JSON or CSV."""
+    """List undetermined patients, then high ones, then the rest by rank.
+
+    As JSON or CSV, they keep the file's order.
+    """
     order = "index" if as_json or output else "rank"
     query = _query(
         read, id_column=id_column, absent=absent, invalid=invalid, explain=explain, order=order

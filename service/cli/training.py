@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from service.cli import arguments as take
-from service.cli import jobs
+from service.cli import jobs, red_flags
 from service.cli.client import Client, Json
-from service.cli.output import AsJson, print_json, print_table, say
+from service.cli.output import AsJson, print_findings, print_json, print_table, say
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -50,6 +50,7 @@ def train(
     low_risk_rate: Annotated[
         float | None, typer.Option(help="The highest event rate accepted in the low band.")
     ] = None,
+    add_red_flags: red_flags.RedFlags = False,
     method: Method = None,
     options: Options = None,
     seed: Seed = None,
@@ -82,6 +83,8 @@ def train(
         **_label_fields(take.split(labels), is_transfer=base is not None),
     )
     request.setdefault("kind", "transfer" if base else "ldr" if labels else "risk")
+    if add_red_flags:
+        request = red_flags.job_with_red_flags(client, request)
     submitted = client.call("POST", "jobs", json=request)
     ended = jobs.follow(client, submitted) if wait else submitted
     if as_json:
@@ -168,13 +171,14 @@ def evaluate(
         print_json(ended)
     else:
         say(f"Evaluation {ended['id']} of {ended['request']['model']}.")
-        _print_result(ended["result"])
+        print_findings(ended["result"]["findings"])
 
 
 def print_trained(job: Json) -> None:
     name, version = job["model"]["name"], job["model"]["version"]
     say(f"Trained {name}@{version}.")
-    _print_result(job["result"])
+    print_findings(job["result"]["findings"])
+    red_flags.print_offer(f"{name}@{version}", job["result"]["findings"])
     if version > 1:
         say(f"It is not live until: wardrank models promote {name}@{version}")
 
@@ -196,11 +200,6 @@ def _label_fields(labels: list[str] | None, is_transfer: bool) -> Json:
         return {"label": labels[0]}
     parts = (label.partition("=") for label in labels)
     return {"labels": [take.given(column=name, weight=weight or None) for name, _, weight in parts]}
-
-
-def _print_result(result: Json) -> None:
-    for finding in result["findings"]:
-        say(("Caution: " if finding["level"] == "caution" else "") + finding["text"])
 
 
 def _print_study(study: Json) -> None:

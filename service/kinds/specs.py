@@ -16,9 +16,18 @@ def exclusions(rules: Sequence[cohorts.Exclusion]) -> tuple[Exclusion, ...]:
     return tuple(Exclusion(**plain_fields(rule)) for rule in rules)
 
 
+def rules(given: Sequence[cohorts.Rule]) -> tuple[Rule, ...]:
+    return tuple(Rule(**plain_fields(rule)) for rule in given)
+
+
+def rule_fields(rule: Rule) -> Json:
+    """A rule as a request would give it."""
+    fields = dict(vars(rule))
+    return {"in": fields.pop("values")} | fields
+
+
 def band_settings(request: cohorts.BandSettings) -> BandSettings:
-    rules = tuple(Rule(**plain_fields(rule)) for rule in request.rules)
-    return BandSettings(request.low_risk_rate, request.high_risk_share, rules)
+    return BandSettings(request.low_risk_rate, request.high_risk_share, rules(request.rules))
 
 
 def meanings(about: cohorts.About, columns: dict[str, cohorts.ColumnMeaning]) -> Json:

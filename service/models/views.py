@@ -1,6 +1,5 @@
 """What can be read of a version."""
 
-import dataclasses
 from datetime import timedelta
 
 import numpy as np
@@ -8,11 +7,13 @@ import orjson
 import sqlalchemy as sa
 
 from core.risk import drift
+from core.risk.report.red_flags import lacking_red_flags
 from core.risk.wording import Wording
 from schemas.common import Page
 from schemas.models import Drift, InputSchema, ModelMap, ModelQuery, ModelSchema, ModelVersion
 from service.access import audit
 from service.access.callers import Caller
+from service.kinds.specs import rule_fields
 from service.models.exchange import export_archive
 from service.models.files import ModelFiles
 from service.models.types import ranker, require_action, wordings
@@ -36,11 +37,11 @@ def list_versions(runtime: Runtime, caller: Caller, query: ModelQuery) -> Page[M
 
 def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSchema:
     model = runtime.models.get(version.location).model
-    bands = None
+    bands, red_flags = None, []
     if "rank" in version.public.actions:
-        bands = dataclasses.asdict(ranker(model).bands.settings)
-        for rule in bands["rules"]:
-            rule["in"] = rule.pop("values")
+        settings = ranker(model).bands.settings
+        bands = vars(settings) | {"rules": [rule_fields(rule) for rule in settings.rules]}
+        red_flags = [rule_fields(rule) for rule in lacking_red_flags(ranker(model))]
     return ModelSchema.model_validate(
         {
             "model": version.public,
@@ -48,6 +49,7 @@ def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSch
             "id_column": model.id_column,
             "inputs": [_input(wording, caller) for wording in wordings(model)],
             "bands": bands,
+            "red_flags": red_flags,
         }
     )
 

@@ -5,8 +5,11 @@ from pathlib import Path
 from core.progress import Progress
 from schemas.cohorts import BandSettings
 from schemas.datasets import DatasetOptions
+from schemas.red_flags import RedFlagRequest
 from service.datasets import intake
-from service.kinds import registry
+from service.datasets.records import open_dataset
+from service.datasets.red_flags import red_flags_for
+from service.kinds import registry, specs
 from service.models import exchange, revisions
 from service.models.files import ModelFiles
 from service.models.versions import Location
@@ -25,6 +28,13 @@ def take_in(stores: Stores, message: Message, _: Progress) -> Message:
 def check_job(stores: Stores, message: Message, _: Progress) -> Message:
     with stores.scratch.folder() as scratch:
         return Message(registry.check_job(stores, scratch, message.fields["request"]))
+
+
+def red_flags(stores: Stores, message: Message, _: Progress) -> Message:
+    request = RedFlagRequest(**message.fields["request"])
+    with stores.scratch.folder() as scratch:
+        rules = red_flags_for(open_dataset(stores, message.fields["id"], scratch).table, request)
+    return Message({"red_flags": [specs.rule_fields(rule) for rule in rules]})
 
 
 def render(stores: Stores, message: Message, _: Progress) -> Message:
@@ -58,5 +68,5 @@ def _files(stores: Stores, message: Message) -> ModelFiles:
 
 
 if __name__ == "__main__":
-    tasks = (take_in, check_job, render, change_bands, recalibrate, import_model)
+    tasks = (take_in, check_job, red_flags, render, change_bands, recalibrate, import_model)
     host({task.__name__: task for task in tasks})

@@ -9,6 +9,7 @@ from core.risk.model import RiskModel
 from core.risk.report.bands import bands_section
 from core.risk.report.findings import findings
 from core.risk.report.performance import performance, subgroup_section
+from core.risk.report.red_flags import red_flag_findings
 from core.risk.validation import Validation
 
 
@@ -34,4 +35,4 @@ def complete_report(
         "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
     }
     of_transfer = report.get("transfer", {}).get("findings", ())
-    return report | {"findings": [*of_transfer, *findings(report)]}
+    return report | {"findings": [*of_transfer, *findings(report), *red_flag_findings(model)]}

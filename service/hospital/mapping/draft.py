@@ -1,15 +1,13 @@
 """A first mapping, from the columns' names. It leaves open whatever the names do not settle."""
 
-import re
 from collections.abc import Sequence
 
 from core.arrays import Json
+from core.risk.vitals import BY_NAME, Vital, read_name, ucum_code
 from core.tables.cells import quote, quote_some
 from schemas.hospital.mapping import MappingDraft
 from service.hospital.mapping.inputs import ModelInput
-from service.hospital.mapping.vitals import VITALS, Vital, ucum_code
 
-_BY_NAME = {name: vital for vital in VITALS for name in vital.names.split()}
 _SEXES = {"male": ("male", "m", "man"), "female": ("female", "f", "woman")}
 _ADULT = 18
 
@@ -19,12 +17,13 @@ def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
     questions, unknown = [], []
     population = {}
     for item in inputs:
-        name, unit = _read_name(item)
+        name, unit = read_name(item.name, item.label)
+        unit = ucum_code(item.unit) if item.unit else unit
         source: Json = {"constant": None}
-        if name in _BY_NAME and item.type == "number":
-            source = _observation(_BY_NAME[name], item, unit)
+        if name in BY_NAME and item.type == "number":
+            source = _observation(BY_NAME[name], item, unit)
             if source["unit"] is None:
-                choices = " or ".join(_BY_NAME[name].plausible)
+                choices = " or ".join(BY_NAME[name].plausible)
                 questions.append(f"Give the `unit` of {quote(item.name)}, such as {choices}.")
         elif name == "age" and item.type == "number":
             source = {"patient": "age"} | ({"unit": unit} if unit in ("mo", "d") else {})
@@ -44,22 +43,6 @@ def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
         questions.append(f"Until given a source, {quote_some(unknown, 50)} will count as missing.")
     questions.append("Check each code, unit and greatest age, and say whom the model `applies_to`.")
     return MappingDraft(mapping={"applies_to": population, "inputs": sources}, to_confirm=questions)
-
-
-def _read_name(item: ModelInput) -> tuple[str, str | None]:
-    """The name that we know a column by, and its unit: declared, or as in `weight_kg`."""
-    declared = ucum_code(item.unit) if item.unit else None
-    known = {*_BY_NAME, "age", "sex", "gender"}
-    for text in (item.name, item.label):
-        words = re.findall(r"[^\W_]+", text.lower())
-        if "".join(words) in known:
-            return "".join(words), declared
-        name, unit = "".join(words[:-1]), ucum_code("".join(words[-1:]))
-        if name in known and unit in (
-            _BY_NAME[name].plausible if name in _BY_NAME else ("a", "mo", "d")
-        ):
-            return name, declared or unit
-    return "", None
 
 
 def _observation(vital: Vital, item: ModelInput, unit: str | None) -> Json:

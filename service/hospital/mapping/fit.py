@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from core.errors import InputError
+from core.risk.vitals import ucum_code
 from core.tables.cells import quote, quote_some
 from core.tables.columns import nearest
 from core.tables.dates import read_date
@@ -18,7 +19,6 @@ from schemas.hospital.mapping import (
     Source,
 )
 from service.hospital.mapping.inputs import Mapped, ModelInput
-from service.hospital.mapping.vitals import ucum_code
 from service.hospital.record import units
 from service.hospital.record.observations import plausible_range
 from service.hospital.record.values import UnusableValue, translate

@@ -1,11 +1,14 @@
 """`wardrank demo`, here and as users install it."""
 
 import contextlib
+import re
 import socket
 import subprocess
 
+import polars as pl
 import pytest
 
+from core.examples.pneumonia import simulate_waiting_room
 from tests.service.live import COMMAND, ROOT, clean_environment
 
 UV = ROOT / ".tools/bin/uv"
@@ -33,6 +36,9 @@ def assert_ranks_a_waiting_room(printed, version):
     assert "simulated pneumonia cohort: 14,199 rows" in printed
     assert ranking.count("V1-") == 12
     assert " serve" in ranking
+    for patient in simulate_waiting_room().filter(pl.col("oxygen_saturation") < 90)["visit"]:
+        assert re.search(rf"{patient} .* high +Rule: .*Oxygen saturation below 90", ranking)
+    assert "Oxygen saturation below 90" in ranking
 
 
 def test_the_demo_ranks_a_waiting_room(tmp_path):

@@ -2,13 +2,13 @@
 
 import { get, path, post } from "../app/api.js";
 import { go } from "../app/navigation.js";
-import { conditionsEditor } from "../ui/conditions.js";
 import { badge, card, notice } from "../ui/content.js";
-import { field, group, percentInput, shareOf } from "../ui/controls.js";
+import { field, percentInput, shareOf } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, interval, NONE, percent, reference } from "../ui/format.js";
 import { form } from "../ui/forms.js";
 import { table } from "../ui/tables.js";
+import { rulesEditor } from "./rules.js";
 
 /** Fields that write into `settings`. */
 export function bandFields(settings) {
@@ -32,28 +32,27 @@ export function bandFields(settings) {
 }
 
 export async function bandsTab({ ref }) {
-  const [{ bands }, schema] = await Promise.all([
+  const [report, schema] = await Promise.all([
     get(path`/v1/models/${ref}/report`),
     get(path`/v1/models/${ref}/schema`),
   ]);
   const settings = schema.bands;
   async function submit() {
     const made = await post(path`/v1/models/${ref}/bands`, settings);
-    go(path`#/models/${reference(made)}/versions`);
+    go(path`#/models/${reference(made)}/versions?changed=bands`);
   }
   const names = schema.inputs.filter(({ type }) => type !== "date").map(({ name }) => name);
+  const rules = rulesEditor(settings.rules, names, async () => schema.red_flags);
+  await rules.offer();
   return [
-    h("div.halves", present(bands), choices(bands)),
+    h("div.halves", servedBands("In validation", report), choices(report.bands)),
     card(
       "Change the bands",
       form(
         "Make a new version",
         submit,
         h("div.halves", bandFields(settings)),
-        group(
-          "Rules that make a patient high, whatever the score",
-          conditionsEditor(settings.rules, names, { noun: "a rule", named: true }),
-        ),
+        rules,
         h(
           "p.hint",
           "Nothing is retrained, and the new version goes live only when you promote it.",
@@ -63,7 +62,10 @@ export async function bandsTab({ ref }) {
   ];
 }
 
-function present(bands) {
+/** Whom a version's bands take in, with what its report holds against them. */
+export function servedBands(title, { bands, findings }) {
+  const cautions = findings.filter(({ topic, level }) => topic === "bands" && level === "caution");
+  const why = bands.why_no_low_band;
   const cuts = {
     low: bands.low_up_to !== null && `up to ${percent(bands.low_up_to)}`,
     high: bands.high_above !== null && `above ${percent(bands.high_above)}`,
@@ -79,9 +81,10 @@ function present(bands) {
     },
   ];
   return card(
-    "In validation",
+    title,
     table("Bands", columns, bands.table),
-    bands.why_no_low_band && notice("info", bands.why_no_low_band),
+    cautions.map(({ text }) => notice("caution", text)),
+    why && !cautions.some(({ text }) => text.includes(why)) && notice("info", why),
   );
 }
 

@@ -1,6 +1,6 @@
 // A model's versions side by side, and the choice of which is live.
 
-import { call, getAll, path } from "../app/api.js";
+import { call, get, getAll, path } from "../app/api.js";
 import { go, refresh } from "../app/navigation.js";
 import { intervalPlot } from "../charts/interval.js";
 import { badge } from "../ui/content.js";
@@ -9,9 +9,10 @@ import { h } from "../ui/dom.js";
 import { interval, moment, reference } from "../ui/format.js";
 import { ask } from "../ui/forms.js";
 import { pagedTable } from "../ui/tables.js";
+import { servedBands } from "./bands.js";
 import { isLive } from "./list.js";
 
-export async function versionsTab({ version: { name }, ref }) {
+export async function versionsTab({ version: { name }, ref, query }) {
   const [versions, datasets] = await Promise.all([
     getAll("/v1/models", { name }),
     getAll("/v1/datasets"),
@@ -57,6 +58,8 @@ export async function versionsTab({ version: { name }, ref }) {
     },
   ];
   return [
+    query.changed === "bands" &&
+      servedBands(`The bands of ${ref}, in validation`, await get(path`/v1/models/${ref}/report`)),
     pagedTable("Versions", columns.filter(Boolean), versions),
     figures.length > 1 &&
       h(

@@ -8,7 +8,6 @@ const CARRIED = [
   "metric",
   "lowest_risk_fraction",
   "seed",
-  "rules",
   "holdout",
   "compare_without_extra_tasks",
   "size",
@@ -22,6 +21,7 @@ export class Plan {
   goal = null; // until chosen, it follows from the marks
   subgroups = new Set();
   exclude = [];
+  rules = [];
   about = {};
   settings = { high_risk_share: 0.1 };
   job = null; // the id of the job that this plan started from
@@ -74,6 +74,7 @@ export class Plan {
 
       subgroups: new Set(request.subgroups?.filter(has)),
       exclude: structuredClone(request.exclude.filter(({ column }) => has(column))),
+      rules: structuredClone(request.rules ?? []),
     });
     for (const value of request.positive ?? []) plan.positive.add(String(value));
     return plan;
@@ -152,7 +153,7 @@ export class Plan {
       columns: Object.fromEntries(described),
     };
     const own = {
-      risk: { ...cohort, ...ranker, subgroups: [...this.subgroups] },
+      risk: { ...cohort, ...ranker, rules: this.rules, subgroups: [...this.subgroups] },
       study: { ...cohort, trials: settings.trials ?? undefined },
       ldr: {
         ...inputs,

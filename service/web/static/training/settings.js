@@ -1,6 +1,8 @@
 // The fields beside the marks. Each writes straight into the plan.
 
+import { path, post } from "../app/api.js";
 import { bandFields } from "../models/bands.js";
+import { rulesEditor } from "../models/rules.js";
 import { conditionsEditor } from "../ui/conditions.js";
 import { disclosure } from "../ui/content.js";
 import { checkboxes, field, input, listOf, nameInput, numberOf, select } from "../ui/controls.js";
@@ -34,11 +36,24 @@ export function furtherSettings(plan) {
   const names = plan.dataset.columns.map(({ name }) => name);
   return [
     ranks && disclosure("What the risk means", aboutFields(plan.about)),
-    ranks && disclosure("Bands", bandFields(plan.settings)),
+    ranks && bandsFold(plan),
     disclosure("Validation", validationFields(plan, names)),
     disclosure("Rows to leave out", conditionsEditor(plan.exclude, names, { noun: "a condition" })),
     kind !== "transfer" && disclosure("Method", methodFields(plan)),
   ];
+}
+
+function bandsFold(plan) {
+  if (plan.kind !== "risk") return disclosure("Bands", bandFields(plan.settings));
+  async function findFlags() {
+    const { dataset, inputs, categorical, exclude, rules, about, columns } = plan.request;
+    const known = { inputs, categorical, exclude, rules, about, columns };
+    return (await post(path`/v1/datasets/${dataset}/red-flags`, known)).red_flags;
+  }
+  const rules = rulesEditor(plan.rules, plan.named("input"), findFlags);
+  const fold = disclosure("Bands and red flags", bandFields(plan.settings), rules);
+  fold.addEventListener("toggle", () => fold.open && rules.offer());
+  return fold;
 }
 
 function bind(object, key, control, read = (text) => text || null) {

@@ -1,0 +1,31 @@
+"""The red flags that a model trained on a data set would be offered. A child process runs this."""
+
+from core.evidence.ordinary import ordinary_values
+from core.risk.red_flags import bears_on_red_flags, offer_red_flags
+from core.risk.rules import Rule
+from core.risk.wording import Wording
+from core.tables.inputs import code_table, describe_inputs
+from core.tables.table import Table
+from schemas.red_flags import RedFlagRequest
+from service.kinds import specs
+
+
+def red_flags_for(table: Table, request: RedFlagRequest) -> list[Rule]:
+    meanings = specs.meanings(request.about, request.columns)
+    labels = {name: meaning.label for name, meaning in request.columns.items()}
+    names = [
+        name
+        for name in dict.fromkeys(request.inputs)
+        if table.column(name).type == "number" and bears_on_red_flags(name, labels.get(name))
+    ]
+    kept = table.exclude(specs.exclusions(request.exclude))
+    if not names or not len(kept):
+        return []
+    ranges = {name: meaning.range for name, meaning in request.columns.items() if meaning.range}
+    inputs = describe_inputs(kept, names, request.categorical, ranges)
+    return offer_red_flags(
+        [Wording.of(item, meanings["columns"]) for item in inputs],
+        ordinary_values(code_table(inputs, kept)),
+        meanings["about"],
+        specs.rules(request.rules),
+    )
