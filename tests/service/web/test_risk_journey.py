@@ -185,12 +185,19 @@ def test_new_bands_are_promoted_and_rolled_back(trained, console, site):
     assert live() == 1
     console.check()
 
-    for action, version in ((f"Promote {ref}", int(ref[-1])), ("Roll back to ward@1", 1)):
-        console.button(action).click()
-        console.check()
-        with console.next_page():
-            console.button("Make it live").click()
-        assert live() == version
+    console.button(f"Promote {ref}").click()
+    console.check()
+    with console.next_page():
+        console.button("Make it live").click()
+    assert live() == int(ref[-1])
+
+    console.button("Roll back to ward@1").click()
+    with console.refusals():
+        console.button("Make it live").click()
+        console.shows(f"The rule '{SCRIPT} above 90' is dropped.")
+    with console.next_page():
+        console.button("Make it live anyway").click()
+    assert live() == 1
 
 
 def test_an_evaluation_leads_to_a_recalibrated_version(trained, console, site):
