@@ -54,6 +54,8 @@ class Problem(Reply):
     status: int
     code: str
     detail: str
+    changes: list[dict[str, str]] = []
+    """With `needs_confirmation`: what would change, each with a `code` and a `message`."""
 
 
 class Health(Reply):
