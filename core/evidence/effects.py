@@ -1,30 +1,41 @@
 """Which inputs matter, and which way: Friedman's partial dependence of the served model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
 from core.arrays import Floats
-from core.evidence.ordinary import Ordinary
-from core.evidence.privacy import FEWEST_ROWS
+from core.evidence.ordinary import QUANTILES, Ordinary
+from core.evidence.privacy import FEWEST_ROWS, shared_quantiles
 from core.evidence.scale import ScoreScale
 from core.ranking.scorer import Scorer
 
 BACKGROUND_ROWS = 48
+TAIL_POINTS = 3  # at each end of a number
+RARE_TRIED, RARE_SHOWN = 100, 4  # categories beyond the ordinary ones; the riskiest are shown
 ONE_WAY = 0.8  # the net change, as a share of all change, that makes a curve rise or fall
 
 
 @dataclass(frozen=True)
 class Effect:
-    """The mean prediction when one input is set to each of its ordinary values in turn."""
+    """The mean prediction when one input is set to each of some values in turn."""
 
     values: Floats  # NaN comes last, where enough rows lack the input
     log_odds: Floats
     probability: Floats
-    spread: float  # the standard deviation of `log_odds` over the cohort
+    spread: float  # the standard deviation of `log_odds` over the input's ordinary values
+
+    def within(self, low: float, high: float) -> "Effect":
+        kept = ~((self.values < low) | (self.values > high))
+        return replace(
+            self,
+            values=self.values[kept],
+            log_odds=self.log_odds[kept],
+            probability=self.probability[kept],
+        )
 
     @property
     def direction(self) -> Literal["rises", "falls", "varies", "flat"]:
@@ -48,13 +59,38 @@ def input_effects(
         grid, shares = item.values, item.shares * (1 - item.missing_share)
         if item.missing_share * len(values) >= FEWEST_ROWS or not len(grid):
             grid, shares = np.append(grid, np.nan), np.append(shares, item.missing_share or 1.0)
+        usual = len(grid)
+        grid = np.append(grid, _rarer_values(values[:, index], item))
         varied = np.tile(background, (len(grid), 1))
         varied[:, index] = np.repeat(grid, BACKGROUND_ROWS)
         predicted = scale.logit(scorer.score(varied)).reshape(len(grid), BACKGROUND_ROWS)
         curve = predicted.mean(axis=1)
-        variance = np.average((curve - np.average(curve, weights=shares)) ** 2, weights=shares)
-        effects.append(Effect(grid, curve, expit(predicted).mean(axis=1), float(np.sqrt(variance))))
+        deviations = curve[:usual] - np.average(curve[:usual], weights=shares)
+        spread = float(np.sqrt(np.average(deviations**2, weights=shares)))
+        rarer = usual + np.argsort(-curve[usual:], kind="stable")
+        shown = np.append(np.arange(usual), rarer[:RARE_SHOWN] if item.discrete else rarer)
+        shown = shown[np.argsort(grid[shown])]
+        probability = expit(predicted[shown]).mean(axis=1)
+        effects.append(Effect(grid[shown], curve[shown], probability, spread))
     return effects
+
+
+def _rarer_values(column: Floats, item: Ordinary) -> Floats:
+    """Beyond the ordinary values, where the sickest patients are, as far as enough rows reach."""
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    if item.discrete:
+        commonest = np.argsort(-counts, kind="stable")[:RARE_TRIED]
+        return np.setdiff1d(values[commonest[counts[commonest] >= FEWEST_ROWS]], item.values)
+    if not len(item.values) or counts.sum() < 2 * FEWEST_ROWS:
+        return np.empty(0)
+    # Whole steps of ten rows, so that no two means differ by a single row's value.
+    reach = QUANTILES[0] * counts.sum() / FEWEST_ROWS
+    steps = np.unique(np.geomspace(1, max(1, reach), TAIL_POINTS, endpoint=False).astype(np.int64))
+    shares = steps[steps <= reach - 1] * FEWEST_ROWS / counts.sum()
+    shared = values[counts >= FEWEST_ROWS]
+    tails = shared_quantiles(column, np.append(shares, 1 - shares[::-1]))
+    found = np.unique(np.concatenate([tails, shared[:1], shared[-1:]]))
+    return np.asarray(found[(found < item.values[0]) | (found > item.values[-1])])
 
 
 def importance(effects: Sequence[Effect]) -> Floats:

@@ -13,6 +13,12 @@ def _column(column: Record) -> None:
 
 
 def _report(report: Json) -> None:
+    report["origin"] = None
+    if "auroc" in report:
+        report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
+    for label in report.get("labels", ()):
+        label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
+        label["neighbour_balanced_accuracy"] = dict.fromkeys(label["neighbour_accuracy"])
     for rule in report.get("bands", {}).get("rules", ()):
         rule["condition"] = None
 

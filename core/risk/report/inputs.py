@@ -1,5 +1,6 @@
 """What the model relies on."""
 
+import math
 from collections.abc import Sequence
 
 from core.arrays import Json
@@ -10,8 +11,10 @@ from core.risk.model import RiskModel
 def inputs_section(model: RiskModel, effects: Sequence[Effect]) -> list[Json]:
     """The most important first."""
     section = []
-    for wording, effect, share in zip(model.wordings, effects, importance(effects), strict=True):
+    for wording, whole, share in zip(model.wordings, effects, importance(effects), strict=True):
         is_category = wording.input.type == "category"
+        # An evaluation's rows can hold values that the model would not score.
+        effect = whole.within(*((0, math.inf) if is_category else wording.input.credible))
         curve = [
             {"value": wording.value(value), "text": wording.text(value), "probability": float(mean)}
             for value, mean in zip(effect.values, effect.probability, strict=True)
