@@ -1,15 +1,29 @@
 """Inputs and their values in the site's own words."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from math import isnan
 
 from core.arrays import UNSEEN
 from core.risk.spec import ColumnMeaning
 from core.tables.inputs import Input
+from core.tables.table import Table
 
 EPOCH = date(1970, 1, 1)
+
+
+def with_file_labels(
+    given: Mapping[str, ColumnMeaning], table: Table, names: Iterable[str]
+) -> dict[str, ColumnMeaning]:
+    """The words that a job gave, completed for these columns by the labels in its file."""
+    meanings, used = dict(given), set(names)
+    for column in table.columns:
+        if column.name in used and (column.label or column.values):
+            own = meanings.get(column.name, ColumnMeaning())
+            values = own.values or dict(column.values)
+            meanings[column.name] = replace(own, label=own.label or column.label, values=values)
+    return meanings
 
 
 @dataclass(frozen=True)

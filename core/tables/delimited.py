@@ -13,6 +13,7 @@ from itertools import islice
 from typing import IO
 
 from core.errors import InputError
+from core.tables import spaced
 from core.tables.cells import name_key
 from core.tables.grid import Block, Grid, Hints, Misquoted, Reading, Row, batch_rows
 from core.tables.layout import HEAD_ROWS, Body, find_layout, is_blank
@@ -34,16 +35,29 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
 def open_delimited(stream: IO[bytes], reading: Reading) -> Grid:
-    size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     head = stream.read(HEAD_BYTES)
     offset, line, separator = len(_BOM) if head.startswith(_BOM) else 0, 1, None
     if declared := _SEP_LINE.match(head, offset):
         offset, line, separator = declared.end(), 2, declared[1].decode()
-    head, whole = head[offset:], size <= HEAD_BYTES
     if reading.options.separator is not None:
         separator = SEPARATORS[reading.options.separator]
-    separator = separator or _guess_separator(head, reading)
+    found = islice(_LINE.finditer(head, offset), HEAD_ROWS)
+    lines = [match[0].decode(errors="replace") for match in found]
+    if separator is None and spaced.is_spaced(lines, reading):
+        reading.note("Cells are separated by spaces. If they are not, set `separator`.")
+        separator = " "
+    if separator == " ":
+        stream.seek(offset)
+        stream = spaced.with_separators(stream, lines, reading)
+        return _open(stream, 0, line, spaced.SEPARATOR, reading)
+    return _open(stream, offset, line, separator or _guess_separator(lines, reading), reading)
+
+
+def _open(stream: IO[bytes], offset: int, line: int, separator: str, reading: Reading) -> Grid:
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(offset)
+    head, whole = stream.read(HEAD_BYTES), size - offset <= HEAD_BYTES
     most = HEAD_ROWS + (reading.options.header_row or 0)
     records = list(islice(_records(head, separator, line, whole, reading), min(most, HEAD_BYTES)))
     if not records and not whole:
@@ -57,8 +71,7 @@ def open_delimited(stream: IO[bytes], reading: Reading) -> Grid:
     return Grid(layout.header, lambda hints: source.blocks(offset + length, line, hints), separator)
 
 
-def _guess_separator(head: bytes, reading: Reading) -> str:
-    lines = [match[0].decode(errors="replace") for match in islice(_LINE.finditer(head), HEAD_ROWS)]
+def _guess_separator(lines: list[str], reading: Reading) -> str:
     text = "".join(lines)
     if lines and "," in lines[0] and not any(mark in text for mark in "\t;|"):
         return ","
@@ -109,9 +122,7 @@ def _records(
         exhausted = True
 
     for _ in range(MOST_MISQUOTED):
-        reader = csv.reader(
-            lines(), delimiter=separator, skipinitialspace=separator != " ", strict=True
-        )
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
         first = line
         try:
             for cells in reader:

@@ -1,17 +1,18 @@
 """The one way into a file. Its format is told by its content, never by its name."""
 
-import gzip
 import io
 import re
-import zlib
 from typing import IO
 
 import charset_normalizer
 
 from core.errors import InputError
+from core.tables.archives import COMPRESSIONS, ZIP, unpack
 from core.tables.delimited import open_delimited
-from core.tables.grid import Grid, Reading, damaged
+from core.tables.grid import FORMATS, Grid, Reading
 from core.tables.parquet import open_parquet
+from core.tables.r_frames import R_FILE, open_r
+from core.tables.readstat import open_readstat, readstat_format
 from core.tables.records import open_json
 from core.tables.sheets import open_sheet
 
@@ -20,32 +21,31 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 # Even below a comment or a code fence, so that the refusal names the real fault.
 _JSON = re.compile(rb"(//.*\n|```.*\n)?\s*(\[\s*[\[\]{]|\{\s*[\"}])")
-_UNREAD = {
+_UNREAD = dict.fromkeys(COMPRESSIONS, "compressed twice") | {
     b"%PDF": "a PDF",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
-    b"BZh91AY": "a bzip2 archive",
-    b"\xfd7zXZ": "an xz archive",
     b"7z\xbc\xaf": "a 7z archive",
     b"(\xb5/\xfd": "a Zstandard archive",
-    b"\x1f\x8b": "gzipped twice",
     b"SQLite format": "a database",
     b"\x89PNG": "a picture",
+    b"**COMPRESSED**": "from SAS's PROC CPORT, which only SAS reads",
 }
 _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 
 
 def open_grid(stream: IO[bytes], reading: Reading) -> Grid:
     reading.check_bytes(stream.seek(0, io.SEEK_END))
-    if _start(stream).startswith(b"\x1f\x8b"):
-        stream = _gunzip(stream, reading)
+    stream = unpack(stream, reading)
     start = _start(stream)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith((*ZIP, b"\xd0\xcf\x11\xe0")):
         return open_sheet(stream, reading)
+    if R_FILE.match(start):
+        return open_r(stream, reading)
     if reading.options.sheet is not None:
         reading.note("Ignored `sheet`: the file is not a workbook.")
     if start.startswith((b"PAR1\x15", b"PAR1\x19")):
         return open_parquet(stream, reading)
+    if found := readstat_format(start):
+        return open_readstat(stream, *found, reading)
     for magic, kind in _UNREAD.items():
         if start.startswith(magic):
             raise _unsupported(kind)
@@ -56,10 +56,13 @@ def open_grid(stream: IO[bytes], reading: Reading) -> Grid:
     return open_json(stream, reading) if _JSON.match(start) else open_delimited(stream, reading)
 
 
+def is_packed(content: bytes) -> bool:
+    """Whether the file's size says nothing of what reading it costs. Plain text has no NUL."""
+    return b"\0" in content or content.startswith(b"BZh") or bool(R_FILE.match(content))
+
+
 def _unsupported(kind: str) -> InputError:
-    return InputError(
-        "unsupported_format", f"The file is {kind}. Send CSV, xlsx, xls, Parquet or JSON records."
-    )
+    return InputError("unsupported_format", f"The file is {kind}. Send {FORMATS}.")
 
 
 def _start(stream: IO[bytes]) -> bytes:
@@ -67,18 +70,6 @@ def _start(stream: IO[bytes]) -> bytes:
     start = stream.read(1024)
     stream.seek(0)
     return start
-
-
-def _gunzip(stream: IO[bytes], reading: Reading) -> IO[bytes]:
-    unpacked = reading.spool()
-    try:
-        with gzip.GzipFile(fileobj=stream, mode="rb") as packed:
-            while chunk := packed.read(CHUNK):
-                reading.check_bytes(unpacked.tell() + len(chunk))
-                unpacked.write(chunk)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise damaged("gzip") from error
-    return unpacked
 
 
 def _as_utf8(stream: IO[bytes], reading: Reading) -> IO[bytes]:

@@ -9,6 +9,8 @@ import polars as pl
 from core.errors import InputError, LimitError
 from core.tables.options import Limits, ReadOptions
 
+FORMATS = "CSV, xlsx, xls, Parquet, JSON records, or a file of SPSS, Stata, SAS or R"
+
 Row = tuple[int, list[str]]  # its line in the file, from 1, and its cells
 Block = pl.DataFrame | list[list[str]]  # a frame's columns are text or numbers, in header order
 
@@ -29,11 +31,22 @@ Hints = Mapping[int, Plain]  # by the column's place
 
 
 @dataclass(frozen=True)
+class Labels:
+    """What a statistics package's file says of a column."""
+
+    label: str | None = None
+    values: tuple[tuple[str, str], ...] = ()  # each code, and its name in words
+    missing: tuple[str, ...] = ()  # the codes that mean no value; the cells no longer have them
+    coded: bool = False  # whether its numbers are only codes
+
+
+@dataclass(frozen=True)
 class Grid:
     header: list[str]  # as written: names may be empty or repeated
     blocks: Callable[[Hints], Iterator[Block]]  # each call starts over; hints may change meanwhile
     separator: str | None = None
     records: Callable[[], Iterator[dict[str, Any]]] | None = None  # JSON, where keys can be absent
+    labels: Mapping[int, Labels] = field(default_factory=dict)  # by the column's place
 
 
 @dataclass

@@ -19,7 +19,7 @@ from core.tables.cells import category_key, counted, name_key, quote, quote_some
 from core.tables.columns import Column, unknown_column
 from core.tables.describe import describe_measures, describe_texts
 from core.tables.files import open_grid
-from core.tables.grid import Block, Grid, Plain, Reading, columns_of
+from core.tables.grid import Block, Grid, Labels, Plain, Reading, columns_of
 from core.tables.header import repeated, unique_names
 from core.tables.numerals import missing_numbers
 from core.tables.options import ColumnOptions, Limits, ReadOptions
@@ -60,11 +60,14 @@ def ingest(
 def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
     names = unique_names(grid.header)
     options = _column_options(names, reading.options)
+    for place, labels in grid.labels.items():
+        if labels.coded and options[names[place]].type is None:
+            options[names[place]] = replace(options[names[place]], type="category")
     writer = _Writer(grid, [Survey(name, options[name]) for name in names])
     while not writer.write(target):
         pass
     plan, rows = writer.plan(), writer.rows
-    if reading.options.footer_rows is None and _ends_in_sums(target, rows):
+    if reading.options.footer_rows is None and not grid.labels and _ends_in_sums(target, rows):
         reading.note(
             "Skipped the last row, which holds the sums of the rows above it. "
             "To keep it, set `footer_rows` to 0."
@@ -72,7 +75,8 @@ def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
         rows -= 1
         writer.write(target, rows)
 
-    columns = _describe(target, rows, writer, reading)
+    described = zip(plan, _describe(target, rows, writer, reading), strict=True)
+    columns = [_labelled(column, grid.labels.get(place)) for place, column in described]
     _note_names(grid.header, names, plan, reading)
     _note_tokens(writer.surveys, reading)
     return Ingested(rows, tuple(columns), tuple(reading.notes))
@@ -95,6 +99,15 @@ def _describe(parquet: Path, rows: int, writer: "_Writer", reading: Reading) -> 
             column = describe_measures(writer.tally, rows, survey, storage, reading.notes)
         columns.append(replace(column, spelling=replace(column.spelling, repeated=twice[place])))
     return columns
+
+
+def _labelled(column: Column, labels: Labels | None) -> Column:
+    """A model keeps the codes for a missing value, since a new case may send them too."""
+    if labels is None:
+        return column
+    missing = tuple(dict.fromkeys((*column.spelling.missing, *labels.missing)))
+    spelling = replace(column.spelling, missing=missing)
+    return replace(column, spelling=spelling, label=labels.label, values=labels.values)
 
 
 def _scan(parquet: Path) -> pl.LazyFrame:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from core.errors import InputError
 from core.tables.cells import PADDING, MissingTokens, counted, name_key, quote
 from core.tables.dates import read_date
-from core.tables.grid import Misquoted, Reading, Row, empty_file
+from core.tables.grid import FORMATS, Misquoted, Reading, Row, empty_file
 from core.tables.numerals import is_censored, read_number
 
 HEAD_ROWS = 100  # how many rows are looked at to find the header
@@ -26,7 +26,7 @@ _TOTAL = re.compile(
     r"|toplam|razem|mean|median|average|mittelwert)( ?\(.*\))?:?",
     re.IGNORECASE,
 )
-_ROW_COUNT = re.compile(
+ROW_COUNT = re.compile(
     r"\(?\d+ (rows?|records?)( affected| selected)?\)?\.?|```|Completion time:.*"
 )
 _IDENTIFIER = re.compile(r"id\b|\b(no|nr|mrn|index|row)\b|patient|visit|case|record|subject|number")
@@ -36,6 +36,7 @@ _IDENTIFIER = re.compile(r"id\b|\b(no|nr|mrn|index|row)\b|patient|visit|case|rec
 class Layout:
     header: list[str]
     start: int  # how many of the rows come before the data
+    line: int  # of the header
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -66,7 +67,7 @@ def find_layout(head: list[Row], reading: Reading) -> Layout:
         start += 1
     header = _fit_to_rows(header, [row for row in rows[start:] if any(row)], reading)
     reading.check_columns(len(header))
-    return Layout(header, start)
+    return Layout(header, start, head[place][0])
 
 
 def _row_with_inputs(rows: list[list[str]], wanted: frozenset[str]) -> int:
@@ -86,6 +87,10 @@ def _is_value(cell: str) -> bool:
 
 def _is_word(cell: str) -> bool:
     return cell not in _MISSING and not _is_value(cell) and not is_censored(cell)
+
+
+def _is_name(cell: str) -> bool:
+    return _is_word(cell) or cell in ("na", "NA")  # sodium
 
 
 def _names(row: list[str]) -> int:
@@ -108,17 +113,19 @@ def _header_place(rows: list[list[str]]) -> int:
 def _outranks(rows: list[list[str]], place: int, best: int, width: int) -> bool:
     """Whether row `place` is a likelier header than the earlier row `best`."""
     above, row = rows[best], rows[place]
-    if _names(row) <= _names(above):
+    # Below the names of groups, `BP` and `HR` may come again in each.
+    grouped = place == best + 1 and all(row) and 2 <= _names(above) <= len(row) / 2
+    if _names(row) <= _names(above) and not grouped:
         return False
     if _names(above) == 1 and _names(row) >= 3 and len(row) >= width - 1:
         return True  # below a lone title, even years may be names
-    if not all(_is_word(cell) for cell in row if cell):
+    if not all(_is_name(cell) for cell in row if cell):
         return False
     indexed = not above[0] and _names(above) == len(above) - 1  # as pandas and R write
     if (
         place == best + 1
         and not indexed
-        and _is_labels(row, rows[place + 1 :])
+        and _is_below_groups(above, row, rows[place + 1 :])
         and not _has_units(row)
     ):
         return True  # the row above names groups of columns
@@ -145,8 +152,8 @@ def _check_is_header(line: int, row: list[str], below: list[list[str]]) -> None:
     if any(character < " " and character not in "\t\r\n" for character in "".join(row)):
         raise InputError(
             "unsupported_format",
-            "The file is not a table in a known format. Send CSV, xlsx, xls, Parquet or JSON "
-            "records, or set `encoding` if it is UTF-16 with no byte-order mark.",
+            f"The file is not a table in a known format. Send {FORMATS}; or set `encoding` if it "
+            "is UTF-16 with no byte-order mark.",
         )
     cells = [cell for cell in _value_columns(row, below) if cell not in _MISSING]
     if not cells or not all(map(_is_value, cells)):
@@ -170,6 +177,18 @@ def _has_units(row: list[str]) -> bool:
 def _is_labels(row: list[str], below: list[list[str]]) -> bool:
     cells = _value_columns(row, below)
     return bool(cells) and all(map(_is_word, cells)) and len(set(cells)) == len(cells)
+
+
+def _is_below_groups(above: list[str], row: list[str], below: list[list[str]]) -> bool:
+    """Whether `row` names columns of values, each once within its group."""
+    group, paired = "", []
+    for name, cell in zip_longest(above, row, fillvalue=""):
+        group = name or group
+        paired.append(f"{group}\n{cell}")
+    cells, named = _value_columns(row, below), _value_columns(paired, below)
+    # One word again and again, or beside `NA`, is a patient of whom nothing is known.
+    enough = len(set(filter(_is_word, cells))) >= min(2, max(1, len(cells)))
+    return enough and all(map(_is_name, cells)) and len(set(named)) == len(named)
 
 
 def _is_units(row: list[str], below: list[list[str]]) -> bool:
@@ -210,6 +229,7 @@ class Body:
     def __init__(self, width: int, reading: Reading) -> None:
         self._width, self._reading = width, reading
         self._seen = self._blank = 0
+        self.footer: set[int] = set()  # the lines that were skipped as such
 
     def count(self, rows: int) -> None:
         self._seen += rows
@@ -274,6 +294,7 @@ class Body:
         elif count > len(filled):
             raise InputError("bad_option", "`footer_rows` is more than can be a footer.")
         for place in filled[len(filled) - count :]:
+            self.footer.add(rows[place][0])
             first = next(cell for cell in rows[place][1] if cell.strip(PADDING))
             self._reading.note(
                 f"Skipped row {rows[place][0]} ({quote(first)}) as a total or a footnote. "
@@ -287,7 +308,7 @@ class Body:
             cells = [cell.strip(PADDING) for cell in rows[place][1]]
             texts = [cell for cell in cells if cell]
             lone = len(texts) == 1
-            if (lone and _ROW_COUNT.fullmatch(texts[0])) or _is_total(cells, rows[:place]):
+            if (lone and ROW_COUNT.fullmatch(texts[0])) or _is_total(cells, rows[:place]):
                 footer = count
             elif not (lone and self._width > 2 and " " in cells[0] and _is_word(cells[0])):
                 break

@@ -35,7 +35,7 @@ def open_parquet(stream: IO[bytes], reading: Reading) -> Grid:
         for start in range(0, rows, step):
             with _as_refusal():
                 frame = scan.slice(start, step).collect()
-                columns = [_cells(column) for column in columns_of(frame)]
+                columns = [as_cells(column) for column in columns_of(frame)]
             texts = [column for column in columns if column.dtype == pl.String]
             size += sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
             reading.check_bytes(size)
@@ -44,7 +44,8 @@ def open_parquet(stream: IO[bytes], reading: Reading) -> Grid:
     return Grid(schema.names(), blocks)
 
 
-def _cells(column: pl.Series) -> pl.Series:
+def as_cells(column: pl.Series) -> pl.Series:
+    """A typed column as text, or as numbers of 64 bits."""
     if column.dtype == pl.Float64:
         return column
     if column.dtype.is_float() or column.dtype.is_decimal():

@@ -1,8 +1,5 @@
 """Excel workbooks: xlsx and xls."""
 
-import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO
@@ -17,24 +14,17 @@ from python_calamine import (
 )
 
 from core.errors import InputError
-from core.tables.cells import cell_text, name_key, quote, quote_some
+from core.tables.cells import cell_text, counted, name_key, quote, quote_some
 from core.tables.grid import Block, Grid, Hints, Reading, Row, batch_rows, damaged, empty_file
 from core.tables.layout import HEAD_ROWS, Body, find_layout
-
-CHUNK = 2**22
-CELL_BYTES = 32  # what calamine sets aside for each cell of a sheet's rectangle, filled or not
-
-_FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*+(?<!/)>""")
-_BARE_CELL = re.compile(rb"""<(?:\w{1,20}:)?c(?=[\s/>])(?![^<>]*\sr\s*=)""")
-_ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["']([0-9]{1,10})["']""")
+from core.tables.xlsx import Marks, check_archive, read_marks, repack
 
 
 def open_sheet(stream: IO[bytes], reading: Reading) -> Grid:
-    if stream.read(2) == b"PK":
-        _check_archive(stream, reading)
-    stream.seek(0)
+    if is_xlsx := stream.read(2) == b"PK":
+        check_archive(stream, reading)
     try:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), reading)
+        sheet = _choose_sheet(_open_book(stream, is_xlsx, reading), reading)
     except CalamineError as error:
         raise damaged("Excel") from error
     except BaseException as error:  # A Rust panic has no class that could be imported.
@@ -46,17 +36,27 @@ def open_sheet(stream: IO[bytes], reading: Reading) -> Grid:
         islice(_rows(sheet, reading), HEAD_ROWS + min(reading.options.header_row or 0, 2**20))
     )
     layout = find_layout(head, reading)
+    marks = read_marks(stream, sheet.name) if is_xlsx else Marks()
 
     def blocks(_: Hints) -> Iterator[Block]:
         body = Body(len(layout.header), reading)
         rows, size = islice(_rows(sheet, reading), layout.start, None), batch_rows(sheet.width)
         held: list[Row] = []
+        hidden = 0
         for row in _unmerged(rows, sheet, layout.start):
             held.append(row)
+            hidden += row[0] in marks.hidden and any(row[1])
             if len(held) == size + HEAD_ROWS:  # some stay behind, since they may be a footer
                 yield body.data(held[:size], last=False)
                 del held[:size]
-        yield body.data(held, last=True)
+        data = body.data(held, last=True)
+        _check_calculated(marks, layout.line, body.footer)
+        if hidden:
+            reading.note(
+                f"Read {counted(hidden, 'hidden row')} along with the others. If a filter was "
+                "meant to leave rows out, delete them or copy the rest to a new sheet."
+            )
+        yield data
 
     return Grid(layout.header, blocks)
 
@@ -77,46 +77,24 @@ def _unmerged(rows: Iterator[Row], sheet: CalamineSheet, header_rows: int) -> It
         yield number, cells
 
 
-def _check_archive(stream: IO[bytes], reading: Reading) -> None:
-    """Refuse a workbook that would unpack, or spread out in memory, past the limit."""
+def _open_book(stream: IO[bytes], is_xlsx: bool, reading: Reading) -> CalamineWorkbook:
     try:
-        with zipfile.ZipFile(stream) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise InputError(
-                    "unsupported_format",
-                    "The file is a zip archive but not an xlsx workbook. "
-                    "Unpack it, or save it as xlsx or CSV.",
-                )
-            reading.check_bytes(sum(member.file_size for member in archive.infolist()))
-            # Reading each member also catches one that is larger than it says, by its checksum.
-            for member in archive.infolist():
-                with archive.open(member) as content:
-                    reading.check_bytes(CELL_BYTES * _rectangle(content))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise damaged("Excel") from error
-    except ValueError as error:
-        raise error if isinstance(error, InputError) else damaged("Excel") from None
+        stream.seek(0)
+        return CalamineWorkbook.from_filelike(stream)
+    except CalamineError:
+        if not is_xlsx:
+            raise
+    return _open_book(repack(stream, reading), False, reading)
 
 
-def _rectangle(content: IO[bytes]) -> int:
-    """How many cells lie between A1 and the furthest filled row and column."""
-    height = width = 0
-    overlap = b""
-    while chunk := content.read(CHUNK):
-        if cells := _FILLED_CELL.findall(overlap + chunk):
-            height = max(height, *map(int, {row for _, row in cells}))
-            width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-        if _BARE_CELL.search(chunk):  # a cell with no address follows the one before it
-            rows = chunk.split(b"row")
-            numbers = map(int, _ROW_NUMBER.findall(overlap + chunk))
-            height = max([height + len(rows) // 2, *numbers])
-            width = max(width, *(len(_BARE_CELL.findall(row)) for row in rows))
-        overlap = chunk[-1024:]
-    return height * width
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**power for power, code in enumerate(reversed(letters.upper())))
+def _check_calculated(marks: Marks, header_row: int, footer: set[int]) -> None:
+    """A title or a total may be a formula with no result, since it is not read."""
+    if rows := [row for row in marks.uncalculated if row >= header_row and row not in footer]:
+        raise InputError(
+            "uncalculated_formula",
+            f"Cell {marks.uncalculated[min(rows)][:20]} holds a formula that was never calculated. "
+            "Open the workbook in Excel and save it, or export values.",
+        )
 
 
 def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:

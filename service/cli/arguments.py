@@ -22,7 +22,7 @@ DatasetArgument = Annotated[str, typer.Argument(help="A data set's id or name.")
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1254.")]
 Separator = Annotated[str | None, typer.Option(help="The character between cells.")]
 DecimalMark = Annotated[str | None, typer.Option("--decimal", help="'.' or ','.")]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, or an R data frame.")]
 HeaderRow = Annotated[int | None, typer.Option(help="The row with the columns' names, from 1.")]
 DateOrder = Annotated[str | None, typer.Option(help="dmy, mdy or ymd.")]
 Missing = Annotated[list[str] | None, typer.Option(help="A token for a missing cell. Repeatable.")]

@@ -17,7 +17,7 @@ app.add_typer(datasets, name="datasets")
 
 @app.command()
 def upload(
-    file: Annotated[Path, take.existing_file("CSV, Excel, Parquet or JSON.")],
+    file: Annotated[Path, take.existing_file("CSV, Excel, Parquet, JSON, SPSS, Stata, SAS or R.")],
     name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
     encoding: take.Encoding = None,
     separator: take.Separator = None,
@@ -91,14 +91,19 @@ def _show(dataset: Json, as_json: bool) -> None:
     columns = dataset["columns"]
     print_table(
         ("column", "type", "missing", "values"),
-        ((c["name"], c["type"], c["missing"], _values(c["profile"])) for c in columns),
+        ((_named(c), c["type"], c["missing"], _values(c["profile"], c["values"])) for c in columns),
     )
     unsettled = [column["unsettled"] for column in columns if column["unsettled"]]
     say("", *dict.fromkeys([*dataset["notes"], *unsettled]))
     say(f"Data set {dataset['id']} ({dataset['name']}) has {dataset['rows']:,} rows.")
 
 
-def _values(profile: Json) -> str:
+def _named(column: Json) -> str:
+    return str(column["name"]) + (f" ({column['label'][:40]})" if column["label"] else "")
+
+
+def _values(profile: Json, words: dict[str, str]) -> str:
     if profile["min"] is not None:
         return f"{plain(profile['min'])} to {plain(profile['max'])}"
-    return plain([entry["value"][:20] for entry in profile["top"][:4]])
+    codes = [entry["value"] for entry in profile["top"][:4]]
+    return plain([(f"{code}={words[code]}" if code in words else code)[:20] for code in codes])

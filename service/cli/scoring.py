@@ -13,7 +13,7 @@ from service.cli.output import AsJson, plain, print_json, print_table, save, say
 
 app = typer.Typer()
 
-CasesFile = Annotated[Path, take.existing_file("The cases: CSV, Excel, Parquet or JSON.")]
+CasesFile = Annotated[Path, take.existing_file("The cases, in any format of `upload`.")]
 IdColumn = Annotated[str | None, typer.Option(help="The column to show as each case's id.")]
 Absent = Annotated[str | None, typer.Option(help="'missing' accepts a file that lacks an input.")]
 Invalid = Annotated[str | None, typer.Option(help="'flag' sets aside cases with unreadable cells.")]

@@ -1,10 +1,13 @@
 """`kind: risk`: train a model that ranks patients."""
 
+from dataclasses import replace
+
 from core.arrays import Json
 from core.progress import Progress
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
 from core.risk.training import make_method, train_risk_model
+from core.risk.wording import with_file_labels
 from schemas.common import plain_fields
 from schemas.risk import RiskJob
 from service.kinds import specs
@@ -19,7 +22,9 @@ def check(context: Context, request: RiskJob) -> Json:
 
 
 def run(context: Context, request: RiskJob, progress: Progress) -> Product:
-    trained = train_risk_model(context.table, _spec(request), progress)
+    spec = _spec(request)
+    columns = with_file_labels(spec.columns, context.table, (*spec.inputs, *spec.subgroups))
+    trained = train_risk_model(context.table, replace(spec, columns=columns), progress)
     report = trained.report
     draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
     return Product(headline(report), draft)

@@ -1,10 +1,13 @@
 """`kind: transfer`: learn a new label on a stored representation."""
 
+from dataclasses import replace
+
 from core.arrays import Json
 from core.ldr.spec import TransferSpec
 from core.ldr.transfer.cohort import build_transfer_cohort
 from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
+from core.risk.wording import with_file_labels
 from schemas.common import plain_fields
 from schemas.representations import TransferJob
 from service.kinds import specs
@@ -19,7 +22,9 @@ def check(context: Context, request: TransferJob) -> Json:
 
 def run(context: Context, request: TransferJob, progress: Progress) -> Product:
     base, files = context.model(request.base)
-    trained = train_transfer_model(context.table, _spec(request), files.model(), progress)
+    spec, model = _spec(request), files.model()
+    columns = with_file_labels(spec.columns, context.table, (item.name for item in model.inputs))
+    trained = train_transfer_model(context.table, replace(spec, columns=columns), model, progress)
     report = trained.report
     draft = context.store(trained.model, "rbf", report, trained.validation, trained.points, base)
     return Product(headline(report), draft)

@@ -1,6 +1,8 @@
+import bz2
 import gzip
 import io
 import json
+import lzma
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,6 +14,7 @@ import xlwt
 
 from core.tables import records
 from core.tables.options import Limits
+from tests.core.tables.packages import data_frame, packaged, r_data, rds, sequence, vector
 from tests.core.tables.uploads import refused, upload, workbook
 
 CELLS = {
@@ -25,6 +28,10 @@ TYPES = {"id": "category", "name": "category", "age": "number", "ph": "number", 
 FRAME = pl.DataFrame(CELLS).with_columns(pl.col("seen").str.to_date())
 ROWS = [FRAME.columns, *FRAME.rows()]
 CSV = FRAME.write_csv()
+R_FRAME = data_frame(
+    **{name: vector(CELLS[name]) for name in ("id", "name", "age", "ph")},
+    seen=vector(FRAME["seen"].cast(float).to_list(), class_=["Date"]),
+)
 
 
 def parquet(frame):
@@ -43,11 +50,30 @@ def old_workbook(rows):
     return file.getvalue()
 
 
+def zipped(**members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
 FILES = {
     "csv": CSV,
     "tsv": FRAME.write_csv(separator="\t"),
     "gzipped csv": gzip.compress(CSV.encode()),
     "gzipped utf-16": gzip.compress(CSV.encode("utf-16")),
+    "bzip2 csv": bz2.compress(CSV.encode()),
+    "xz csv": lzma.compress(CSV.encode()),
+    "zipped csv": zipped(**{"x/a.csv": CSV, "x/": "", "README.txt": "b", "__MACOSX/._a.csv": "c"}),
+    "zipped xlsx": zipped(cohort=workbook(cohort=ROWS)),
+    "sav": packaged(FRAME, "sav"),
+    "zsav": packaged(FRAME, "sav", compress=True),
+    "dta": packaged(FRAME, "dta"),
+    "xpt": packaged(FRAME, "xport"),
+    "old xpt": packaged(FRAME, "xport", file_format_version=5),
+    "rds": gzip.compress(rds(R_FRAME)),
+    "RData": lzma.compress(r_data(cohort=R_FRAME, seed=vector([1]))),
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + CSV).encode("utf-16-be"),
@@ -86,6 +112,18 @@ def test_another_encoding_is_an_option():
 def test_an_accent_after_megabytes_of_ascii_decides_the_encoding():
     content = "n,name\n" + "1,Smith\n" * 300_000 + "2,Müller\n"
     assert upload(content.encode("cp1252")).cells["name"][-1] == "Müller"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["°C", "µmol/L", "½", "ÉTÉ", "€", "’s", "Ærø ± 1"])
+def test_an_encoding_is_found_however_little_the_table_is_like_prose(text, encoding):
+    content = f"{text}|x\n1|<5\n2|#N/A\n3|{text}\n"
+    assert upload(content.encode(encoding)).cells == {text: [1, 2, 3], "x": ["<5", None, text]}
+
+
+def test_utf_16_of_several_megabytes():
+    content = "n,name\n" + "1,Müller\n" * 100_000
+    assert set(upload(content.encode("utf-16")).cells["name"]) == {"Müller"}
 
 
 def test_a_cover_sheet_is_passed_over_and_a_sheet_can_be_chosen():
@@ -173,14 +211,6 @@ def test_json_is_the_same_wherever_its_chunks_end(name, size, monkeypatch):
     assert upload(FILES[name]).cells == CELLS
 
 
-def zipped(**members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
 @pytest.mark.parametrize(
     ("content", "code"),
     [
@@ -192,7 +222,18 @@ def zipped(**members):
         (b"%PDF-1.7", "unsupported_format"),
         (b"<html><table>", "unsupported_format"),
         (CSV.encode("utf-16-le"), "unsupported_format"),
-        (zipped(cohort=CSV), "unsupported_format"),
+        (zipped(cohort=CSV, other=CSV), "unsupported_format"),
+        (zipped(inner=zipped(cohort=CSV)), "unsupported_format"),
+        (zipped(**{"[Content_Types].xml": "", "word/document.xml": ""}), "unsupported_format"),
+        (gzip.compress(FILES["gzipped csv"]), "unsupported_format"),
+        (rds(vector([1, 2])), "unsupported_format"),
+        (zipped(), "empty_file"),
+        (FILES["zipped csv"][:-30], "damaged_file"),
+        (FILES["xz csv"][:-9], "damaged_file"),
+        (FILES["sav"][:-20], "damaged_file"),
+        (FILES["dta"][:-200], "damaged_file"),
+        (FILES["xpt"][:-20], "damaged_file"),
+        (rds(R_FRAME)[:-20], "damaged_file"),
         (FILES["gzipped csv"][:-9], "damaged_file"),
         (FILES["xlsx"][:-200], "damaged_file"),
         (FILES["xls"][:700], "damaged_file"),
@@ -211,7 +252,7 @@ def test_what_is_no_table_is_refused(content, code):
         upload(content)
 
 
-@pytest.mark.parametrize("name", ["csv", "xlsx", "xls", "parquet", "json"])
+@pytest.mark.parametrize("name", ["csv", "xlsx", "xls", "parquet", "json", "sav", "xpt", "rds"])
 def test_limits_hold_in_every_format(name):
     assert upload(FILES[name], Limits(rows=3, columns=5)).cells == CELLS
     with refused("too_many_rows", "2 rows"):
@@ -230,6 +271,9 @@ def test_small_files_that_would_spread_past_the_limit_are_refused():
         sheet.write(2_000, 2_000, 1)
     for content in (
         gzip.compress(b"a\n" + b"1\n" * 1_000_000),
+        zipped(table="a\n" + "1\n" * 1_000_000),
+        bz2.compress(b"a\n" + b"1\n" * 1_000_000),
+        rds(data_frame(a=sequence(2_000_000_000))),
         zipped(**{"xl/workbook.xml": " " * 2_000_000}),
         far.getvalue(),
         zipped(**{"xl/workbook.xml": f'<row>{"<c/>" * 999}</row><row r="9999"><c/></row>'}),

@@ -29,6 +29,9 @@ FORMS = {  # each with a word that its notes must have
     "title with a comma": ("Admissions, 2024\n" + CLEAN.replace(",", ";"), "1 title row"),
     "group names": (",Vitals,\n" + CLEAN, "1 title row"),
     "filled group names": ("Place,Vitals,Vitals\n" + CLEAN, "1 title row"),
+    "spaces": (CLEAN.replace(",", " "), "spaces"),
+    "aligned": ("".join("{:>7} {:>5}  {:<6}\r\n".format(*x.split(",")) for x in LINES), "spaces"),
+    "sqlcmd -W": ((HEADER + "----,---,----\n" + BODY).replace(",", " ") + "\n(4 rows)\n", "4 rows"),
     "units": (HEADER + ",years,°C\n" + BODY, "units"),
     "empty rows": (HEADER + "\n,,\n  \n" + BODY + ",,\n\n", "empty rows"),
     "empty columns": ("".join(f",{x},\n" for x in LINES), "2 columns"),
@@ -55,6 +58,77 @@ def test_pandas_and_r_exports_need_no_option():
     assert upload("0,1,2\n5,6,7\n8,9,1\n").cells == {"0": [5, 8], "1": [6, 9], "2": [7, 1]}
     written = upload('"","sex","crp"\n"1","F",1e+05\n"2",NA,NA\n')
     assert written.cells == {"column_1": [1, 2], "sex": ["F", None], "crp": [100_000, None]}
+
+
+@pytest.mark.parametrize(
+    ("groups", "header", "names"),
+    [
+        (",,Visit 1,,Visit 2,", "id,age,BP,HR,BP,HR", "id age BP HR BP_2 HR_2"),
+        ("A,A,B,B,C,C", "BP,HR,BP,HR,BP,HR", "BP HR BP_2 HR_2 BP_3 HR_3"),
+        ("A,,B,,C,", "BP,HR,BP,HR,BP,HR", "BP HR BP_2 HR_2 BP_3 HR_3"),
+        (",,Vitals,,Labs,", "id,age,sbp,hr,na,k", "id age sbp hr na k"),
+        ("Who,Who,Vitals,Vitals,Labs,Labs", "ID,AGE,SBP,HR,NA,K", "ID AGE SBP HR NA K"),
+    ],
+)
+def test_a_header_below_group_names_may_repeat_a_name_or_have_sodium(groups, header, names):
+    rows = [",".join(str(row * 7 + cell**2) for cell in range(6)) for row in range(9)]
+    result = upload("\n".join([groups, header, *rows]))
+    assert (list(result.cells), len(result.table)) == (names.split(), 9)
+
+
+@pytest.mark.parametrize("first", ["Ann,NA,NA,NA", "Ann,NA,x,x", "Ann,unknown,unknown,unknown"])
+def test_a_first_patient_with_no_values_is_not_the_header(first):
+    result = upload(f"name,,lab,\n{first}\nBo,1,2,3\nCy,4,5,6\n")
+    assert result.cells["name"] == ["Ann", "Bo", "Cy"]
+
+
+def test_what_write_table_writes():
+    content = '"ward" "temp"\n"a 1" "day case, ""new""" 36,6\n"b" NA 37\n'
+    assert upload(content).cells == {
+        "column_1": ["a 1", "b"],
+        "ward": ['day case, "new"', None],
+        "temp": [36.6, 37],
+    }
+
+
+@pytest.mark.parametrize("options", [{}, {"separator": "space"}])
+def test_sqlcmd_cells_may_hold_spaces_or_nothing(options):
+    rows = [("id", "ward", "n"), ("-" * 4, "-" * 12, "-" * 4), (1, '"A", B 2', 5), (2, "", "NULL")]
+    content = "".join("{:>4} {:<12} {:>4}\r\n".format(*row) for row in rows)
+    result = upload(content + "\r\n(2 rows affected)\r\n", **options)
+    assert result.cells == {"id": [1, 2], "ward": ['"A", B 2', None], "n": [5, None]}
+
+
+@pytest.mark.parametrize("options", [{}, {"separator": "space"}])
+def test_single_spaces_may_stand_around_an_empty_cell(options):
+    with small_blocks():
+        result = upload("a b c\n" + "1  3\n4 5 \n 8 9\n" * 100, **options)
+    assert result.cells == {
+        "a": [1, 4, None] * 100,
+        "b": [None, 5, 8] * 100,
+        "c": [3, None, 9] * 100,
+    }
+
+
+def test_a_short_line_among_spaces_is_refused():
+    with refused("ragged_row", "Line 7 "):
+        upload("a   b   c\n" + "1   2   3\n" * 5 + "1       3\n")
+    with refused("no_header"):
+        upload("  1  83  152\n  2  49  120\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "chief complaint\nchest pain\nshort breath\n",
+        "body weight\n70 kg\n82 kg\n",
+        "length of stay\n3 to 5\n6 to 9\n",
+        "admitted at\n2024-01-31 10:00\n2024-02-01 11:30\n",
+        "heart rate\n70\n82\n",
+    ],
+)
+def test_one_column_may_hold_spaces(content):
+    assert list(upload(content).cells) == [content.partition("\n")[0]]
 
 
 def test_a_header_with_several_unnamed_columns_is_still_the_header():

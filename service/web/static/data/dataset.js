@@ -44,7 +44,11 @@ export async function datasetPage({ steps: [id, tab], query }) {
 function columnsTab(dataset) {
   const unsettled = dataset.columns.filter((column) => column.unsettled);
   const columns = [
-    { title: "Column", kind: "name", cell: ({ name }) => name },
+    {
+      title: "Column",
+      kind: "name",
+      cell: ({ name, label }) => [name, label && h("p.hint", label)],
+    },
     {
       title: "Read as",
       cell: (column) => (column.unsettled ? badge("caution", "Unsettled") : capital(column.type)),

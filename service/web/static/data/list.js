@@ -40,7 +40,7 @@ function uploader() {
   const options = fileFields({});
   const zone = dropZone(
     "Drop a spreadsheet here, or choose a file",
-    "CSV with any separator, Excel or Parquet",
+    "CSV, Excel, Parquet, JSON, SPSS, Stata, SAS or R, zipped or not",
     (file) => upload(file),
   );
   const upload = attempt(zone, slot, async (file) => {

@@ -20,6 +20,9 @@ export function profile(column, rows) {
   const { min, quartiles, max, top, distinct } = column.profile;
   if (quartiles) {
     const [low, median, high] = quartiles.map(figure);
+    const codes = Object.keys(column.values)
+      .slice(0, SHOWN)
+      .map((code) => inWords(column, code));
     return h(
       "div.profile",
       boxPlot([min, ...quartiles, max]),
@@ -27,16 +30,22 @@ export function profile(column, rows) {
         "span",
         valuesInBrief(column),
         h("span.hint", ` · median ${median}, middle half ${low} to ${high}`),
+        codes.length > 0 && h("span.hint", ` · ${codes.join(", ")}`),
       ),
     );
   }
   if (!top.length) return h("span.hint", distinct ? `${count(distinct)} different values` : NONE);
   const share = (item) => item.count / (rows - column.missing);
-  const chip = (item) => h("span.chip", item.value, " ", h("span.hint", percent(share(item), 0)));
+  const chip = (item) =>
+    h("span.chip", inWords(column, item.value), " ", h("span.hint", percent(share(item), 0)));
   const more = (distinct ?? top.length) - SHOWN;
   return h(
     "div.chips",
     top.slice(0, SHOWN).map(chip),
     more > 0 && h("span.hint", `and ${count(more)} more`),
   );
+}
+
+function inWords({ values }, code) {
+  return Object.hasOwn(values, code) ? `${code} = ${values[code]}` : code;
 }

@@ -64,7 +64,8 @@ function manyCases(schema, options) {
     fill(chosen, file && `File: ${file.name}`);
   }
 
-  const zone = dropZone("Or drop a file, or choose one", "CSV, Excel or Parquet", (given) => {
+  const formats = "CSV, Excel, Parquet, JSON, SPSS, Stata, SAS or R";
+  const zone = dropZone("Or drop a file, or choose one", formats, (given) => {
     choose(given);
     text.form.dispatchEvent(new Event("input"));
     text.form.requestSubmit();

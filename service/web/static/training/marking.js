@@ -68,10 +68,11 @@ export function markingTable(plan, changed) {
   const word = (key, title) => ({
     title,
     kind: `word-${key}`,
-    cell: ({ name }) =>
+    cell: ({ name, [key]: fromFile }) =>
       input({
         "aria-label": `${title} of ${name}`,
         value: plan.meanings.get(name)?.[key],
+        placeholder: fromFile,
         oninput: ({ target }) =>
           plan.meanings.set(name, { ...plan.meanings.get(name), [key]: target.value || null }),
       }),
