@@ -48,6 +48,8 @@ class AliasRequest(Request):
 class RecalibrationRequest(Request):
     evaluation: Text
     """The id of a finished `evaluate` job of this version."""
+    about: About | None = None
+    """What the new probabilities mean. Needed where the evaluation had another outcome."""
 
 
 class InputSchema(Reply):

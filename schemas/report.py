@@ -163,8 +163,11 @@ class LowBandChoice(Reply):
 
 class RuleCount(Reply):
     title: str
+    condition: str | None
+    """Null in the report of a version made by release 0.1.0, as is `share`."""
+    share: float | None
     rows: int | None
-    """Null for a rule added after training, or one that would single out a few rows."""
+    """Null where the rule was not counted, or would single out a few rows."""
     events: int | None
 
 
@@ -175,8 +178,10 @@ class BandsSummary(Reply):
     """The highest probability that is low."""
     high_above: float | None
     why_no_low_band: str | None
+    counted: bool
+    """False where the rows were not put to every guard and rule, so that shares are estimates."""
     table: list[BandCount]
-    """By score, before rules and missing values move any case up."""
+    """As served: guards and rules included."""
     low_cross_fitted: EventCount | None
     """The low band with each fold's cut chosen without that fold."""
     choices: list[LowBandChoice]

@@ -115,4 +115,6 @@ class EvaluateJob(DatasetJob, Leniency):
     """With `positive` and `group_column`: as in training, unless given."""
     positive: list[Cell] = []
     group_column: ColumnName | None = None
+    training_exclusions: bool = True
+    """Also exclude whom training excluded, save by a column that this job's `exclude` names."""
     subgroups: Annotated[Columns, Field(max_length=20)] = []

@@ -22,7 +22,7 @@ class CaseOptions(Leniency):
     id_column: ColumnName | None = None
     """The column to echo as `id`, in place of the model's own."""
     order: Literal["index", "rank"] = "index"
-    """For `rank`: as sent, or undetermined cases first and then by risk."""
+    """For `rank`: as sent, or undetermined cases, then high ones, then the rest by risk."""
     explain: bool = False
     """For `rank`: give each case its leading reasons."""
 
@@ -66,6 +66,8 @@ class Reason(Reply):
     unit: str | None
     value: float | str | None
     text: str
+    compared_with: str
+    """The typical patient's value, against which the contribution is measured."""
     contribution: float
 
 

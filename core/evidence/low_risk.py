@@ -3,7 +3,8 @@
 Keeping the best of many cuts that each pass at 5% would break the promise. The cuts are instead
 tested in order of size by Wiens's fallback procedure: the 5% is shared among four starting
 sizes, a cut that passes hands its share on to the next, and one that fails loses it. The chance
-that any cut passes wrongly is then at most 5%, whatever the shape of the risk curve.
+that any cut passes wrongly is then at most 5%, whatever the shape of the risk curve. The
+starts do not depend on the limit, so a higher limit never gives a smaller fraction.
 """
 
 import math
@@ -18,7 +19,8 @@ from core.evidence.privacy import spaced_cuts
 
 ERROR = 0.05
 START_SHARES = np.array([0.4, 0.3, 0.2, 0.1])
-FIRST_START, LAST_START = 0.02, 0.5  # fractions of the cohort
+FIRST_START, LAST_START = (0.02, 0.25), 0.6  # fractions of the cohort
+LOWEST_RATE = 1 / 6  # of the cohort's own: the first start is large enough to show it
 FRACTIONS = np.arange(1, 100) / 100
 
 
@@ -27,6 +29,7 @@ class Cuts:
     """The candidate cuts, each just above a block of equal scores."""
 
     total: int
+    event_rate: float
     scores: Floats  # the highest score within each cut
     rows: Ints
     events: Floats
@@ -55,34 +58,35 @@ class Cuts:
         running = np.append(0, np.cumsum(np.bincount(block, outcome)))
         in_held_out_order = np.interp(rows, np.append(0, np.cumsum(sizes)), running)
         events = np.maximum(np.cumsum(outcome[order])[rows - 1], in_held_out_order)
-        return cls(total, tops, rows, events, worth)
+        return cls(total, max(outcome.sum(), 0.5) / (total + 1), tops, rows, events, worth)
 
-    def highest_low_score(self, rate: float) -> float:
-        """Of the largest cut shown to have a rate of at most `rate`; minus infinity if none is."""
+    def shown_within(self, rate: float) -> Floats:
+        """The scores of the cuts that are shown to have an event rate of at most `rate`."""
         events = self.events / self.rows * self.worth
         chances = betainc(self.worth - events, events + 1, 1 - rate)  # of so few events, or fewer
-        found, carried = -math.inf, 0.0
-        for index, share in enumerate(self._shares(rate)):
+        shown, carried = [], 0.0
+        for index, share in enumerate(self._shares()):
             carried += share * ERROR
             if carried and chances[index] <= carried:
-                found = float(self.scores[index])
+                shown.append(index)
             else:
                 carried = 0.0
-        return found
+        return self.scores[shown]
 
-    def _shares(self, rate: float) -> Floats:
-        """Each cut's own share of the error, set by sizes alone: none where none could pass."""
+    def _shares(self) -> Floats:
+        """Each cut's own share of the error: none where too few rows could show a useful rate."""
         shares = np.zeros(len(self.rows))
-        first = int(np.searchsorted(self.worth, rows_needed(rate, ERROR * START_SHARES[0])))
-        if first < len(shares) and self.rows[first] < LAST_START * self.total:
-            least = max(self.rows[first], FIRST_START * self.total)
-            sizes = np.geomspace(least, LAST_START * self.total, len(START_SHARES)).round()
-            starts = np.searchsorted(self.rows, sizes, "right") - 1
-            np.add.at(shares, starts, START_SHARES)
-        else:
-            only = np.searchsorted(self.worth, rows_needed(rate))
-            shares[only : only + 1] = 1.0
+        if len(shares):
+            wanted = self._rows_to_show(LOWEST_RATE * self.event_rate)
+            wanted = np.clip(wanted, *np.multiply(FIRST_START, self.total))
+            first = max(wanted, self._rows_to_show(self.event_rate))
+            sizes = np.geomspace(first, max(first, LAST_START * self.total), len(START_SHARES))
+            np.add.at(shares, self.rows.searchsorted(sizes.round(), "right") - 1, START_SHARES)
         return shares
+
+    def _rows_to_show(self, rate: float) -> int:
+        enough = self.worth.searchsorted(rows_needed(rate, ERROR * START_SHARES[0]))
+        return int(self.rows[min(int(enough), len(self.rows) - 1)])
 
 
 def rows_needed(rate: float, error: float = ERROR) -> int:

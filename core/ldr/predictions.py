@@ -52,14 +52,18 @@ class Placement(Classification):
 
 
 def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:
-    """Cases that get no class: one with an invalid cell, or with nothing familiar in it."""
+    """Cases that get no class: with an invalid cell, a value far outside, or nothing familiar."""
     warnings = {row: list(found) for row, found in cases.warnings.items()}
     is_category = np.array([item.type == "category" for item in inputs])
-    unknown = np.isnan(cases.values) | cases.outside | (is_category & (cases.values == UNSEEN))
-    blank = unknown.all(axis=1)
+    blank = (np.isnan(cases.values) | (is_category & (cases.values == UNSEEN))).all(axis=1)
     message = "Every input is missing or unfamiliar, so no class is predicted."
     for row in np.flatnonzero(blank).tolist():
         warnings.setdefault(row, []).append(
             CaseWarning("too_little_known", inputs[0].name, message)
         )
-    return cases.invalid | blank, warnings
+    far = cases.outside.any(axis=1)
+    for row in np.flatnonzero(far).tolist():
+        name = inputs[int(cases.outside[row].argmax())].name
+        message = f"{name} lies too far outside training for a class to be predicted."
+        warnings.setdefault(row, []).append(CaseWarning("far_outside_training", name, message))
+    return cases.invalid | blank | far, warnings

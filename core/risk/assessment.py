@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
+from core.risk.bands import BANDS
 from core.tables.cases import CaseWarning
+
+# In every sorted view: first those whom a person must look at. A rule can make any rank high.
+URGENCY = {"undetermined": 0, "high": 1, "moderate": 2, "low": 2}
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,7 @@ class Reason:
     unit: str | None
     value: float | str | None  # as the caller sent it; None if missing or unseen
     text: str  # the value as a person reads it, with its unit
+    compared_with: str  # the typical patient's value, likewise
     contribution: float
 
 
@@ -46,8 +51,8 @@ class Assessment:
     explanations: list[Explanation] | None
 
     def order(self) -> Ints:
-        """Unranked cases first, for a person to look at; then by rank, and as given."""
-        return np.argsort(self.rank, kind="stable")
+        """As given, among cases of one urgency and rank."""
+        return np.lexsort((self.rank, np.take([URGENCY[name] for name in BANDS], self.band)))
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
 from core.evidence.low_risk import Cuts
+from core.evidence.scale import ScoreScale
 from core.formats.state import storable
 from core.risk.rules import CodedRule, code_rules
 from core.risk.spec import BandSettings
@@ -16,6 +17,7 @@ from core.tables.inputs import Input
 
 BANDS = ("low", "moderate", "high", "undetermined")
 LOW, MODERATE, HIGH, UNDETERMINED = range(len(BANDS))
+EDGE_RATIO = 2  # A low case's own probability is at most this many times the accepted rate.
 
 
 @storable("bands")
@@ -26,24 +28,45 @@ class Bands:
     high_cut: float  # the highest score that is not high
     rules: tuple[CodedRule, ...]
 
+    @classmethod
+    def uncut(cls, settings: BandSettings, inputs: Sequence[Input]) -> "Bands":
+        return cls(settings, -math.inf, math.inf, code_rules(settings.rules, inputs))
+
     def by_score(self, scores: Floats, determined: Flags) -> Ints:
         band = np.add(scores > self.low_cut, scores > self.high_cut, dtype=np.int64)
         band[~determined] = UNDETERMINED
         return band
 
+    def as_served(self, validation: Validation) -> Ints:
+        """The bands of the validation rows, with the guards and the rules that were counted."""
+        band = self.by_score(validation.served, validation.determined)
+        band[(band == LOW) & (validation.served + validation.lifts > self.low_cut)] = MODERATE
+        for rows in filter(None, map(validation.rows_of, self.rules)):
+            band[(band == LOW) & rows.could_fire] = MODERATE
+            band[rows.fires] = HIGH
+        return band
 
-def fit_bands(validation: Validation, settings: BandSettings, inputs: Sequence[Input]) -> Bands:
-    scores = np.sort(validation.served)
+
+def fit_bands(bands: Bands, validation: Validation, scale: ScoreScale) -> Bands:
+    """Rules move no cut, so that adding one can make no case low."""
+    settings, scores = bands.settings, np.sort(validation.served)
     above = int(settings.high_risk_share * len(scores) + 1e-9)
     high_cut = float(scores[-above - 1]) if above else math.inf
     low_cut = -math.inf
     if settings.low_risk_rate is not None:
         cuts = low_cuts(validation, validation.determined, high_cut)
-        low_cut = cuts.highest_low_score(settings.low_risk_rate)
-    return Bands(settings, low_cut, high_cut, code_rules(settings.rules, inputs))
+        low_cut = highest_low_score(cuts, scale, settings.low_risk_rate)
+    return replace(bands, low_cut=low_cut, high_cut=high_cut)
 
 
 def low_cuts(validation: Validation, rows: Flags, high_cut: float) -> Cuts:
-    """The candidates for the low band's cut, judged on some of the validation rows."""
-    scores = validation.served[rows], validation.score[rows]
-    return Cuts.of(validation.outcome[rows], *scores, validation.sampling.take(rows), high_cut)
+    """The candidates for the low band's cut, judged on those of `rows` that it could hold."""
+    rows = rows & np.isfinite(validation.lifts)
+    lifts, sampling = validation.lifts[rows], validation.sampling.take(rows)
+    served, held_out = validation.served[rows] + lifts, validation.score[rows] + lifts
+    return Cuts.of(validation.outcome[rows], served, held_out, sampling, high_cut)
+
+
+def highest_low_score(cuts: Cuts, scale: ScoreScale, rate: float) -> float:
+    shown = cuts.shown_within(rate)
+    return float(shown[scale.probability(shown) <= EDGE_RATIO * rate].max(initial=-math.inf))

@@ -1,7 +1,7 @@
 """Stored models on another labelled table: another site, or a later year."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,28 +12,31 @@ from core.evidence.overlap import fingerprints, overlap
 from core.progress import Progress
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
-from core.risk.outcome import Labelled, Outcome, label_rows
+from core.risk.outcome import Labelled, Outcome, label_rows, listed
+from core.risk.recoding import inherited_positive, is_opposite, is_same_event
 from core.risk.report.assembly import complete_report
-from core.risk.report.bands import rule_counts
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
+from core.risk.spec import About
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import Validation
 from core.tables.cases import CaseOptions, CaseReader, Cases
 from core.tables.table import Exclusion, Table, Value
 
 UNFAMILIAR_SHARE = 0.05
+OTHER_EVENT = "The model was trained to predict"
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSpec:
-    """What is left out is as in the first model's training, save `exclude` and `subgroups`."""
+    """What is left out is as in the first model's training, save `subgroups`."""
 
     outcome: str | None = None
     positive: tuple[Value, ...] = ()
     group_column: str | None = None
     exclude: tuple[Exclusion, ...] = ()
+    training_exclusions: bool = True  # of each column that `exclude` does not name
     subgroups: tuple[str, ...] = ()
     cases: CaseOptions | None = None
 
@@ -54,6 +57,7 @@ class Evaluated:
 @dataclass(frozen=True)
 class EvaluationRows:
     rows: Labelled
+    exclude: tuple[Exclusion, ...]  # all that were applied
     cases: list[Cases]  # as each model reads them
     group_column: str | None
     subgroups: tuple[Subgroups, ...]
@@ -65,10 +69,22 @@ def read_evaluation(
     """Raises every `InputError` that can be known before scoring."""
     first = models[0]
     column = spec.outcome or first.outcome.column
-    positive = spec.positive or (first.outcome.positive if column == first.outcome.column else ())
     if any(item.name == column for model in models for item in model.inputs):
         raise InputError("outcome_among_inputs", f"The outcome {column!r} is a model's input.")
-    rows = label_rows(table, Outcome(column, positive), spec.exclude)
+    inherited = _inherited_exclusions(models, table, spec)
+    eligible = table.exclude(inherited)
+    positive = spec.positive
+    if not positive and column == first.outcome.column:
+        positive = inherited_positive(first.outcome, eligible.exclude(spec.exclude))
+    rows = label_rows(eligible, Outcome(column, positive), spec.exclude)
+    excluded = rows.dropped["excluded"] + len(table) - len(eligible)
+    rows = replace(rows, dropped=rows.dropped | {"excluded": excluded})
+    if any(is_opposite(model.outcome, rows.table, rows.events) for model in models[1:]):
+        raise InputError(
+            "opposite_outcomes",
+            "A version in `compare` was trained to predict the opposite of this outcome, so the"
+            " comparison would mean nothing. Evaluate it by itself.",
+        )
     names = {column.name for column in table.columns}
     group_column = spec.group_column or (
         first.group_column if first.group_column in names else None
@@ -78,10 +94,35 @@ def read_evaluation(
     categorical = [item.name for item in first.inputs if item.type == "category"]
     return EvaluationRows(
         rows,
+        (*inherited, *spec.exclude),
         [CaseReader(model.inputs).from_table(rows.table, spec.cases) for model in models],
         group_column,
         tuple(divide(rows.table, name, categorical, first.columns) for name in spec.subgroups),
     )
+
+
+def _inherited_exclusions(
+    models: Sequence[RiskModel], table: Table, spec: EvaluationSpec
+) -> tuple[Exclusion, ...]:
+    """A model is judged on the patients whom it is for; several, on those whom all are for."""
+    if not spec.training_exclusions:
+        return ()
+    replaced, names = {rule.column for rule in spec.exclude}, {c.name for c in table.columns}
+    trained = dict.fromkeys(rule for model in models for rule in model.exclude or ())
+    rules = tuple(rule for rule in trained if rule.column not in replaced)
+    for rule in rules:
+        if rule.column not in names:
+            fault = "and this data set has no such column"
+        elif not len(table.exclude([rule])):
+            fault = "which here leaves none"
+        else:
+            continue
+        raise InputError(
+            "training_exclusions",
+            f"Training excluded rows by {rule.column!r}, {fault}. If these are the patients to"
+            " judge the model on, set `training_exclusions` to false.",
+        )
+    return rules
 
 
 def evaluate(
@@ -111,28 +152,44 @@ def evaluate(
         inflation=1.0,
         subgroups=read.subgroups,
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
+        guards=model.guards(cases.values),
+        places=read.rows.table.rows,
     )
     rivals = {c.name: a.score for c, a in zip(candidates[1:], assessments[1:], strict=True)}
+    judged = read.rows.outcome
+    titles = {
+        rival.name: f"{rival.name}, which was trained to predict {_spelt(rival.model.outcome)}"
+        for rival in candidates[1:]
+        if not is_same_event(rival.model.outcome, judged)
+    }
+    notes = [*read.rows.notes, *_unfamiliar(model, cases)]
+    if not is_same_event(model.outcome, judged):
+        notes.append(f"{OTHER_EVENT} {_spelt(model.outcome)}, and is judged on {_spelt(judged)}.")
+        model = replace(model, about=About(population=model.about.population))
     effects = input_effects(model.scorer, model.scale, cases.values, score, model.ordinary)
     identifiers = (model.id_column, model.group_column)
     given = {
         "source": "evaluation",
-        "outcome": {"column": read.rows.outcome.column, "positive": [*read.rows.outcome.positive]},
+        "outcome": {"column": judged.column, "positive": [*judged.positive]},
         "method": None,
         "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
         "sample_size": None,
-        "comparisons": comparisons(validation, rivals),
+        "comparisons": comparisons(validation, rivals, titles),
         "inputs": inputs_section(model, effects),
         "leaks": leaking_inputs(model.inputs, cases.values, outcome, identifiers),
         "overlap": [
             {"model": candidate.name} | overlap(candidate.validation.seen, own)
             for candidate, own in zip(candidates, prints, strict=True)
         ],
-        "notes": [*read.rows.notes, *_unfamiliar(model, cases)],
+        "notes": notes,
     }
-    report = complete_report(given, model, validation, rule_counts(model, cases.values, outcome))
+    report = complete_report(given, model, validation)
     progress.reach(1.0)
     return Evaluated(report, validation)
+
+
+def _spelt(outcome: Outcome) -> str:
+    return f"{listed(outcome.positive)} in {outcome.column!r}"
 
 
 def _unfamiliar(model: RiskModel, cases: Cases) -> list[str]:

@@ -12,28 +12,36 @@ from core.evidence.contributions import contributions
 from core.evidence.histograms import Histograms
 from core.evidence.ordinary import Ordinary
 from core.evidence.scale import ScoreScale
+from core.evidence.tails import Tails
 from core.formats.state import storable
 from core.ldr.atlas import Atlas
 from core.ldr.sketch import RowSketch
 from core.ranking.scorer import Embedder, Scorer, find_embedder
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
+from core.risk.guards import Guards, RuleRows, could_fire, worst_scores
 from core.risk.outcome import Outcome
 from core.risk.spec import About, ColumnMeaning
-from core.risk.trust import MOST_OUTSIDE, Trust, could_be_lifted
+from core.risk.trust import Trust
 from core.risk.wording import Wording
 from core.tables.cases import Cases, CaseWarning
 from core.tables.inputs import Input
 from core.tables.table import Exclusion
 
 LEADING_REASONS = 5
-MESSAGES = {
-    "too_little_known": "Too much is missing or unfamiliar, {label} above all, to trust the score.",
-    "far_outside_training": "Several values, such as {label}, lie too far outside training to"
-    " trust the score.",
-    "not_low": "Not called low: an ordinary value of {label} could lift the case out of that band.",
-}
-UNLIKE_THE_COHORT = "Not called low: the cohort had nobody with such a value."
+# Each is a warning's code and message.
+TOO_LITTLE_KNOWN = (
+    "too_little_known",
+    "Too much is missing or unfamiliar, {label} above all, to trust the score.",
+)
+FAR_OUTSIDE = ("far_outside_training", "{label} lies too far outside training to trust the score.")
+UNVOUCHED = ("not_low", "Not called low: too few in training had such a value of {label}.")
+LIFTED = (
+    "not_low",
+    "Not called low: an ordinary value of {label} could lift the case out of that band.",
+)
+
+Warnings = dict[int, list[CaseWarning]]
 
 
 @storable("drift_reference")
@@ -59,6 +67,7 @@ class RiskModel:
     scale: ScoreScale
     bands: Bands
     trust: Trust
+    tails: Tails
     ordinary: tuple[Ordinary, ...]
     reference: DriftReference
     training_rows: RowSketch
@@ -87,20 +96,9 @@ class RiskModel:
 
     def assess(self, cases: Cases, explain: bool = False) -> Assessment:
         values = cases.values
-        score = self.scorer.score(values)
-        missing = np.isnan(values)
-        strange = self.unfamiliar(cases)
-        unknown = missing | strange
+        score, missing = self.scorer.score(values), np.isnan(values)
         warnings = {row: list(found) for row, found in cases.warnings.items()}
-
-        has_gaps = unknown.any()
-        determined = ~cases.invalid
-        if has_gaps:
-            far = cases.outside.sum(axis=1) > MOST_OUTSIDE
-            enough = self.trust.knows_enough(unknown)
-            self._warn(warnings, "far_outside_training", far, cases.outside)
-            self._warn(warnings, "too_little_known", ~(enough | far), unknown)
-            determined &= enough & ~far
+        determined = self.trusts(cases, warnings)
         band = self.bands.by_score(score, determined)
 
         fired: dict[int, list[str]] = {}
@@ -108,17 +106,8 @@ class RiskModel:
             for row in rule.fires(values).nonzero()[0].tolist():
                 fired.setdefault(row, []).append(rule.title)
                 band[row] = HIGH
-        if has_gaps:
-            gaps = strange | (missing & self.trust.expected)
-            lifted = self._lifted(values, gaps, (band == LOW) & gaps.any(axis=1))
-            self._warn(warnings, "not_low", lifted, gaps)
-            band[lifted] = MODERATE
-        for row, found in cases.warnings.items():
-            # A model that never saw a pulse of 25 takes it for better still than one of 55.
-            beyond = [warning.column for warning in found if warning.code == "outside_training"]
-            if beyond and band[row] == LOW:
-                band[row] = MODERATE
-                warnings[row].append(CaseWarning("not_low", beyond[0], UNLIKE_THE_COHORT))
+        if len(low := (band == LOW).nonzero()[0]):
+            band[self._not_low(values[low], low, warnings)] = MODERATE
 
         return Assessment(
             score=score,
@@ -142,27 +131,57 @@ class RiskModel:
         coordinates = self.embedder.coordinates(cases.values)
         return Embedding(coordinates, self.atlas.place(coordinates))
 
-    def _lifted(self, values: Floats, gaps: Flags, doubtful: Flags) -> Flags:
-        lifted = np.zeros(len(values), dtype=bool)
-        if doubtful.any():
-            lifted[doubtful] = could_be_lifted(
-                self.scorer.score,
-                self.bands.low_cut,
-                self.bands.rules,
-                self.ordinary,
-                values[doubtful],
-                gaps[doubtful],
-            )
-        return lifted
+    def trusts(self, cases: Cases, warnings: Warnings) -> Flags:
+        """Whose scores can be trusted. Each of the others gains a warning."""
+        unknown = np.isnan(cases.values) | self.unfamiliar(cases)
+        if not unknown.any():
+            return ~cases.invalid
+        far, enough = cases.outside.any(axis=1), self.trust.knows_enough(unknown)
+        self._warn(warnings, FAR_OUTSIDE, np.flatnonzero(far), cases.outside[far])
+        scant = ~(enough | far)
+        self._warn(warnings, TOO_LITTLE_KNOWN, np.flatnonzero(scant), unknown[scant])
+        return np.asarray(enough & ~far & ~cases.invalid)
 
-    def _warn(
-        self, warnings: dict[int, list[CaseWarning]], code: str, rows: Flags, causes: Flags
-    ) -> None:
+    def guards(self, values: Floats) -> Guards:
+        """What `assess` would make of these rows' inputs, at any cuts."""
+        gaps = self._gaps(values)
+        lifts = np.where(self._unvouched(values).any(axis=1), np.inf, 0.0)
+        if (rows := gaps.any(axis=1) & (lifts == 0)).any():
+            worst = worst_scores(self.scorer.score, self.ordinary, values[rows], gaps[rows])
+            lifts[rows] = (worst - self.scorer.score(values[rows])).clip(0)
+        rules = (
+            RuleRows(rule, rule.fires(values), could_fire(rule, self.ordinary, gaps))
+            for rule in self.bands.rules
+        )
+        return Guards(lifts, tuple(rules))
+
+    def _unvouched(self, values: Floats) -> Flags:
+        return np.asarray(self.tails.holding(values) | (values == self._unseen_codes))
+
+    def _gaps(self, values: Floats) -> Flags:
+        return np.asarray(np.isnan(values) & self.trust.expected)
+
+    def _not_low(self, values: Floats, rows: Ints, warnings: Warnings) -> Ints:
+        """Those of some `rows` with low scores that the promise of the low band does not cover."""
+        unvouched, gaps = self._unvouched(values), self._gaps(values)
+        refused = np.asarray(unvouched.any(axis=1))
+        self._warn(warnings, UNVOUCHED, rows[refused], unvouched[refused])
+        if len(tried := (gaps.any(axis=1) & ~refused).nonzero()[0]):
+            worst = worst_scores(self.scorer.score, self.ordinary, values[tried], gaps[tried])
+            lifted = worst > self.bands.low_cut
+            for rule in self.bands.rules:
+                lifted |= could_fire(rule, self.ordinary, gaps[tried])
+            self._warn(warnings, LIFTED, rows[tried[lifted]], gaps[tried[lifted]])
+            refused[tried[lifted]] = True
+        return rows[refused]
+
+    def _warn(self, warnings: Warnings, kind: tuple[str, str], rows: Ints, causes: Flags) -> None:
         """Name, for each of `rows`, the weightiest input among its `causes`."""
-        for row in rows.nonzero()[0].tolist():
-            wording = self.wordings[int(np.where(causes[row], self.trust.weights, -1).argmax())]
-            message = MESSAGES[code].format(label=wording.label)
-            warnings.setdefault(row, []).append(CaseWarning(code, wording.input.name, message))
+        code, message = kind
+        for row, of_row in zip(rows.tolist(), causes, strict=True):
+            wording = self.wordings[int(np.where(of_row, self.trust.weights, -1).argmax())]
+            warning = CaseWarning(code, wording.input.name, message.format(label=wording.label))
+            warnings.setdefault(row, []).append(warning)
 
     def _explain(self, values: Floats, score: Floats) -> list[Explanation]:
         typical = np.array([item.typical for item in self.ordinary])
@@ -171,7 +190,7 @@ class RiskModel:
         explanations = []
         for row, indices in enumerate(leading.tolist()):
             reasons = tuple(
-                _reason(self.wordings[index], float(values[row, index]), float(parts[row, index]))
+                _reason(self.wordings[index], values[row, index], typical[index], parts[row, index])
                 for index in indices
                 if parts[row, index]
             )
@@ -180,12 +199,13 @@ class RiskModel:
         return explanations
 
 
-def _reason(wording: Wording, coded: float, contribution: float) -> Reason:
+def _reason(wording: Wording, coded: float, typical: float, contribution: float) -> Reason:
     return Reason(
         column=wording.input.name,
         label=wording.label,
         unit=wording.meaning.unit,
         value=wording.value(coded),
         text=wording.quantity(coded),
-        contribution=contribution,
+        compared_with=wording.quantity(typical),
+        contribution=float(contribution),
     )

@@ -24,6 +24,7 @@ SHOWN_VALUES = 8
 class Outcome:
     column: str
     positive: tuple[Value, ...]
+    others: tuple[str, ...] | None = None  # the values of the rows without the event, if known
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def label_rows(
     if not events.any():
         raise InputError(
             "unmatched_positive",
-            f"No row of {outcome.column!r} has a value in `positive` ({_listed(positive)})."
-            f" Its values are {_listed(seen)}.",
+            f"No row of {outcome.column!r} has a value in `positive` ({listed(positive)})."
+            f" Its values are {listed(seen)}.",
         )
     if events.all():
         raise _one_class(f"`positive` takes in every value of {outcome.column!r}.")
@@ -86,10 +87,11 @@ def label_rows(
     others = timed.labels(outcome.column).filter(~events).unique().sort().to_list()
     if len(others) > 1:
         notes.append(
-            f"These outcomes all count as no event: {_listed(others)}. Exclude any that means"
+            f"These outcomes all count as no event: {listed(others)}. Exclude any that means"
             " not known."
         )
-    return Labelled(timed, Outcome(outcome.column, tuple(positive)), events, dropped, tuple(notes))
+    found = Outcome(outcome.column, tuple(positive), tuple(others))
+    return Labelled(timed, found, events, dropped, tuple(notes))
 
 
 def require_events(events: Flags, subject: str) -> None:
@@ -108,7 +110,7 @@ def _plain_positive(column: str, seen: list[str]) -> tuple[str, ...]:
             return (pair[1],)
     raise InputError(
         "unclear_positive",
-        f"{column!r} is not plainly 0/1, true/false or yes/no: its values are {_listed(seen)}."
+        f"{column!r} is not plainly 0/1, true/false or yes/no: its values are {listed(seen)}."
         " Say in `positive` which of them mean the event.",
     )
 
@@ -117,7 +119,7 @@ def _one_class(cause: str) -> InputError:
     return InputError("one_class", f"{cause} Rows both with and without the event are needed.")
 
 
-def _listed(values: Sequence[Value]) -> str:
+def listed(values: Sequence[Value]) -> str:
     shown = ", ".join(repr(value)[:40] for value in values[:SHOWN_VALUES])
     more = len(values) - SHOWN_VALUES
     return f"{shown} and {more} more" if more > 0 else shown

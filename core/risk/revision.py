@@ -8,12 +8,17 @@ import numpy as np
 from core.arrays import Json
 from core.errors import InputError
 from core.evidence.scale_fitting import cross_fitted_probability, refit_scale
-from core.risk.bands import fit_bands
+from core.risk.bands import Bands, fit_bands
+from core.risk.evaluation import OTHER_EVENT
 from core.risk.model import RiskModel
+from core.risk.outcome import Outcome, label_rows
+from core.risk.recoding import is_same_event
 from core.risk.report.assembly import complete_report
-from core.risk.spec import BandSettings
+from core.risk.serving import as_served
+from core.risk.spec import About, BandSettings
 from core.risk.validation import Validation
 from core.splits import Design
+from core.tables.table import Table
 
 FOLDS = 5
 
@@ -26,22 +31,27 @@ class Revised:
 
 
 def revise_bands(
-    model: RiskModel, validation: Validation, report: Json, settings: BandSettings
+    model: RiskModel,
+    validation: Validation,
+    report: Json,
+    settings: BandSettings,
+    table: Table | None = None,
 ) -> Revised:
     """The same scores and probabilities under other rates or rules.
 
-    The validation record holds no inputs, so what a new rule would catch is left uncounted.
+    The validation record holds no inputs, so a new rule is counted on `table`, its data set.
     """
-    counted = dict(zip(model.bands.rules, report["bands"]["rules"], strict=True))
-    revised = replace(model, bands=fit_bands(validation, settings, model.inputs))
-    rules = [
-        counted.get(rule, {"title": rule.title, "rows": None, "events": None})
-        for rule in revised.bands.rules
-    ]
-    return Revised(revised, complete_report(report, revised, validation, rules), validation)
+    model = replace(model, bands=Bands.uncut(settings, model.inputs))
+    return _recut(model, _counted(model, validation, report, table), report)
 
 
-def recalibrate(model: RiskModel, validation: Validation, report: Json) -> Revised:
+def recalibrate(
+    model: RiskModel,
+    validation: Validation,
+    report: Json,
+    about: About | None = None,
+    table: Table | None = None,
+) -> Revised:
     """Probabilities and bands refitted to the rows of this model's evaluation.
 
     Scores stay, and percentiles and drift are still against the training cohort.
@@ -60,6 +70,7 @@ def recalibrate(model: RiskModel, validation: Validation, report: Json) -> Revis
             "The model is not shown to rank these patients better than chance, and recalibration"
             " cannot mend that. Evaluate it on more patients, or train a new model.",
         )
+    model = _predicting(model, _judged(report), about)
     score, outcome = validation.score, validation.outcome
     fold = np.zeros(len(score), dtype=np.int64)
     for k, part in enumerate(Design(outcome.astype(np.int64), validation.groups).folds(FOLDS, 0)):
@@ -67,8 +78,47 @@ def recalibrate(model: RiskModel, validation: Validation, report: Json) -> Revis
     refit = partial(refit_scale, model.scale)
     probability = cross_fitted_probability(refit, score, outcome, fold, forward=False)
     validation = replace(validation, fold=fold, probability=probability)
-    bands = fit_bands(validation, model.bands.settings, model.inputs)
-    revised = replace(model, scale=refit(score, outcome), bands=bands)
+    model = replace(model, scale=refit(score, outcome))
     given = report | {"source": "recalibration", "inputs": []}  # their curves had the old scale
-    rules = report["bands"]["rules"]
-    return Revised(revised, complete_report(given, revised, validation, rules), validation)
+    given["notes"] = [note for note in report["notes"] if not note.startswith(OTHER_EVENT)]
+    return _recut(model, _counted(model, validation, report, table), given)
+
+
+def _recut(model: RiskModel, validation: Validation, report: Json) -> Revised:
+    model = replace(model, bands=fit_bands(model.bands, validation, model.scale))
+    return Revised(model, complete_report(report, model, validation), validation)
+
+
+def _judged(report: Json) -> Outcome:
+    return Outcome(report["outcome"]["column"], tuple(report["outcome"]["positive"]))
+
+
+def _predicting(model: RiskModel, judged: Outcome, about: About | None) -> RiskModel:
+    """Probabilities fitted to another outcome are of that outcome, and must say so."""
+    if is_same_event(model.outcome, judged):
+        return replace(model, about=about or model.about)
+    if about is None and (model.about.outcome or model.about.horizon):
+        raise InputError(
+            "other_outcome",
+            f"The evaluation's outcome, {judged.column!r}, is not the one that the model's words"
+            " describe. Say in `about` what the new probabilities mean.",
+        )
+    return replace(model, outcome=judged, about=about or model.about)
+
+
+def _counted(
+    model: RiskModel, validation: Validation, report: Json, table: Table | None
+) -> Validation:
+    """With every guard and rule counted, if `table` still has the rows."""
+    if table is None or (validation.guards and all(map(validation.rows_of, model.bands.rules))):
+        return validation
+    judged = _judged(report)
+    try:
+        if validation.places is None:
+            rows = label_rows(table, judged, model.exclude or ()).table
+        else:
+            rows = table.take(validation.places[validation.places < len(table)])
+        is_same = np.array_equal(rows.matches(judged.column, judged.positive), validation.outcome)
+    except InputError:
+        return validation
+    return as_served(model, validation, rows) if is_same else validation

@@ -25,11 +25,15 @@ class Rule:
     name: str | None = None
 
     @property
-    def title(self) -> str:
+    def condition(self) -> str:
         tests = [f"is {value}" for value in self.values]
         tests += [f"below {self.below:g}"] if self.below is not None else []
         tests += [f"above {self.above:g}"] if self.above is not None else []
-        return self.name or f"{self.column} {' or '.join(tests)}"
+        return f"{self.column} {' or '.join(tests)}"
+
+    @property
+    def title(self) -> str:
+        return self.name or self.condition
 
 
 @storable("coded_rule")
@@ -44,7 +48,9 @@ class CodedRule:
     above: float
 
     def fires(self, values: Floats) -> Flags:
-        column = values[:, self.input]
+        return self.catches(values[:, self.input])
+
+    def catches(self, column: Floats) -> Flags:
         fired = (column < self.below) | (column > self.above)
         for code in self.codes:
             fired |= column == code

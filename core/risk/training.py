@@ -1,7 +1,7 @@
 """A risk job from end to end: cross-fit, calibrate, cut the bands, and write the report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from core.evidence.overlap import fingerprints
 from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
 from core.evidence.served import estimate_served
+from core.evidence.tails import Tails
 from core.ldr.atlas import Atlas
 from core.ldr.mds import fit_atlas
 from core.ldr.sketch import RowSketch
@@ -25,10 +26,11 @@ from core.progress import Progress
 from core.ranking.contract import CrossFit, RiskMethod
 from core.ranking.registry import METHODS
 from core.ranking.scorer import Scorer, find_embedder
-from core.risk.bands import fit_bands
+from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
 from core.risk.model import DriftReference, RiskModel
 from core.risk.report.training import training_report
+from core.risk.serving import as_served
 from core.risk.spec import RiskSpec
 from core.risk.trust import Trust
 from core.risk.validation import Validation
@@ -126,13 +128,12 @@ def _finish(
     scale = fit_scale(served.scores, outcome, served.reliability)
     ordinary = ordinary_values(cohort.inputs)
     effects = input_effects(scorer, scale, held_out, score, ordinary)
-    trust = Trust.fit(np.isnan(values), importance(effects))
     validation = Validation(
         outcome=outcome,
         score=score,
         served=served.scores,
         probability=cross_fitted_probability(fit_scale, score, outcome, fold[tested], forward),
-        determined=trust.knows_enough(np.isnan(held_out)),
+        determined=np.ones(len(tested), dtype=bool),  # until there is a model to ask
         scored_by=fold[tested],
         fold=fold[tested],
         forward=forward,
@@ -156,8 +157,9 @@ def _finish(
         columns=spec.columns,
         scorer=scorer,
         scale=scale,
-        bands=fit_bands(validation, spec.bands, built.inputs),
-        trust=trust,
+        bands=Bands.uncut(spec.bands, built.inputs),
+        trust=Trust.fit(np.isnan(values), importance(effects)),
+        tails=Tails.fit(cohort.inputs, cohort.outcome, served.scores, held_out),
         ordinary=ordinary,
         reference=DriftReference(
             by_input, by_score, by_input.count(values), by_score.count(served.scores[:, None])
@@ -165,6 +167,8 @@ def _finish(
         training_rows=RowSketch.of(values),
         atlas=atlas,
     )
+    validation = as_served(model, validation, built.rows.table.take(tested))
+    model = replace(model, bands=fit_bands(model.bands, validation, scale))
     reach(0.75)
     rival_scores = {name: scores[tested] for name, scores in rivals.items()}
     report = training_report(model, validation, built, spec, fit.summary, effects, rival_scores)

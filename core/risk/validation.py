@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from core.arrays import Flags, Floats, Ints
 from core.evidence.intervals import Sampling
 from core.evidence.overlap import Fingerprints
 from core.formats.state import storable
+from core.risk.guards import Guards, RuleRows
+from core.risk.rules import CodedRule
 from core.risk.subgroups import Subgroups
 
 
@@ -26,6 +30,18 @@ class Validation:
     inflation: float
     subgroups: tuple[Subgroups, ...]
     seen: Fingerprints  # of all rows that the model was trained or calibrated on
+    guards: Guards | None = None  # None where the rows' inputs were never put to them
+    # Where the inputs are, for counting a new rule. An export must not carry them along.
+    dataset: str | None = None
+    places: Ints | None = None
+
+    @property
+    def lifts(self) -> Floats:
+        return self.guards.lifts if self.guards else np.zeros(len(self.outcome))
+
+    def rows_of(self, rule: CodedRule) -> RuleRows | None:
+        counted = self.guards.rules if self.guards else ()
+        return next((rows for rows in counted if rows.rule == rule), None)
 
     @property
     def sampling(self) -> Sampling:

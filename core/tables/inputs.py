@@ -16,6 +16,11 @@ from core.tables.numerals import LARGEST
 from core.tables.table import Table
 
 ANY = (-LARGEST, LARGEST)
+NEAR, FAR = 0.05, 0.25  # margins, as shares of the training range
+MOST_STRETCH = 6.0
+LOWEST_RATIO = 0.8
+STRAY_ROWS = 10  # at most, at each end
+_QUANTILES = (0.001, 0.05, 0.5, 0.95, 0.999)
 
 
 @storable("input")
@@ -29,7 +34,7 @@ class Input:
     missing_share: float = 0.0
     spelling: Spelling = field(default_factory=Spelling)
     familiar: tuple[float, float] = ANY  # beyond this, a value is outside training
-    credible: tuple[float, float] = ANY  # and beyond this, so far outside as to count as unknown
+    credible: tuple[float, float] = ANY  # and beyond this, too far outside to trust a score
     plausible: tuple[float, float] = ANY  # as the job declared; training ignores cells beyond it
     made_of: str = "text"  # what a category's cells were stored as: text, number or date
     identifying: bool = False  # its categories are about one a row, as names or record numbers are
@@ -97,23 +102,33 @@ def _describe(table: Table, name: str, categorical: bool, plausible: tuple[float
 
 
 def _with_range(item: Input, values: Floats) -> Input:
-    """The training range, and how far beyond it a value may lie before it draws a warning."""
+    """The training range, and how far beyond it a value may lie before it is doubted."""
     if not len(values):
         return replace(item, familiar=item.plausible, credible=item.plausible)
-    low, high = float(values.min()), float(values.max())
+    values = np.sort(values)
+    low, high = float(values[0]), float(values[-1])
     # The range of the bulk, so that one age of 65,526 in training does not excuse an age of 700.
-    bottom, top = np.quantile(values, [0.001, 0.999], method="nearest")
+    bottom, lower, median, upper, top = np.quantile(values, _QUANTILES, method="nearest")
     span = (top - bottom) or (high - low) or 2 * max(abs(low), 1.0)
     sane = values[(values >= bottom - 10 * span) & (values <= top + 10 * span)]
+    if len(sane) > STRAY_ROWS:
+        bottom, top = min(bottom, sane[STRAY_ROWS]), max(top, sane[-1 - STRAY_ROWS])
     least, most = item.plausible
     if low >= 0 and item.type == "number" and len(values) >= 20:
         # A first negative value is a sentinel such as -1. And what never came near zero, such as
-        # a pulse, is not half of the lowest ever seen.
-        least = max(least, sane.min() / 2 if bottom > top / 10 else 0.0)
+        # a pulse, is not far below the lowest seen.
+        least = max(least, LOWEST_RATIO * bottom if bottom > top / 10 else 0.0)
 
-    def widened(share: float) -> tuple[float, float]:
-        margin = span * (share + 10 / len(values))  # few rows show little of the range
-        lower, upper = min(sane.min(), bottom - margin), max(sane.max(), top + margin)
-        return float(max(least, lower)), float(min(most, upper))
+    few = 10 / len(values)  # few rows show little of the range
+    near, far = span * (NEAR + few), span * (FAR + few)
+    credible = (
+        float(max(least, bottom - far * _stretch(lower - bottom, median - lower))),
+        float(min(most, top + far * _stretch(top - upper, upper - median))),
+    )
+    familiar = np.clip([min(sane[0], bottom - near), max(sane[-1], top + near)], *credible)
+    return replace(item, low=low, high=high, familiar=tuple(familiar.tolist()), credible=credible)
 
-    return replace(item, low=low, high=high, familiar=widened(0.05), credible=widened(0.75))
+
+def _stretch(tail: float, shoulder: float) -> float:
+    """A long tail, as many lab results have, goes on far beyond what training saw of it."""
+    return float(np.clip(tail / shoulder, 1, MOST_STRETCH)) if shoulder else MOST_STRETCH

@@ -126,7 +126,7 @@ async def recalibrate(
     call: Call, version: Referenced, request: RecalibrationRequest
 ) -> ModelVersion:
     """A new version whose probabilities and bands fit the rows of an evaluation."""
-    return await changes.recalibrate(call.runtime, call.caller, version, request.evaluation)
+    return await changes.recalibrate(call.runtime, call.caller, version, request)
 
 
 @router.get(

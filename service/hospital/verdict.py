@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.arrays import Json
+from core.risk.assessment import URGENCY
 from schemas.cohorts import About
 from schemas.scoring import Band
 from service.hospital.mapping.inputs import Mapped
@@ -42,12 +43,21 @@ class Verdict:
 
     @property
     def band(self) -> Band:
-        band: Band = self.case["band"] if self.case else "undetermined"
-        return band
+        """The model's, less any reassurance that the record as a whole does not bear out."""
+        if self.case is None or self.probability is None:
+            return "high" if self.rules else "undetermined"
+        band: Band = self.case["band"]
+        return "moderate" if band == "low" and self.extract.doubtful else band
 
     @property
     def probability(self) -> float | None:
-        return self.case["probability"] if self.case else None
+        return self.case["probability"] if self.case and not self.extract.implausible else None
+
+    @property
+    def urgency(self) -> tuple[int, int]:
+        """Its place in a sorted list."""
+        rank = self.case["rank"] if self.case and self.probability is not None else 0
+        return URGENCY[self.band], rank
 
     @property
     def event(self) -> str:
@@ -87,6 +97,7 @@ class Verdict:
             f"{reason['label']}: {_rounded(reason)}"
             + (f" ({measured[reason['column']]})" if reason["column"] in measured else "")
             + f", which {'raises' if reason['contribution'] > 0 else 'lowers'} the estimate"
+            + f" compared with {reason['compared_with']}"
             for reason in self.case["explanation"]["reasons"]
         ]
 

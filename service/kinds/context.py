@@ -1,7 +1,7 @@
 """What a kind of job is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -77,6 +77,7 @@ class Context:
             "holds_cases_of": sorted(held),
         }
         summary = summarise(model, report) | origin
+        validation = validation and replace(validation, dataset=self.dataset.id)
         return store_model(self.stores, model, summary, report, validation, points)
 
 

@@ -1,5 +1,7 @@
 """`kind: evaluate`: a stored model's report on other labelled rows."""
 
+from dataclasses import replace
+
 import orjson
 
 from core.arrays import Json
@@ -12,7 +14,7 @@ from schemas.risk import EvaluateJob
 from service.kinds import specs
 from service.kinds.context import Context, Kind, Product, headline
 from service.models.files import REPORT, validation_parts
-from service.models.types import ranker
+from service.models.origins import with_exclusions
 from service.reports.page import render_report
 
 
@@ -34,21 +36,23 @@ def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
             REPORT: orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY),
             "report.html": render_report(report, request.model).encode(),
         },
-        private_files=validation_parts(evaluated.validation),
+        private_files=validation_parts(replace(evaluated.validation, dataset=context.dataset.id)),
     )
 
 
 def _candidates(context: Context, request: EvaluateJob) -> list[Candidate]:
     found = [context.model(reference) for reference in (request.model, *request.compare)]
     return [
-        Candidate(version.reference, ranker(files.model()), files.validation())
+        Candidate(version.reference, with_exclusions(context.stores, files), files.validation())
         for version, files in found
     ]
 
 
 def _spec(request: EvaluateJob) -> EvaluationSpec:
     return EvaluationSpec(
-        **plain_fields(request, "outcome", "positive", "group_column", "subgroups"),
+        **plain_fields(
+            request, "outcome", "positive", "group_column", "subgroups", "training_exclusions"
+        ),
         exclude=specs.exclusions(request.exclude),
         cases=CaseOptions(absent=request.absent, invalid=request.invalid),
     )

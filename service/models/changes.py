@@ -7,7 +7,7 @@ from anyio.to_thread import run_sync
 
 from core.arrays import Json
 from schemas.cohorts import BandSettings
-from schemas.models import ModelVersion
+from schemas.models import ModelVersion, RecalibrationRequest
 from service.access.callers import Caller
 from service.models.registry import Draft, add_version
 from service.models.types import require_action
@@ -25,9 +25,9 @@ async def change_bands(
 
 
 async def recalibrate(
-    runtime: Runtime, caller: Caller, version: Version, evaluation: str
+    runtime: Runtime, caller: Caller, version: Version, request: RecalibrationRequest
 ) -> ModelVersion:
-    return await _revise(runtime, caller, version, "recalibrate", {"job": evaluation})
+    return await _revise(runtime, caller, version, "recalibrate", {"request": request.model_dump()})
 
 
 async def import_model(runtime: Runtime, caller: Caller, name: str, file: BinaryIO) -> ModelVersion:

@@ -4,27 +4,35 @@ from dataclasses import replace
 
 from core.errors import InputError
 from core.risk import revision
+from core.risk.spec import About
 from schemas.cohorts import BandSettings
+from schemas.common import plain_fields
+from schemas.models import RecalibrationRequest
 from service.jobs.records import find_job
 from service.kinds.specs import band_settings
 from service.models.files import ModelFiles, read_evaluation_report, read_validation, store_model
+from service.models.origins import table_if_stored, with_exclusions
 from service.models.registry import Draft
-from service.models.types import ranker, summarise, with_ranker
+from service.models.types import summarise, with_ranker
 from service.storage.stores import Stores
 
 
 def change_bands(stores: Stores, files: ModelFiles, reference: str, changes: BandSettings) -> Draft:
     """Settings that `changes` does not mention stay as they were."""
-    model = ranker(files.model())
+    model, validation = with_exclusions(stores, files), files.validation()
     given = vars(band_settings(changes))
     settings = replace(
         model.bands.settings, **{name: given[name] for name in changes.model_fields_set}
     )
-    revised = revision.revise_bands(model, files.validation(), files.report(), settings)
+    with table_if_stored(stores, validation.dataset or files.summary["dataset"]) as table:
+        revised = revision.revise_bands(model, validation, files.report(), settings, table)
     return _store(stores, files, reference, revised)
 
 
-def recalibrate(stores: Stores, files: ModelFiles, reference: str, evaluation: str) -> Draft:
+def recalibrate(
+    stores: Stores, files: ModelFiles, reference: str, request: RecalibrationRequest
+) -> Draft:
+    evaluation = request.evaluation
     job = find_job(stores, evaluation)
     if (job.kind, job.state, job.request.get("model")) != ("evaluate", "succeeded", reference):
         raise InputError(
@@ -34,8 +42,11 @@ def recalibrate(stores: Stores, files: ModelFiles, reference: str, evaluation: s
     def read(name: str) -> bytes:
         return stores.blobs.read(f"{job.folder}/{name}")
 
-    model = ranker(files.model())
-    revised = revision.recalibrate(model, read_validation(read), read_evaluation_report(read))
+    model, validation = with_exclusions(stores, files), read_validation(read)
+    about = About(**plain_fields(request.about)) if request.about else None
+    with table_if_stored(stores, job.dataset) as table:
+        report = read_evaluation_report(read)
+        revised = revision.recalibrate(model, validation, report, about, table)
     return _store(stores, files, reference, revised)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from core.progress import Progress
 from schemas.cohorts import BandSettings
 from schemas.datasets import DatasetOptions
+from schemas.models import RecalibrationRequest
 from schemas.red_flags import RedFlagRequest
 from service.datasets import intake
 from service.datasets.records import open_dataset
@@ -52,9 +53,9 @@ def change_bands(stores: Stores, message: Message, _: Progress) -> Message:
 
 
 def recalibrate(stores: Stores, message: Message, _: Progress) -> Message:
-    fields = message.fields
+    request = RecalibrationRequest(**message.fields["request"])
     draft = revisions.recalibrate(
-        stores, _files(stores, message), fields["reference"], fields["job"]
+        stores, _files(stores, message), message.fields["reference"], request
     )
     return Message(draft.to_json())
 

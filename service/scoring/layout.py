@@ -46,7 +46,7 @@ _AS_TEXT: dict[str, Any] = {
     "rules": "; ".join,
     "warnings": lambda warnings: " ".join(warning.message for warning in warnings),
     "explanation": lambda explanation: "; ".join(
-        f"{reason.label}: {reason.text} ({reason.contribution:+.3g})"
+        f"{reason.label}: {reason.text} ({reason.contribution:+.3g} against {reason.compared_with})"
         for reason in explanation.reasons
     ),
 }

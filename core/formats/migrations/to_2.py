@@ -2,10 +2,31 @@
 
 from core.arrays import Json
 from core.formats.migration import Migration, Record
+from core.formats.migrations.to_2_guards import (
+    EDGE_RATIO,
+    cap_low_cut,
+    narrow_credible_range,
+    thin_tails,
+)
+
+BY_SCORE_ALONE = (
+    "This report counts the bands by score alone. As served, guards leave fewer patients low and"
+    " rules make more high. Set the bands again, or evaluate this version, to count them."
+)
 
 
 def _risk_model(model: Record) -> None:
     model["exclude"] = None
+    model["tails"] = thin_tails(model)
+    cap_low_cut(model)
+
+
+def _outcome(outcome: Record) -> None:
+    outcome["others"] = None
+
+
+def _validation(validation: Record) -> None:
+    validation.fields |= {"guards": None, "dataset": None, "places": None}
 
 
 def _column(column: Record) -> None:
@@ -19,8 +40,22 @@ def _report(report: Json) -> None:
     for label in report.get("labels", ()):
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
         label["neighbour_balanced_accuracy"] = dict.fromkeys(label["neighbour_accuracy"])
-    for rule in report.get("bands", {}).get("rules", ()):
-        rule["condition"] = None
+    if bands := report.get("bands"):
+        bands["counted"] = False
+        if bands["low_up_to"] is not None:
+            bands["low_up_to"] = min(bands["low_up_to"], EDGE_RATIO * bands["low_risk_rate"])
+        for rule in bands["rules"]:
+            rule |= {"condition": None, "share": None}
+        report["findings"].append({"topic": "bands", "level": "caution", "text": BY_SCORE_ALONE})
 
 
-MIGRATION = Migration({"column": _column, "risk_model": _risk_model}, _report)
+MIGRATION = Migration(
+    {
+        "column": _column,
+        "input": narrow_credible_range,
+        "outcome": _outcome,
+        "risk_model": _risk_model,
+        "validation": _validation,
+    },
+    _report,
+)

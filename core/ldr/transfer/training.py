@@ -59,7 +59,8 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
     else:
         rows, method = cohort.rows.table.take(cohort.train), TransferRanker(untrained, spec.seed)
         ranked = train_with_method(rows, cohort.risk, method, learning, base.inputs)
-        head, report, validation = ranked.model, ranked.report, ranked.validation
+        head = replace(ranked.model, exclude=spec.exclude)  # `rows` have been through them
+        report, validation = ranked.report, ranked.validation
     (label,) = cohort.rows.label_sets
     model = TransferModel(
         base.inputs, spec.id_column, label, head, cohort.atlas, base.training_rows

@@ -13,11 +13,9 @@ from core.risk.report.red_flags import red_flag_findings
 from core.risk.validation import Validation
 
 
-def complete_report(
-    given: Json, model: RiskModel, validation: Validation, rules: list[Json]
-) -> Json:
+def complete_report(given: Json, model: RiskModel, validation: Validation) -> Json:
     """`given` has the parts that took the table to write; all others are written anew."""
-    band = model.bands.by_score(validation.served, validation.determined)
+    band = model.bands.as_served(validation)
     report = {
         **given,
         "kind": given.get("kind", "risk"),
@@ -31,7 +29,7 @@ def complete_report(
             "variance_inflation": validation.inflation,
         },
         **performance(validation, np.arange(len(band))),
-        "bands": bands_section(model, validation, band, rules),
+        "bands": bands_section(model, validation, band),
         "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
     }
     of_transfer = report.get("transfer", {}).get("findings", ())

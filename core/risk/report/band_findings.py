@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from core.arrays import Json
 
+BROAD_RULE = 0.25  # of the patients: no longer a red flag, and perhaps a typing error
+
 
 def band_findings(report: Json) -> Iterator[tuple[str, str]]:
     """Each is a level and a text."""
@@ -14,7 +16,7 @@ def band_findings(report: Json) -> Iterator[tuple[str, str]]:
         yield level, f"No case is called low. {bands['why_no_low_band']}"
     elif low["event_rate"]:
         seen = low["event_rate"]
-        if report["source"] != "evaluation":
+        if report["source"] != "evaluation" and seen["estimate"] <= rate:
             level, promise = "info", f"at most {100 * rate:g}% with 95% confidence"
         elif seen["low"] > rate:
             level, promise = "caution", f"which breaks the promise of {100 * rate:g}%"
@@ -37,12 +39,34 @@ def band_findings(report: Json) -> Iterator[tuple[str, str]]:
         yield "info", text
     elif bands["high_risk_share"] and not high["share"]:
         yield "caution", "No patient's score is above the cut of the high band."
-    if bands["rules"]:
-        titles = "; ".join(rule["title"] for rule in bands["rules"])
-        yield (
-            "info",
-            f"Site rules make further cases high, whatever their score: {titles}.",
+    yield from _rules(bands, high)
+    if not bands["counted"]:
+        text = (
+            "The bands' shares are estimates: the rows are no longer at hand to put to every guard"
+            " and rule. Evaluate this version to count them."
         )
+        yield "caution", text
     if undetermined["share"] > 0.02:
         text = f"{undetermined['share']:.0%} of patients are undetermined, and get no probability."
         yield "caution", text
+
+
+def _rules(bands: Json, high: Json) -> Iterator[tuple[str, str]]:
+    if not bands["rules"]:
+        return
+    planned = bands["high_risk_share"]
+    listed = "; ".join(_spelt(rule) for rule in bands["rules"])
+    text = (
+        f"With the site's rules, {high['share']:.0%} of patients are high, against the"
+        f" {planned:.0%} planned by score: {listed}."
+    )
+    yield "caution" if high["share"] > 2 * planned else "info", text
+    for rule in bands["rules"]:
+        if rule["share"] > BROAD_RULE:
+            text = f"The rule {_spelt(rule)} alone makes {rule['share']:.0%} of patients high."
+            yield "caution", f"{text} Check its limit and its unit."
+
+
+def _spelt(rule: Json) -> str:
+    is_named = rule["title"] != rule["condition"]
+    return f"{rule['title']} ({rule['condition']})" if is_named else str(rule["title"])

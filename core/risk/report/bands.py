@@ -1,51 +1,59 @@
-"""What each band holds, and which rate buys which fraction."""
+"""What each band holds as it is served, and which rate buys which fraction."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Ints, Json
+from core.arrays import Flags, Ints, Json
 from core.evidence.low_risk import Cuts, rows_needed
 from core.evidence.privacy import FEWEST_ROWS
-from core.risk.bands import BANDS, HIGH, MODERATE, low_cuts
+from core.risk.bands import BANDS, HIGH, LOW, MODERATE, highest_low_score, low_cuts
 from core.risk.model import RiskModel
 from core.risk.report.performance import event_count
+from core.risk.rules import CodedRule
+from core.risk.serving import estimated_share
 from core.risk.validation import Validation
 
 RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 
 
-def bands_section(model: RiskModel, validation: Validation, band: Ints, rules: list[Json]) -> Json:
+def bands_section(model: RiskModel, validation: Validation, band: Ints) -> Json:
     bands, settings = model.bands, model.bands.settings
     cuts = low_cuts(validation, validation.determined, bands.high_cut)
-    choices = [
-        _choice(validation, cuts, rate) for rate in _rates(validation, settings.low_risk_rate)
-    ]
+    rates = _rates(validation, settings.low_risk_rate)
+    choices = [_choice(model, validation, cuts, rate) for rate in rates]
     has_low = math.isfinite(bands.low_cut)
     was_searched = has_low and len(np.unique(validation.fold)) > 1
+    scores_high = (validation.served > bands.high_cut).any()
+    uncounted = [rule for rule in bands.rules if validation.rows_of(rule) is None]
     return {
         "low_risk_rate": settings.low_risk_rate,
         "high_risk_share": settings.high_risk_share,
         "low_up_to": _probability(model, bands.low_cut),
-        "high_above": _probability(model, bands.high_cut) if (band == HIGH).any() else None,
+        "high_above": _probability(model, bands.high_cut) if scores_high else None,
         "why_no_low_band": None if has_low else _why_none(settings.low_risk_rate, cuts, choices),
-        "table": _table(validation, band),
+        "counted": validation.guards is not None and not uncounted,
+        "table": _estimate(model, band, uncounted) if uncounted else _table(validation, band),
         "low_cross_fitted": _cross_fitted(model, validation) if was_searched else None,
         "choices": choices,
-        "rules": rules,
+        "rules": [
+            {"title": rule.title, "condition": rule.condition} | _caught(model, validation, coded)
+            for rule, coded in zip(settings.rules, bands.rules, strict=True)
+        ],
     }
 
 
-def rule_counts(model: RiskModel, values: Floats, outcome: Flags) -> list[Json]:
-    """How many rows each rule catches; None where so few, or so nearly all, that one would show."""
-    counts = []
-    for rule in model.bands.rules:
-        fired = rule.fires(values)
-        rows = int(fired.sum())
-        hidden = 0 < rows < FEWEST_ROWS or 0 < len(fired) - rows < FEWEST_ROWS
-        found = {"rows": rows, "events": int(outcome[fired].sum())}
-        counts.append({"title": rule.title} | (dict.fromkeys(found) if hidden else found))
-    return counts
+def _caught(model: RiskModel, validation: Validation, rule: CodedRule) -> Json:
+    """No counts where the rule catches so few rows, or so nearly all, that one would show."""
+    counted = validation.rows_of(rule)
+    if counted is None:
+        return {"rows": None, "events": None, "share": round(estimated_share(model, rule), 2)}
+    rows, total = int(counted.fires.sum()), len(counted.fires)
+    if 0 < rows < FEWEST_ROWS or 0 < total - rows < FEWEST_ROWS:
+        return {"rows": None, "events": None, "share": round(rows / total, 2)}
+    events = int(validation.outcome[counted.fires].sum())
+    return {"rows": rows, "events": events, "share": rows / total}
 
 
 def _probability(model: RiskModel, cut: float) -> float | None:
@@ -66,14 +74,32 @@ def _table(validation: Validation, band: Ints) -> list[Json]:
     ]
 
 
+def _estimate(model: RiskModel, band: Ints, uncounted: list[CodedRule]) -> list[Json]:
+    """Without the rows' inputs, a rule is taken to fire as often in each band."""
+    spared = math.prod(1 - estimated_share(model, rule) for rule in uncounted)
+    shares = np.bincount(band, minlength=len(BANDS)) / len(band) * spared
+    shares[HIGH] += 1 - spared
+    unknown = {"events": None, "event_rate": None}
+    return [
+        {"band": name, "share": share, "rows": round(share * len(band))} | unknown
+        for name, share in zip(BANDS, shares.tolist(), strict=True)
+    ]
+
+
 def _rates(validation: Validation, chosen: float | None) -> list[float]:
     """Rates above the cohort's own would call nearly everyone low."""
     useful = {rate for rate in RATES if rate < validation.outcome.mean()}
     return sorted(useful if chosen is None else useful | {chosen})
 
 
-def _choice(validation: Validation, cuts: Cuts, rate: float) -> Json:
-    low = validation.determined & (validation.served <= cuts.highest_low_score(rate))
+def _low_at(model: RiskModel, validation: Validation, cuts: Cuts, rate: float) -> Flags:
+    bands = replace(model.bands, low_cut=highest_low_score(cuts, model.scale, rate))
+    return np.asarray(bands.as_served(validation) == LOW)
+
+
+def _choice(model: RiskModel, validation: Validation, cuts: Cuts, rate: float) -> Json:
+    low = _low_at(model, validation, cuts, rate)
+    low &= low.sum() >= FEWEST_ROWS  # Rules can leave so few that one's outcome would show.
     rows, events = int(low.sum()), int(validation.outcome[low].sum())
     return {"rate": rate, "share": rows / len(low), "rows": rows, "events": events}
 
@@ -85,8 +111,8 @@ def _cross_fitted(model: RiskModel, validation: Validation) -> Json:
     low = np.zeros(len(fold), dtype=bool)
     for k in np.unique(fold):
         known = validation.determined & (fold < k if validation.forward else fold != k)
-        cut = low_cuts(validation, known, model.bands.high_cut).highest_low_score(rate)
-        low |= (fold == k) & validation.determined & (validation.served <= cut)
+        cuts = low_cuts(validation, known, model.bands.high_cut)
+        low |= (fold == k) & _low_at(model, validation, cuts, rate)
     return event_count(validation, low)
 
 

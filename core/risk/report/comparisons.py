@@ -18,7 +18,9 @@ WORDS = {
 }
 
 
-def comparisons(validation: Validation, rivals: Mapping[str, Floats]) -> list[Json]:
+def comparisons(
+    validation: Validation, rivals: Mapping[str, Floats], titles: Mapping[str, str] = TITLES
+) -> list[Json]:
     """Each difference is this model's figure less the rival's."""
     sampling = validation.sampling
     area, precision = _figures(validation, validation.score)
@@ -27,7 +29,7 @@ def comparisons(validation: Validation, rivals: Mapping[str, Floats]) -> list[Js
         their_area, their_precision = _figures(validation, scores)
         gain = sampling.around(area - their_area)
         verdict = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no_better"
-        title = TITLES.get(name, name)
+        title = titles.get(name, name)
         found.append(
             {
                 "name": name,

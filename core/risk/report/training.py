@@ -12,7 +12,6 @@ from core.risk.cohort import RiskCohort
 from core.risk.leaks import suspected_leaks
 from core.risk.model import RiskModel
 from core.risk.report.assembly import complete_report
-from core.risk.report.bands import rule_counts
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
@@ -52,8 +51,7 @@ def training_report(
         "overlap": [],
         "notes": list(built.rows.notes),
     }
-    rules = rule_counts(model, cohort.inputs.values, cohort.outcome)
-    return complete_report(given, model, validation, rules)
+    return complete_report(given, model, validation)
 
 
 def _named(summary: Json, inputs: Sequence[str]) -> Json:

@@ -75,8 +75,7 @@ def write_assessments(_stores: Stores, message: Message) -> Message:
         else:
             case = next(cases) if extract.standing == "inside" else None
             verdicts.append(Verdict(mapped, extract, ranking, case))
-    # Those with no rank come first, for a person to look at.
-    verdicts.sort(key=lambda verdict: (verdict.case and verdict.case["rank"]) or 0)
+    verdicts.sort(key=lambda verdict: verdict.urgency)
     assessments = [risk_assessment(verdict, message.fields["at"]) for verdict in verdicts]
     reply = collection(assessments + outside) if message.fields["ranked"] else assessments[0]
     return Message({}, orjson.dumps(reply))

@@ -20,7 +20,7 @@ from service.hospital.mapping.inputs import Mapped, ModelInput
 from service.hospital.record import history
 from service.hospital.record.bundles import Item
 from service.hospital.record.charts import Chart
-from service.hospital.record.observations import LeftOut, choose, index_readings
+from service.hospital.record.observations import LeftOut, choose, index_readings, plausible_range
 from service.hospital.record.times import Decision
 from service.hospital.record.values import Found, UnusableValue, translate
 
@@ -47,6 +47,7 @@ class Extract(BaseModel):
     notes: list[str] = []
     routine: list[str] = []  # those notes that nearly every patient with a past would have
     doubtful: list[str] = []  # inputs whose latest reading may be one that could not be used
+    implausible: list[str] = []  # inputs whose latest reading is outside its plausible range
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,11 @@ class Extractor:
                 self._note(item, f"{name} has no hour, so it may be from after the decision")
         if choice.remark:
             self._note(item, choice.remark)
+        if choice.is_implausible and used:
+            self._extract.implausible.append(item.name)
+            least, most = plausible_range(source, item)
+            limits = f"{least:g} to {most:g} {source.unit}"
+            self._note(item, f"{used.observation.name} is implausible: outside {limits}")
         if choice.is_doubtful:
             self._extract.doubtful.append(item.name)
         by_reason: dict[str, list[LeftOut]] = {}

@@ -50,6 +50,7 @@ class Choice:
     used: Reading | None = None
     left_out: list[LeftOut] = field(default_factory=list)  # the newest first
     remark: str | None = None
+    is_implausible: bool = False
 
     @property
     def is_doubtful(self) -> bool:
@@ -91,20 +92,25 @@ def choose(
     source: FromObservation, item: ModelInput, index: dict[str, list[Reading]], decision: Decision
 ) -> Choice:
     matching = {id(r): r for token in source.tokens for r in index.get(token, ())}.values()
-    plausible, choice = plausible_range(source, item), Choice()
+    choice = Choice()
     latest: list[tuple[Reading, Cell | None]] = []
+    least, most = plausible_range(source, item)
     for reading in sorted(matching, key=_newest_first):
         if reason := _why_not_current(reading, source, decision):
             choice.left_out.append(LeftOut(reading, reason, may_be_true=False))
             continue
         try:
             _require_meaning(reading)
-            value = translate(source, _value(reading.part, source, plausible))
+            found = _value(reading.part, source)
+            value = translate(source, found)
         except UnusableValue as fault:
             choice.left_out.append(LeftOut(reading, str(fault), may_be_true=True))
             continue
         if not latest or reading.when == latest[0][0].when:
             latest.append((reading, value))
+            # A pulse of 0 may be true, so no earlier reading may stand in for it.
+            if isinstance(found, float) and not least <= found <= most:
+                choice.is_implausible = True
     if latest:
         _settle(choice, latest, item)
     return choice
@@ -148,7 +154,7 @@ def _require_meaning(reading: Reading) -> None:
         raise UnusableValue(f"has {fault}")
 
 
-def _value(part: fhir.Measurement, source: FromObservation, plausible: Range) -> Found:
+def _value(part: fhir.Measurement, source: FromObservation) -> Found:
     if source.unit is None:
         coded = part.value_codeable_concept.tokens if part.value_codeable_concept else None
         for found in (coded, part.value_boolean, part.value_string):
@@ -161,10 +167,8 @@ def _value(part: fhir.Measurement, source: FromObservation, plausible: Range) ->
     if quantity.comparator:
         raise UnusableValue("gives a bound, not a value")
     number = _in_unit(quantity, source.unit, source.factors)
-    if not (plausible[0] <= number <= plausible[1] and math.isfinite(number)):
-        raise UnusableValue(
-            f"is implausible: outside {plausible[0]:g} to {plausible[1]:g} {source.unit}"
-        )
+    if not math.isfinite(number):
+        raise UnusableValue("has no number")
     return number
 
 

@@ -9,7 +9,7 @@ from core.evidence.low_risk import Cuts, rows_needed
 def largest(outcome, rate, groups=None, scores=None):
     scores = np.arange(len(outcome), dtype=float) if scores is None else scores
     cuts = Cuts.of(outcome, scores, scores, Sampling(groups), np.inf)
-    return int((scores <= cuts.highest_low_score(rate)).sum())
+    return int((scores <= cuts.shown_within(rate).max(initial=-np.inf)).sum())
 
 
 def test_the_search_keeps_its_promise_where_testing_each_cut_alone_does_not():
@@ -47,9 +47,19 @@ def test_even_a_cohort_without_events_must_be_large_enough(rows, has_band):
 def test_scores_that_have_seen_the_outcomes_cannot_make_a_band_alone():
     outcome, held_out = np.arange(2000) % 10 == 0, np.arange(2000.0)
     cuts = Cuts.of(outcome, outcome * 1.0, held_out, Sampling(), np.inf)
-    assert cuts.highest_low_score(0.05) == -np.inf
+    assert not len(cuts.shown_within(0.05))
 
 
 def test_a_block_of_equal_scores_is_never_split():
     outcome = np.arange(2000) >= 900
     assert largest(outcome, 0.05, scores=np.repeat([0.0, 1.0, 2.0], [500, 1000, 500])) == 500
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_higher_rate_never_buys_a_smaller_fraction(seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(200, 2000)
+    outcome = random.random(rows) < np.linspace(*np.sort(random.uniform(0, 0.3, 2)), rows)
+    sizes = [largest(outcome, rate) for rate in np.linspace(0.005, 0.4, 80)]
+    assert sizes == sorted(sizes)
+    assert sizes[-1] > 0

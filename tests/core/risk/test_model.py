@@ -11,23 +11,24 @@ from core.errors import InputError
 from core.examples.pneumonia import BEDSIDE, simulate_cohort, simulate_waiting_room
 from core.formats.state import flatten, restore
 from core.progress import Progress
-from core.risk.bands import BANDS, HIGH, LOW, UNDETERMINED
+from core.risk.bands import HIGH, LOW, MODERATE, UNDETERMINED
 from core.risk.revision import revise_bands
 from core.risk.rules import Rule
 from core.risk.spec import BandSettings, ColumnMeaning
 from core.risk.training import train_risk_model
-from tests.core.risk.wards import WELL, Regression, cases_of, simulate, spec_of, table_of, train
+from tests.core.risk.wards import (
+    WELL,
+    Regression,
+    assess,
+    cases_of,
+    simulate,
+    spec_of,
+    table_of,
+    train,
+    verdict,
+)
 
 BORDERLINE = WELL | {"age": 45, "pulse": 80, "saturation": 95}
-
-
-def assess(model, *records, explain=False):
-    return model.assess(cases_of(model, list(records)), explain)
-
-
-def verdict(model, record):
-    found = assess(model, record)
-    return BANDS[found.band[0]], {warning.code for warning in found.warnings.get(0, [])}
 
 
 def test_probabilities_are_near_the_truth_and_the_bands_hold(model):
@@ -88,28 +89,17 @@ def test_among_thirty_inputs_missing_vital_signs_are_undetermined_and_minor_gaps
     assert (found.band == UNDETERMINED).tolist() == [True, True, False]
 
 
-def test_one_wild_value_is_scored_and_two_are_not(model):
-    band, codes = verdict(model, WELL | {"pulse": 900})
-    assert (band, codes) == ("high", {"outside_training"})
-    band, codes = verdict(model, WELL | {"shoe": 900, "lactate": 900})
-    assert (band, codes) == ("undetermined", {"outside_training", "far_outside_training"})
-
-
-@pytest.mark.parametrize("change", [{"pulse": 20}, {"pulse": 0}, {"age": 0}, {"temp": 30}])
-def test_a_value_that_the_cohort_never_had_is_never_low(model, change):
-    assert verdict(model, WELL) == ("low", set())
-    assert verdict(model, WELL | change) == ("moderate", {"outside_training", "not_low"})
-
-
-def test_a_declared_range_keeps_codes_out_of_training_and_warns_of_them(tmp_path):
+def test_a_declared_range_keeps_codes_out_of_training_and_gives_them_no_band(tmp_path):
     coded = pl.when(pl.int_range(pl.len()) % 20 == 0).then(999).otherwise("age").alias("age")
     declared = {"age": ColumnMeaning(range=(0, 130))}
     trained = train(simulate(2000).with_columns(coded), tmp_path, columns=declared)
     blanked = train(simulate(2000).with_columns(coded.replace(999, None)), tmp_path)
     assert assess(trained.model, WELL).score == assess(blanked.model, WELL).score
     assert "100 of the values of 'age' lie outside" in trained.report["notes"][0]
-    (warning,) = assess(trained.model, WELL | {"age": 999}).warnings[0]
+    warning, _ = assess(trained.model, WELL | {"age": 999}).warnings[0]
     assert warning.message == "999 is outside the plausible range, 0 to 130."
+    assert verdict(trained.model, WELL | {"age": 999})[0] == "undetermined"
+    assert trained.report["bands"]["table"][UNDETERMINED]["share"] == pytest.approx(0.05, abs=0.005)
 
 
 def test_an_invalid_case_alone_is_undetermined(model):
@@ -117,7 +107,7 @@ def test_an_invalid_case_alone_is_undetermined(model):
     assert model.assess(cases).band.tolist() == [UNDETERMINED, LOW]
 
 
-@pytest.mark.parametrize("gap", [{"pulse": None}, {"ward": "maternity"}, {"pulse": -900}])
+@pytest.mark.parametrize("gap", [{"pulse": None}, {"ward": None}])
 def test_a_case_is_never_low_on_a_gap_that_an_ordinary_value_would_fill(model, gap):
     ages = range(20, 90)
     scores = assess(model, *(BORDERLINE | gap | {"age": age} for age in ages)).score
@@ -149,12 +139,21 @@ def test_gaps_that_lift_only_together_are_found(model):
 def test_rules_force_high_and_are_named_even_where_little_else_is_known(model):
     unknown = dict.fromkeys(WELL) | {"saturation": 87, "temp": 40.5}
     found = assess(model, WELL | {"saturation": 88}, WELL | {"saturation": 87}, unknown)
-    assert found.band.tolist() == [LOW, HIGH, HIGH]
+    assert found.band.tolist() == [MODERATE, HIGH, HIGH]
     assert found.rules == {
         1: ["saturation below 88"],
         2: ["saturation below 88", "Very high fever"],
     }
     assert np.isnan(found.probability).tolist() == [False, False, True]
+
+
+def test_cases_are_sorted_undetermined_then_high_then_by_rank(model):
+    by_rule, by_score = WELL | {"age": 25, "saturation": 87}, WELL | {"age": 90, "pulse": 120}
+    unranked_high = dict.fromkeys(WELL) | {"saturation": 87}
+    moderate = BORDERLINE | {"age": 65, "pulse": 90}
+    found = assess(model, WELL, by_rule, moderate, by_score, unranked_high, dict.fromkeys(WELL))
+    assert found.rank[1] > found.rank[2]
+    assert found.order().tolist() == [5, 4, 3, 1, 2, 0]
 
 
 def test_a_null_cannot_slip_past_a_rule_that_ordinary_values_meet(trained):
@@ -171,6 +170,7 @@ def test_reasons_are_in_the_sites_words_and_add_up(model):
     first, second, third = explanation.reasons[:3]
     assert (first.column, first.label, first.value) == ("pulse", "Heart rate", 130)
     assert (first.text, second.text, third.column) == ("130 /min", "Intensive care", "saturation")
+    assert (first.compared_with, second.compared_with) == ("85 /min", "day")
     assert first.contribution > second.contribution > 0 > third.contribution
     total = explanation.baseline + sum(reason.contribution for reason in explanation.reasons)
     assert total + explanation.others == pytest.approx(found.score[0], abs=1e-12)

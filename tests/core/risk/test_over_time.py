@@ -5,36 +5,22 @@ from sklearn.metrics import roc_auc_score
 
 from core.errors import InputError
 from core.formats.state import flatten, restore
-from core.progress import Progress
 from core.risk.bands import HIGH, LOW
-from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.revision import recalibrate, revise_bands
 from core.risk.rules import Rule
 from core.risk.spec import BandSettings
-from tests.core.risk.wards import cases_of, simulate, table_of, train
-
-
-def evaluated(frame, folder, *trained, **spec):
-    candidates = [Candidate(f"m@{k}", t.model, t.validation) for k, t in enumerate(trained, 1)]
-    return evaluate(candidates, table_of(frame, folder), EvaluationSpec(**spec), Progress())
-
-
-def cautions(report):
-    return " ".join(f["text"] for f in report["findings"] if f["level"] == "caution")
+from tests.core.risk.wards import cases_of, cautions, evaluated, simulate, table_of, train
 
 
 def test_revised_bands_are_those_that_training_would_have_given(trained, tmp_path):
     validation = restore(*flatten(trained.validation))
     rules = (Rule("age", above=90), trained.model.bands.settings.rules[0])
-    revised = revise_bands(
-        trained.model, validation, trained.report, BandSettings(0.05, 0.2, rules)
-    )
+    settings, table = BandSettings(0.05, 0.2, rules), table_of(simulate(4000), tmp_path)
+    revised = revise_bands(trained.model, validation, trained.report, settings, table)
     fresh = train(simulate(4000), tmp_path, low_risk_rate=0.05, high_risk_share=0.2, rules=rules)
     assert revised.model.bands == fresh.model.bands != trained.model.bands
-    assert revised.report["bands"]["table"] == fresh.report["bands"]["table"]
+    assert revised.report["bands"] == fresh.report["bands"]
     assert revised.report["auroc"] == trained.report["auroc"]
-    new, kept = revised.report["bands"]["rules"]
-    assert (new["rows"], kept) == (None, trained.report["bands"]["rules"][0])
 
 
 def test_versions_are_compared_on_the_same_rows(trained, tmp_path):

@@ -11,6 +11,8 @@ from scipy.special import expit
 from core.formats.state import storable
 from core.progress import Progress
 from core.ranking.contract import RiskMethod
+from core.risk.bands import BANDS
+from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.spec import RiskSpec
 from core.risk.training import train_with_method
 from core.tables.cases import CaseReader
@@ -72,6 +74,24 @@ def train(frame, folder, method=None, **changes):
 def cases_of(model, records):
     rows = records.to_dicts() if isinstance(records, pl.DataFrame) else records
     return CaseReader(model.inputs, model.id_column).from_records(rows)
+
+
+def assess(model, *records, explain=False):
+    return model.assess(cases_of(model, list(records)), explain)
+
+
+def verdict(model, record):
+    found = assess(model, record)
+    return BANDS[found.band[0]], {warning.code for warning in found.warnings.get(0, [])}
+
+
+def evaluated(frame, folder, *trained, **spec):
+    candidates = [Candidate(f"m@{k}", t.model, t.validation) for k, t in enumerate(trained, 1)]
+    return evaluate(candidates, table_of(frame, folder), EvaluationSpec(**spec), Progress())
+
+
+def cautions(report):
+    return " ".join(f["text"] for f in report["findings"] if f["level"] == "caution")
 
 
 @storable("test_linear")

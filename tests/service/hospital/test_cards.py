@@ -25,9 +25,17 @@ def verdict(band, probability, words="death", doubtful=(), rules=(), **fields):
             "label": words,
             "value": 83.9145,
             "text": "83.9145 kg",
+            "compared_with": "70 kg",
             "contribution": 0.4,
         },
-        {"column": "y", "label": "Age", "value": 35.0, "text": "35 years", "contribution": -0.1},
+        {
+            "column": "y",
+            "label": "Age",
+            "value": 35.0,
+            "text": "35 years",
+            "compared_with": "60 years",
+            "contribution": -0.1,
+        },
     ]
     case = {"band": band, "probability": probability, "rank": probability and 1, "rules": rules}
     case |= {"missing": ["y"], "warnings": [], "explanation": {"reasons": reasons}}
@@ -60,7 +68,10 @@ def test_a_card_gives_the_band_and_the_probability_of_what(band, probability, in
     found = shown(band, probability)
     assert (found["summary"], found["indicator"]) == (summary, indicator)
     assert found["extension"]["wardrank.probability"] == probability
-    assert "- death: 83.91 kg (5 min old), which raises the estimate" in found["detail"]
+    assert (
+        "- death: 83.91 kg (5 min old), which raises the estimate compared with 70 kg"
+        in found["detail"]
+    )
     assert "- Age: 35 years, which lowers the estimate" in found["detail"]
     assert "**Missing:** death" in found["detail"]
     assert shown(band, probability, indicators={band: "warning"})["indicator"] == "warning"
@@ -86,9 +97,10 @@ def test_a_rule_makes_a_card_critical_whatever_the_probability(probability):
     assert found["detail"].startswith("High by the site's rule: SpO2 below 85.")
 
 
-def test_a_low_card_on_an_older_reading_warns_that_a_newer_one_was_unusable():
+def test_a_patient_is_not_low_on_an_older_reading_where_a_newer_one_was_unusable():
     found = shown("low", 0.01, doubtful=["x"])
     assert found["indicator"] == "warning"
+    assert found["extension"]["wardrank.band"] == "moderate"
     assert found["summary"].endswith("but a reading needs checking")
 
 

@@ -10,6 +10,7 @@ from service.hospital.translating import THREAD_BYTES
 from tests.service.cohorts import MARKERS, ldr_job, risk_job, tumours
 from tests.service.hospital.outside import run_outside
 from tests.service.hospital.records import (
+    MAPPING,
     SICK,
     WELL,
     bundle,
@@ -77,6 +78,30 @@ def test_a_patient_gets_one_probability_by_every_protocol(service, ward, case):
     }
     assert assessment["prediction"][0]["probabilityDecimal"] == 100 * own["probability"]
     assert ours(assessment, "band") == viewed["extension"]["wardrank.band"] == own["band"]
+
+
+@pytest.mark.parametrize("change", [{"heart_rate": 0}, {"heart_rate": 20}, {"temperature": 98.6}])
+def test_one_wild_value_is_undetermined_by_every_protocol(service, ward, change):
+    case = WELL | change
+    assert {
+        service.rank(ward, [case])[0]["band"],
+        ours(predict(service, ward, record_of(case)).json(), "band"),
+        cards(service, ward, record_of(case))["cards"][0]["extension"]["wardrank.band"],
+        *infer(service, ward, [case])["band"]["data"],
+    } == {"undetermined"}
+
+
+def test_a_rule_sees_an_implausible_reading_and_its_patient_is_listed_early(service, copy_of_model):
+    name = copy_of_model(MAPPING)
+    rules = [{"column": "heart_rate", "below": 55}]
+    service.call("POST", f"/v1/models/{name}/bands", json={"rules": rules, "high_risk_share": 0})
+    changes = {"well": {}, "slow": {"heart_rate": 54}, "sick": SICK, "wild": {"heart_rate": -1}}
+    records = [record_of(WELL | change, id) for id, change in changes.items()]
+    records.append(record_of(WELL, "unknown") | NO_VITALS)
+    found = [entry["resource"] for entry in predict(service, f"{name}@2", *records).json()["entry"]]
+    order = [resource["subject"]["reference"].removeprefix("Patient/") for resource in found]
+    assert order == ["unknown", "wild", "slow", "sick", "well"]
+    assert [ours(resource, "band") for resource in found[:3]] == ["undetermined", "high", "high"]
 
 
 def test_tritons_client_gets_it_too(service, ward):

@@ -91,7 +91,6 @@ def test_fahrenheit_is_converted_by_its_code_and_not_by_its_display():
         ({"effectiveDateTime": "2025-02-30"}, "malformed", True),
         ({"effectiveDateTime": "0001-01-01T00:00:00+14:00"}, "malformed", True),
         ({"valueQuantity": quantity(40, "Cel", comparator=">")}, "a bound", True),
-        ({"valueQuantity": quantity(104, "Cel")}, "implausible", True),
         ({"valueQuantity": quantity(40, "F")}, "does not convert", True),
         ({"valueQuantity": {"value": 40}}, "no UCUM unit", True),
         ({"valueQuantity": {"value": 40, "unit": "degrees"}}, "no UCUM unit", True),
@@ -112,8 +111,15 @@ def test_a_reading_that_is_not_valid_is_left_out_and_named(change, reason, may_b
         assert found.doubtful == ["x"] * may_be_true
 
 
+def test_no_earlier_reading_stands_in_for_an_implausible_one():
+    found = extract(TEMPERATURE, temperature(104, id="bad"), temperature(37.0, EARLIER))
+    assert (found.case, found.implausible) == ({"x": 104}, ["x"])
+    assert "Observation/bad is implausible" in found.notes[0]
+    assert not extract(TEMPERATURE, temperature(104, EARLIER), temperature(37.0)).implausible
+
+
 def test_an_unusable_reading_from_before_the_one_used_raises_no_doubt():
-    found = extract(TEMPERATURE, temperature(104, EARLIER), temperature(37.0))
+    found = extract(TEMPERATURE, temperature(104, EARLIER, "F"), temperature(37.0))
     assert (found.case, found.doubtful) == ({"x": 37.0}, [])
 
 

@@ -1,0 +1,71 @@
+"""A model's outcome in another table, which may spell it otherwise or mean something else."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from core.arrays import Flags
+from core.errors import InputError
+from core.risk.outcome import PLAIN_PAIRS, UNKNOWN, Outcome, listed
+from core.tables.cells import category_key, cell_text
+from core.tables.table import Table, Value
+
+_YES, _NO = ({pair[side] for pair in PLAIN_PAIRS} for side in (1, 0))
+
+
+def inherited_positive(trained: Outcome, table: Table) -> tuple[Value, ...]:
+    """The values of the same column that mean the model's event. Nothing is guessed."""
+    labels = table.labels(trained.column).drop_nulls().unique().sort().to_list()
+    positive, seen = _keys(trained.positive), _keys(labels)
+    seen -= set(UNKNOWN) - positive
+    plain = next((pair for pair in PLAIN_PAIRS if seen <= set(pair)), None)
+    if plain and not seen & positive and (side := _plain_side(trained)) is not None:
+        return (plain[side],)
+    if trained.others is None:
+        # Training's other values are not known, but 1 is the event in 0/1 and often not in 1/2.
+        strange = seen - positive if not plain and _plain_side(trained) is not None else set()
+    else:
+        strange = seen - positive - _keys(trained.others)
+    if strange:
+        raise InputError(
+            "unclear_positive",
+            f"{trained.column!r} may be coded otherwise than in training, where the event was"
+            f" {listed(trained.positive)}: its values here are {listed(labels)}. Say in `positive`"
+            " which of them mean the event.",
+        )
+    return trained.positive
+
+
+def is_same_event(trained: Outcome, judged: Outcome) -> bool:
+    """Whether `judged` is the event that a model was trained on, if in other codes."""
+    if category_key(judged.column) != category_key(trained.column):
+        return False
+    before, after = _keys(trained.positive), _keys(judged.positive)
+    side = _plain_side(trained)
+    if before == after or (side is not None and side == _plain_side(judged)):
+        return True
+    known = _YES | _NO if trained.others is None else _keys(trained.others)
+    return not after & (before | known)
+
+
+def is_opposite(trained: Outcome, table: Table, events: Flags) -> bool:
+    """Whether a model's own event, where the table has it, goes with the absence of `events`."""
+    if trained.column not in {column.name for column in table.columns}:
+        return False
+    try:
+        own = table.matches(trained.column, inherited_positive(trained, table))
+    except InputError:
+        return False
+    return bool(np.mean(own[events]) < np.mean(own[~events]))
+
+
+def _plain_side(outcome: Outcome) -> int | None:
+    """1 where the event is the yes of a yes/no column, and 0 where it is the no."""
+    positive, others = _keys(outcome.positive), _keys(outcome.others or ())
+    if positive <= _YES and others <= _NO:
+        return 1
+    return 0 if positive <= _NO and others <= _YES else None
+
+
+def _keys(values: Iterable[Value]) -> set[str]:
+    return {category_key(cell_text(value)) for value in values}
