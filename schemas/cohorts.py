@@ -64,7 +64,7 @@ class ColumnMeaning(Request):
     values: dict[Text, Text] = {}
     """Codes in words: `{"1": "male"}`."""
     range: tuple[float, float] | None = None
-    """The plausible values. Others are missing in training, and draw a warning in scoring."""
+    """The plausible values. Others are missing in training, and make a scored case undetermined."""
 
     @model_validator(mode="after")
     def _range_rises(self) -> Self:

@@ -145,10 +145,13 @@ def bands(
 def recalibrate(
     model: take.ModelArgument,
     evaluation: Annotated[str, typer.Argument(help="The id of its `wardrank evaluate` job.")],
+    about: Annotated[
+        str | None, typer.Option(help="What the new probabilities mean, as JSON.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a new version whose probabilities fit the rows of an evaluation."""
-    request = {"evaluation": evaluation}
+    request = {"evaluation": evaluation, "about": take.json_object(about, "--about") or None}
     _show(Client.configured().call("POST", "models", model, "recalibrate", json=request), as_json)
 
 

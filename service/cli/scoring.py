@@ -209,7 +209,9 @@ def _notes(case: Json) -> str:
     notes += [warning["message"] for warning in case["warnings"]]
     if reasons := case.get("explanation", {}).get("reasons"):
         arrows = [
-            f"{'↑' if r['contribution'] > 0 else '↓'} {r['label']}: {r['text']}" for r in reasons
+            f"{'↑' if reason['contribution'] > 0 else '↓'} {reason['label']}: {reason['text']}"
+            f" (against {reason['compared_with']})"
+            for reason in reasons
         ]
         notes.append(f"{plain(arrows[:3])}.")
     if case.get("missing"):

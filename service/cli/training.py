@@ -148,6 +148,9 @@ def evaluate(
     outcome: Outcome = None,
     positive: Positive = None,
     subgroups: Subgroups = None,
+    training_exclusions: Annotated[
+        bool | None, typer.Option(help="Leave out whom training left out. On by default.")
+    ] = None,
     job: JobFields = None,
     output: jobs.Folder = Path(),
     as_json: AsJson = False,
@@ -164,6 +167,7 @@ def evaluate(
         outcome=outcome,
         positive=take.split(positive),
         subgroups=take.split(subgroups),
+        training_exclusions=training_exclusions,
     )
     ended = jobs.run(client, request)
     jobs.save_files(client, ended, output)

@@ -177,6 +177,18 @@ def test_another_site_evaluates_and_recalibrates(service, model, copy):
     assert new == pytest.approx(site["died"].mean(), rel=0.05)
 
 
+def test_recalibrating_on_another_outcome_needs_its_words(service, copy):
+    site = cohort(3000, seed=8).with_columns(
+        worsened=((pl.col("died") == 1) | (pl.col("oxygen_saturation") < 90)).fill_null(False)
+    )
+    job = service.run(kind="evaluate", dataset=service.upload(site), model=copy, outcome="worsened")
+    path, request = f"/v1/models/{copy}/recalibrate", {"evaluation": job["id"]}
+    assert "`about`" in refusal(service.http.post(path, json=request), 422, "other_outcome")
+    about = {"outcome": "deterioration", "horizon": "the stay", "population": None}
+    service.command("models", "recalibrate", copy, job["id"], "--about", json.dumps(about))
+    assert service.call("GET", f"/v1/models/{copy}@2/schema")["about"] == about
+
+
 def test_drift_shows_a_change_of_unit_and_ignores_a_polling_board(service, copy):
     path, ordinary = f"/v1/models/{copy}/drift", cohort(300, seed=6)
     service.rank(copy, ordinary.to_dicts(), monitor=False)

@@ -31,6 +31,7 @@ def test_upload_train_rank_and_promote(service, tmp_path):
     first = min(expected, key=lambda case: case["rank"])
     assert shown.splitlines()[3].split()[:2] == ["1", f"[red]{first['index']}"]
     assert "\x1b" not in shown
+    assert "(against" in shown
     service.command("rank", name, today, "-o", saved := tmp_path / "ranked.csv")
     assert pl.read_csv(saved)["score"].to_list() == [case["score"] for case in expected]
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600

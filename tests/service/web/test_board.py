@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.cohorts import cases, cohort, risk_job
-from tests.service.live import unique
+from tests.service.live import unique, until
 from tests.service.web.neighbours import Neighbour
 
 BOARD = "Patients by risk"
@@ -114,6 +114,23 @@ def test_it_is_plainly_stale_while_the_export_is_old_gone_or_unreadable(screen, 
         expect(alarm).to_contain_text("heart_rate")
         export(served, room(8))
         expect(alarm).to_be_empty()
+
+
+def test_an_export_that_is_still_being_written_is_not_shown(screen, served, site):
+    def sizes_scored():
+        records = site.call("GET", "/v1/audit", params={"action": "model.rank"})["items"]
+        return {record["details"]["cases"] for record in records if record["at"] > start}
+
+    start = site.call("GET", "/v1/audit")["items"][0]["at"]
+    lines = room(60, seed=2).write_csv().splitlines(keepends=True)
+    export(served, room(60, seed=2).head(8))
+    with served.open("a") as file:
+        for line in lines[9:]:
+            file.write(line.replace(",", ";"))
+            file.flush()
+            time.sleep(0.05)
+    until(lambda: 61 in sizes_scored())
+    assert sizes_scored() <= {8, 9, 61}
 
 
 def drop_file(screen, path):

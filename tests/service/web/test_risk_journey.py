@@ -97,6 +97,7 @@ def test_a_file_of_patients_is_ranked_as_the_api_ranks_it(trained, console, site
     assert any(f"{SCRIPT} " in row[4] and " years" in row[4] for row in rows)
     console.shows(f"Risk of death {MARQUEE}")
     console.button(rows[first][1]).press("Enter")
+    assert "compared with" in console.rows("Contributions to the score")[0][0]
     assert console.rows("Contributions to the score")[-1][0].startswith("All other inputs")
     console.check()
 
@@ -209,8 +210,12 @@ def test_an_evaluation_leads_to_a_recalibrated_version(trained, console, site):
     expect(console.page.frame_locator("iframe").locator("body")).to_contain_text("on other data")
     console.check()
     console.button("Recalibrate on these rows").click()
+    console.field("Among whom").fill("next winter's patients")
     with console.next_page():
         console.button("Recalibrate").click()
+    newest = site.call("GET", "/v1/models", params={"name": "ward"})["items"][0]["version"]
+    about = site.call("GET", f"/v1/models/ward@{newest}/schema")["about"]
+    assert about["population"] == "next winter's patients"
     assert "from ward@1" in console.rows("Versions")[0][2]
 
 

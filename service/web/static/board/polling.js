@@ -4,6 +4,9 @@ import { scoreCases } from "../scoring/cases.js";
 import { duration } from "../ui/format.js";
 
 const PATIENCE = 15_000; // for one round of reading and scoring
+const SETTLING = 500; // a new export must stay unchanged for this long
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class Poller {
   scored = null; // the last list, kept on show when a later round fails
@@ -25,7 +28,7 @@ export class Poller {
       } catch (error) {
         this.error = error;
       }
-      await new Promise((resolve) => setTimeout(resolve, this.every));
+      await pause(this.every);
     }
   }
 
@@ -42,10 +45,22 @@ export class Poller {
     return age > this.oldest ? `The export has not been written for ${duration(age)}.` : null;
   }
 
+  /** A file that is still being written would pass for a shorter list. */
+  async #whole(signal) {
+    let [before, now] = [this.#seen, await this.source.read(signal)];
+    while (now.stamp !== before.stamp || now.body.size !== before.body?.size) {
+      if (signal.aborted) throw new Error("The export keeps changing, so it may not be whole.");
+      await pause(SETTLING);
+      [before, now] = [now, await this.source.read(signal)];
+    }
+    return now;
+  }
+
   async #round(signal) {
-    const { body, stamp, writtenAt } = await this.source.read(signal);
+    const { body, stamp, writtenAt } = await this.#whole(signal);
     // A file dated in the future must still grow old.
-    if (stamp !== this.#seen.stamp) this.#seen = { stamp, at: Math.min(writtenAt, Date.now()) };
+    const at = stamp === this.#seen.stamp ? this.#seen.at : Math.min(writtenAt, Date.now());
+    this.#seen = { stamp, body, at };
     const tooOld = this.#tooOld(this.#seen.at);
     if (tooOld) throw new Error(tooOld);
     const query = { monitor: false, explain: true, id_column: this.idColumn };

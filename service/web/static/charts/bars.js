@@ -36,10 +36,17 @@ export function pairedKey() {
 export function contributionBars({ reasons, others }) {
   const items = [...reasons, { label: "All other inputs", text: "", contribution: others }];
   const most = Math.max(...items.map(({ contribution }) => Math.abs(contribution))) || 1;
-  const row = ({ label, text, contribution }) =>
+  const row = ({ label, text, compared_with: typical, contribution }) =>
     h(
       "tr",
-      h("th", { scope: "row" }, label, " ", h("strong", text)),
+      h(
+        "th",
+        { scope: "row" },
+        label,
+        " ",
+        h("strong", text),
+        typical && h("span.hint", ` compared with ${typical}`),
+      ),
       h("td.track.left", contribution < 0 && bar("lowers", -contribution / most)),
       h("td.track", contribution > 0 && bar("raises", contribution / most)),
       h("td.number", `${contribution > 0 ? "+" : ""}${contribution.toFixed(2)}`),

@@ -1,11 +1,12 @@
 // What each kind of job leaves behind.
 
-import { getAll, path, post, send } from "../app/api.js";
+import { get, getAll, path, post, send } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { reportFrame } from "../models/frame.js";
 import { callName } from "../models/list.js";
+import { aboutFields } from "../training/settings.js";
 import { card, notice, tiles } from "../ui/content.js";
-import { button, linkButton } from "../ui/controls.js";
+import { linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { save } from "../ui/files.js";
 import { count, interval, NONE, percent, reference } from "../ui/format.js";
@@ -112,25 +113,32 @@ async function evaluate(job) {
     { title: "Difference", kind: "number", cell: (rival) => interval(rival.auroc_difference) },
     { title: `${ref} is`, cell: ({ verdict }) => VERDICTS[verdict] },
   ];
-  async function work() {
-    const made = await post(path`/v1/models/${ref}/recalibrate`, { evaluation: job.id });
-    go(path`#/models/${reference(made)}/versions`);
-  }
-  const recalibrate = () =>
+  async function recalibrate() {
+    const { about } = await get(path`/v1/models/${ref}/schema`);
+    const unedited = JSON.stringify(about);
+    async function work() {
+      // The old words are never sent as if they were new: the outcome may be another.
+      const words = JSON.stringify(about) === unedited ? null : about;
+      const request = { evaluation: job.id, about: words };
+      const made = await post(path`/v1/models/${ref}/recalibrate`, request);
+      go(path`#/models/${reference(made)}/versions`);
+    }
     ask(
       { title: `Recalibrate ${ref}?`, action: "Recalibrate", work },
       h(
         "p",
         "This makes a new version, whose probabilities and bands fit these rows. Patients keep their order, and nothing goes live until you promote it.",
       ),
+      aboutFields(about),
     );
+  }
   const { comparisons } = await (await readFile(job, "report.json")).json();
   return [
     comparisons.length > 0 && card("On the same rows", table("Comparisons", columns, comparisons)),
     reportFrame(
       await (await readFile(job, "report.html")).text(),
       ref,
-      button("Recalibrate on these rows", recalibrate),
+      actionButton("Recalibrate on these rows", recalibrate),
     ),
   ];
 }

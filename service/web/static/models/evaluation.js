@@ -3,7 +3,7 @@
 import { get, getAll, path, post } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { card, disclosure, empty } from "../ui/content.js";
-import { checkboxes, field, input, linkButton, listOf, select } from "../ui/controls.js";
+import { checkbox, checkboxes, field, input, linkButton, listOf, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, moment, reference } from "../ui/format.js";
 import { form } from "../ui/forms.js";
@@ -38,6 +38,9 @@ export async function evaluationTab({ version, ref }) {
   ]);
   const dataset = select(options, null, { onchange: drawColumns });
   const [positive, subgroups, columnFields] = [input(), new Set(), h("div.stack")];
+  const excluding = checkbox("Leave out the kinds of row that training left out", {
+    checked: true,
+  });
   let outcome;
 
   function drawColumns() {
@@ -68,6 +71,7 @@ export async function evaluationTab({ version, ref }) {
       outcome: outcome.value || null,
       positive: listOf(positive.value),
       subgroups: [...subgroups],
+      training_exclusions: excluding.control.checked,
     });
     go(path`#/jobs/${id}`);
   }
@@ -94,7 +98,7 @@ export async function evaluationTab({ version, ref }) {
             ]),
             compare,
           ),
-        disclosure("Outcome and subgroups", columnFields),
+        disclosure("Outcome and subgroups", columnFields, excluding),
       ),
     ),
   );

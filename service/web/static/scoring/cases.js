@@ -41,10 +41,11 @@ export function warningList({ warnings }) {
 
 /** The site's rules that fired, then the largest reasons. A score that is not trusted has none. */
 export function reasonChips({ rules, explanation, rank }, most) {
-  const chip = ({ label, text, contribution }) => {
+  const chip = ({ label, text, compared_with: typical, contribution }) => {
     const direction = contribution > 0 ? "raises" : "lowers";
     return h(
       `span.reason.${direction}`,
+      { title: `Compared with ${typical}` },
       h("span.unseen", `${direction} the risk: `),
       label,
       " ",

@@ -79,7 +79,7 @@ function eventField({ name, profile }, positive) {
   );
 }
 
-function aboutFields(about) {
+export function aboutFields(about) {
   const words = (key, placeholder) => bind(about, key, input({ value: about[key], placeholder }));
   return [
     h("p.hint", "These words stand beside every score."),
