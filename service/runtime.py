@@ -34,9 +34,9 @@ class Runtime:
         self.ledger = Ledger(stores.database)
         self.metrics = Metrics(lambda: self.ledger.pending)
         # Apart, so that a long upload never delays a large batch of cases.
-        self.file_pool = Pool("file_tasks", settings.file_processes, 10, settings.job_memory_bytes)
+        self.file_pool = Pool("file_tasks", settings.file_processes, settings.job_memory_bytes)
         batch_processes = min(BATCH_PROCESSES, available_cores())
-        self.batch_pool = Pool("batch_tasks", batch_processes, 2, settings.job_memory_bytes)
+        self.batch_pool = Pool("batch_tasks", batch_processes, settings.job_memory_bytes)
         # Apart from the threads that use the stores, which an outage could hold up.
         self.scoring_threads = anyio.CapacityLimiter(SCORING_THREADS)
         self.probes = (

@@ -20,7 +20,7 @@ from service.settings import MEBIBYTE
 
 # A child that grew beyond this is replaced after its task, which gives the memory back.
 IDLE_MEMORY_BYTES = 768 * MEBIBYTE
-IDLE = 19  # the niceness of a child that is to have only the CPU time that nobody else wants
+NICENESS = 1  # Any more would starve a child beside the machine's other programs.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
 
@@ -29,9 +29,9 @@ class ChildLost(Exception):
 
 
 class Child:
-    """Runs the tasks of a `program` in this package, at low priority, and never outlives us."""
+    """Runs the tasks of a `program` in this package, and never outlives us."""
 
-    def __init__(self, program: str, niceness: int, patience: float = 0) -> None:
+    def __init__(self, program: str, patience: float = 0) -> None:
         # These libraries count the machine's cores, whatever the container's quota.
         threads = dict.fromkeys(_THREAD_VARIABLES, str(available_cores()))
         self._process = subprocess.Popen(
@@ -42,7 +42,7 @@ class Child:
             stdout=subprocess.PIPE,
             process_group=0,
         )
-        _yield_to_others(self._process.pid, niceness)
+        _yield_to_others(self._process.pid)
         self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -106,13 +106,12 @@ class Child:
         self._inbox.put(None)
 
 
-def _yield_to_others(pid: int, niceness: int) -> None:
-    """Put a child last in line for the CPU, and first when the kernel must kill for memory."""
+def _yield_to_others(pid: int) -> None:
+    """A child has its share of the CPU but never cuts in, and is the first killed for memory."""
     with suppress(OSError):
-        os.setpriority(os.PRIO_PGRP, pid, min(IDLE, os.nice(0) + niceness))
-    if niceness >= IDLE and sys.platform == "linux":
-        # A task that is merely nice finishes its time slice while a request waits.
+        os.setpriority(os.PRIO_PGRP, pid, os.nice(0) + NICENESS)
+    if sys.platform == "linux":
         with suppress(OSError):
-            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
     with suppress(OSError):
         Path(f"/proc/{pid}/oom_score_adj").write_text("1000")

@@ -16,9 +16,8 @@ TASK_SECONDS = 1800
 
 
 class Pool:
-    def __init__(self, program: str, size: int, niceness: int, memory_bytes: int) -> None:
+    def __init__(self, program: str, size: int, memory_bytes: int) -> None:
         self._program = program
-        self._niceness = niceness
         self._memory_bytes = memory_bytes
         self._running = anyio.CapacityLimiter(size)
         self._places = size * (1 + WAITING_PER_PROCESS)
@@ -79,7 +78,7 @@ class Pool:
             self._end(child)
 
     def _spawn(self) -> Child:
-        child = Child(self._program, self._niceness)
+        child = Child(self._program)
         self._children.add(child)
         return child
 

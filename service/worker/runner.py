@@ -12,7 +12,7 @@ from core.arrays import Json
 from core.errors import LimitError
 from service.errors import Unavailable
 from service.failures import Failure
-from service.processes.child import IDLE, IDLE_MEMORY_BYTES, Child, ChildLost
+from service.processes.child import IDLE_MEMORY_BYTES, Child, ChildLost
 from service.processes.protocol import Message
 from service.settings import MEBIBYTE
 from service.storage.folders import GRACE
@@ -154,4 +154,4 @@ class Runner:
                     raise
 
     def _spawn(self) -> Child:
-        return Child("job_tasks", IDLE, patience=self._stores.settings.outage_seconds)
+        return Child("job_tasks", patience=self._stores.settings.outage_seconds)

@@ -97,7 +97,7 @@ def test_the_apis_dead_children_are_replaced(laptop):
 
 def test_training_yields_to_the_api(laptop):
     (child,) = until(lambda: laptop.processes("job_tasks"))
-    assert child.nice() == min(19, laptop.processes()[0].nice() + 19)
+    assert child.nice() == min(19, laptop.processes()[0].nice() + 1)
 
 
 def test_nothing_outlives_the_first_process(laptop):
