@@ -16,7 +16,7 @@ class Database:
     def __init__(self, url: sa.URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.engine = sa.create_engine(
-            url,
+            url if self.is_sqlite else url.set(query={**_URL_DEFAULTS, **url.query}),
             hide_parameters=True,
             pool_pre_ping=not self.is_sqlite,
             pool_timeout=10,
@@ -24,6 +24,8 @@ class Database:
         )
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
+        elif _IDLE_LIMIT not in str(url.query.get("options")):
+            sa.event.listen(self.engine, "begin", _limit_idling)
 
     @classmethod
     def configured(cls, settings: Settings) -> "Database":
@@ -57,8 +59,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-                # A backup may pause between its reads.
-                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+                allow_idling(connection)  # A backup may pause between its reads.
             yield connection
 
     def rows(self, query: sa.Executable) -> list[Row]:
@@ -83,16 +84,28 @@ def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
     return row
 
 
+def allow_idling(connection: sa.Connection) -> None:
+    """Let this one PostgreSQL transaction stand still for as long as it likes."""
+    connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT} = 0")
+
+
 _SQLITE: dict[str, Any] = {"timeout": 30, "isolation_level": "IMMEDIATE"}
-_POSTGRESQL: dict[str, Any] = {
-    "connect_timeout": 5,
+# A pooler may give each transaction another session, so nothing is prepared or set in one.
+_POSTGRESQL: dict[str, Any] = {"prepare_threshold": None}
+_IDLE_LIMIT = "idle_in_transaction_session_timeout"
+_URL_DEFAULTS = {
+    "connect_timeout": "5",
     # A server that vanishes without closing its connections is noticed in about 10 s.
-    "tcp_user_timeout": 10_000,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-    # A process that freezes inside a transaction must not keep its locks.
-    "options": "-c idle_in_transaction_session_timeout=10000",
+    "tcp_user_timeout": "10000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
 }
+
+
+def _limit_idling(connection: sa.Connection) -> None:
+    """A process that freezes inside a transaction must not keep its locks."""
+    if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
+        connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT} = '10s'")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

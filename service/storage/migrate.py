@@ -1,6 +1,7 @@
 """Bring a database up to date, once, however many processes start together."""
 
 import fcntl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,9 +13,10 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from dbos import DBOS
+from dbos._migration import ensure_dbos_schema, run_dbos_migrations, should_migrate
 
 from service.errors import SetupError
-from service.storage.database import Database
+from service.storage.database import Database, allow_idling
 
 _ADVISORY_LOCK = 0x77617264  # "ward"
 
@@ -22,7 +24,7 @@ _ADVISORY_LOCK = 0x77617264  # "ward"
 def migrate(database: Database) -> None:
     with database_faults_explained(), _alone(database):
         upgrade_tables(database, "head")
-        DBOS.migrate(database.engine.url.render_as_string(hide_password=False))
+        _upgrade_queue(database)
 
 
 @contextmanager
@@ -56,6 +58,17 @@ def upgrade_tables(database: Database, revision: str) -> None:
             raise SetupError("A later release of Wardrank wrote this database.") from error
 
 
+def _upgrade_queue(database: Database) -> None:
+    engine = database.engine
+    if database.is_sqlite:
+        DBOS.migrate(engine.url.render_as_string())
+    # The steps of `DBOS.migrate`, whose own connections keep a lock and prepared statements in
+    # their sessions, and so fail behind a pooler.
+    elif should_migrate(engine, "dbos", use_listen_notify=True):
+        ensure_dbos_schema(engine, "dbos")
+        run_dbos_migrations(engine, "dbos", use_listen_notify=True)
+
+
 def _config() -> Config:
     config = Config()
     config.set_main_option("script_location", "service.storage:migrations")
@@ -70,11 +83,12 @@ def _alone(database: Database) -> Iterator[None]:
             database.rows(sa.text("PRAGMA journal_mode = WAL"))
             yield
         return
-    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+    # A transaction's lock, since behind a pooler a session is not ours to keep.
+    with database.engine.connect() as connection:
         # Polled, since a waiting statement would hold up DBOS's CREATE INDEX CONCURRENTLY.
-        while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_ADVISORY_LOCK))):
-            connection.execute(sa.select(sa.func.pg_sleep(0.2)))
-        try:
-            yield
-        finally:
-            connection.execute(sa.select(sa.func.pg_advisory_unlock(_ADVISORY_LOCK)))
+        while not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK))):
+            connection.rollback()
+            time.sleep(0.2)
+        # This also ends the last statement's snapshot, which that index would wait for.
+        allow_idling(connection)
+        yield

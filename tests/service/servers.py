@@ -1,4 +1,4 @@
-"""Real PostgreSQL and SeaweedFS servers on loopback, which a test may stop and start again."""
+"""Real PostgreSQL, PgBouncer and SeaweedFS on loopback, which a test may stop and start again."""
 
 import contextlib
 import json
@@ -20,6 +20,9 @@ from obstore.store import S3Store
 
 from tests.service.live import ROOT, clean_environment, unique, until
 
+# `session` or `transaction` puts PgBouncer before every test's PostgreSQL.
+POOL_MODE = os.environ.get("POOL_MODE")
+
 
 def go_without(what, installer):
     """Skip the test, or in CI fail it."""
@@ -31,6 +34,7 @@ def program(name):
     """The path of an outside program. Ask for it before doing what a skip would leave half done."""
     debians = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [ROOT / ".tools/programs/bin", ROOT / ".tools/bin", *os.get_exec_path(), *debians]
+    folders.append("/usr/sbin")
     path = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     if path is None:
         go_without(name, ".ci/install-programs")
@@ -94,12 +98,27 @@ class Server:
             self.start()
 
 
-class Postgres(Server):
+class SpeaksPostgres(Server):
+    def url(self, database):
+        return f"postgresql://wardrank:{self.secret}@127.0.0.1:{self.port}/{database}"
+
+    def answers(self):
+        with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres")):
+            return True
+        return False
+
+
+class Postgres(SpeaksPostgres):
+    """With a `pool_mode`, its databases are reached through PgBouncer."""
+
     crash = signal.SIGQUIT
 
-    def __init__(self):
+    def __init__(self, pool_mode=POOL_MODE):
         initdb = Path(program("initdb")).resolve()
+        if pool_mode:
+            program("pgbouncer")
         super().__init__()
+        self.pool_mode, self.pooler = pool_mode, None
         (self.port,) = free_ports(1)
         password = self.folder / "password"
         password.write_text(self.secret)
@@ -122,19 +141,57 @@ class Postgres(Server):
             "--fsync=off",
         ]
 
-    def url(self, database):
-        return f"postgresql://wardrank:{self.secret}@127.0.0.1:{self.port}/{database}"
+    def __enter__(self):
+        super().__enter__()
+        with contextlib.ExitStack() as stack:
+            stack.push(self)
+            if self.pool_mode:
+                self.pooler = PgBouncer(self, self.pool_mode).__enter__()
+            stack.pop_all()
+        return self
 
-    def answers(self):
-        with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres")):
-            return True
-        return False
+    def __exit__(self, *_):
+        if self.pooler:
+            self.pooler.__exit__()
+        super().__exit__()
 
-    def new_database(self):
+    def new_database(self, direct=False):
         name = unique("test")
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f'CREATE DATABASE "{name}"')
-        return {"WARDRANK_DATABASE_URL": self.url(name)}
+        return {"WARDRANK_DATABASE_URL": (self if direct else self.pooler or self).url(name)}
+
+
+class PgBouncer(SpeaksPostgres):
+    crash = signal.SIGKILL
+
+    def __init__(self, postgres, mode):
+        pgbouncer = program("pgbouncer")
+        super().__init__()
+        (self.port,), self.secret, self.account = free_ports(1), postgres.secret, postgres.account
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256",
+            "auth_file": "users",
+            "pool_mode": mode,
+            "default_pool_size": 80 if mode == "session" else 5,
+            "server_idle_timeout": 5,  # Each test's database has a pool of its own.
+            # As docs/deployment.md advises.
+            "query_wait_timeout": 5,
+            "server_login_retry": 1,
+            # Whatever a client leaves in a session is lost at once, and not only now and then.
+            "server_reset_query_always": 1,
+        }
+        lines = ["[databases]", f"* = host=127.0.0.1 port={postgres.port}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+        (self.folder / "users").write_text(f'"wardrank" "{self.secret}"\n')
+        if self.account:
+            for path in (self.folder, *self.folder.iterdir()):
+                shutil.chown(path, self.account["user"])
+        self.command = [pgbouncer, "pgbouncer.ini"]
 
 
 class Seaweed(Server):
