@@ -14,14 +14,9 @@ Translation = Callable[[Stores, Message], Message]
 THREAD_BYTES = 256 * 1024
 
 
-async def translate(
-    runtime: Runtime,
-    translation: Translation,
-    message: Message,
-    threads: anyio.CapacityLimiter | None = None,
-) -> Message:
+async def translate(runtime: Runtime, translation: Translation, message: Message) -> Message:
     """`translation` must be one of `service.hospital.tasks.TASKS`, where a child finds it."""
     if len(message.payload) > THREAD_BYTES:
         return await runtime.batch_pool.run(translation.__name__, message)
-    limiter = threads or runtime.scoring_threads
+    limiter = runtime.scoring_threads
     return await anyio.to_thread.run_sync(translation, runtime.stores, message, limiter=limiter)

@@ -44,12 +44,8 @@ def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
     """With no `_count`: a client may take it for a limit, and cut a list short without a word."""
     sources, population = mapping.inputs.values(), mapping.applies_to
     wanted = {"patient": f"Patient/{PATIENT}"}
-    tokens = {
-        token for source in sources if isinstance(source, FromObservation) for token in _ask(source)
-    }
-    if tokens:
-        codes = quote(",".join(sorted(tokens)), safe=":/|,")
-        wanted["observations"] = f"Observation?patient={PATIENT}&code={codes}"
+    if readings := [source for source in sources if isinstance(source, FromObservation)]:
+        wanted["observations"] = observation_search(readings, PATIENT)
     if population.conditions or any(isinstance(source, FromCondition) for source in sources):
         wanted["conditions"] = f"Condition?patient={PATIENT}"
     if population.encounter_classes or any(isinstance(source, FromEncounter) for source in sources):
@@ -58,6 +54,13 @@ def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
         else:  # There the context need not name one.
             wanted["encounters"] = f"Encounter?patient={PATIENT}"
     return wanted
+
+
+def observation_search(sources: list[FromObservation], patient: str) -> str:
+    """A valid URL, since a client may append a template to its server's base as it is."""
+    tokens = sorted({token for source in sources for token in _ask(source)})
+    codes = ",".join(tokens).replace("\\", "\\\\").replace("$", "\\$")  # FHIR's own escapes
+    return f"Observation?patient={patient}&code={quote(codes, safe=':/,')}"
 
 
 def _ask(source: FromObservation) -> list[str]:

@@ -1,18 +1,18 @@
 """From a hook's call to one patient's extract, with all the data that it needs or not at all."""
 
-from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import datetime
+
+from pydantic import BaseModel
 
 from core.arrays import Json
 from core.errors import InputError
 from core.tables.json_text import parse_json
+from core.tables.options import Limits
 from schemas.hospital import fhir
 from schemas.hospital.hooks import HookCall
-from schemas.hospital.mapping import FhirMapping, FromObservation
 from service.hospital.hooks.discovery import ENCOUNTER, PATIENT, templates
-from service.hospital.hooks.fetching import FhirServer, NotFetched
 from service.hospital.mapping.inputs import Mapped
-from service.hospital.record.bundles import Contents, Item, link, parse, resource_type
+from service.hospital.record.bundles import Contents, Item, parse, resource_type
 from service.hospital.record.cases import Extract, Extractor, Supplied
 from service.hospital.record.charts import sort_by_patient
 from service.hospital.record.times import Decision
@@ -20,31 +20,76 @@ from service.processes.protocol import Message
 from service.storage.stores import Stores
 
 NOT_SUPPLIED = "data_not_supplied"
+WHOLE_RESULT = "Send the whole result of its template."
+
+# For each key its searches, and for each search the JSON of its pages.
+Fetched = dict[str, list[list[str]]]
+
+
+class Lack(BaseModel):
+    key: str
+    query: str
+    why: str
+
+
+class Errand(BaseModel):
+    """All that fetching needs to know of a call, however large that was."""
+
+    lacks: list[Lack]
+    patient_id: str
+    server: str | None
+    token: str | None
 
 
 def read_hook_call(stores: Stores, message: Message) -> Message:
+    """An `extract`, or an `errand`, whose result is to come back as `fetched`."""
     mapped = Mapped(**message.fields["mapped"])
     now = datetime.fromisoformat(message.fields["now"])
     call = parse(HookCall, parse_json(message.payload, stores.limits), "body")
-    token = call.fhir_authorization.access_token if call.fhir_authorization else None
-    with closing(FhirServer(call.fhir_server, token, stores.settings, stores.limits)) as server:
-        decision = Decision.of(None, now, mapped.mapping.time_zone)
-        return Message(extract_patient(mapped, decision, call, server).model_dump())
+    decision = Decision.of(None, now, mapped.mapping.time_zone)
+    found = gather(mapped, call, message.fields.get("fetched", {}), stores.limits)
+    if isinstance(found, Errand):
+        return Message({"errand": found.model_dump()})
+    return Message({"extract": extract_patient(mapped, decision, call, found).model_dump()})
 
 
-def extract_patient(
-    mapped: Mapped, decision: Decision, call: HookCall, server: FhirServer
-) -> Extract:
+def gather(
+    mapped: Mapped, call: HookCall, fetched: Fetched, limits: Limits
+) -> dict[str, Contents] | Errand:
+    """A key that is null means that there is no such data; one that is absent, nothing."""
     context = call.context
     if call.hook == "encounter-start" and context.encounter_id is None:
         raise InputError("invalid_request", "`encounter-start` needs `context.encounterId`.")
-    items: list[Item[fhir.Resource]] = []
+    prefetch, gathered, lacks = call.prefetch or {}, {}, []
     for key, template in templates(mapped.mapping, call.hook).items():
         query = template.replace(PATIENT, context.patient_id)
         query = query.replace(ENCOUNTER, context.encounter_id or "")
-        if key == "observations":
-            query += f"&date=ge{_earliest(mapped.mapping, decision)}"
-        found = _gather(key, query, call.prefetch or {}, server)
+        contents, place = Contents(), f"prefetch.{key}"
+        if key in fetched:
+            for pages in fetched[key]:
+                _add(contents, [parse_json(page.encode(), limits) for page in pages], query, place)
+            if contents.gap:
+                raise InputError(NOT_SUPPLIED, f"As fetched, {contents.gap}. {WHOLE_RESULT}")
+        elif key not in prefetch or resource_type(prefetch[key]) == "OperationOutcome":
+            contents.gap = f"`{place}` was not supplied"
+        elif (resource := prefetch[key]) is not None:
+            _add(contents, [resource], query, place)
+        if contents.gap:
+            lacks.append(Lack(key=key, query=query, why=contents.gap))
+        gathered[key] = contents
+    if not lacks:
+        return gathered
+    token = call.fhir_authorization.access_token if call.fhir_authorization else None
+    return Errand(lacks=lacks, patient_id=context.patient_id, server=call.fhir_server, token=token)
+
+
+def extract_patient(
+    mapped: Mapped, decision: Decision, call: HookCall, gathered: dict[str, Contents]
+) -> Extract:
+    context = call.context
+    items: list[Item[fhir.Resource]] = []
+    for key, contents in gathered.items():
+        found = contents.items
         patients = [item for item in found if isinstance(item.resource, fhir.Patient)]
         if key == "patient":
             items.append(_the_patient(patients, context.patient_id))
@@ -59,42 +104,14 @@ def extract_patient(
     return Extractor(mapped, decision, sorted_out.charts[0], supplied).extract(sorted_out.strays)
 
 
-def _gather(
-    key: str, query: str, prefetch: dict[str, Json | None], server: FhirServer
-) -> list[Item[fhir.Resource]]:
-    """A key that is null means that there is no such data; one that is absent, nothing."""
-    resource, place = prefetch.get(key), f"prefetch.{key}"
-    if key in prefetch and resource is None:
-        return []
-    contents, lack = Contents(), f"`{place}` was not supplied"
-    try:
-        if resource is None or resource_type(resource) == "OperationOutcome":
-            resource = server.get(query)
-        if resource_type(resource) == "Bundle":
-            lack = f"`{place}` has further pages"
-            contents.add_pages(_pages(resource, place, server), place)
-        elif query.startswith((f"{resource_type(resource)}/", f"{resource_type(resource)}?")):
-            contents.add(resource, place)
-        else:
-            contents.gap = f"`{place}` is not what its template asks for"
-    except NotFetched as reason:
-        contents.gap = f"{lack}, and could not be fetched: {reason}"
-    if contents.gap:
-        raise InputError(NOT_SUPPLIED, f"{contents.gap}. Send the whole result of its template.")
-    return contents.items
-
-
-def _pages(first: Json, place: str, server: FhirServer) -> list[fhir.Bundle]:
-    pages, followed = [parse(fhir.Bundle, first, place)], set()
-    while following := link(pages[-1], "next"):
-        if following in followed:
-            raise NotFetched("the pages go round in a circle")
-        followed.add(following)
-        page = server.get(following)
-        if resource_type(page) != "Bundle":
-            raise NotFetched("a page is not a Bundle")
-        pages.append(parse(fhir.Bundle, page, place))
-    return pages
+def _add(contents: Contents, pages: list[Json], query: str, place: str) -> None:
+    kind = resource_type(pages[0])
+    if kind == "Bundle":
+        contents.add_pages([parse(fhir.Bundle, page, place) for page in pages], place)
+    elif query.startswith((f"{kind}/", f"{kind}?")):
+        contents.add(pages[0], place)
+    else:
+        contents.gap = f"`{place}` is not what its template asks for"
 
 
 def _the_patient(patients: list[Item[fhir.Resource]], id: str) -> Item[fhir.Resource]:
@@ -103,10 +120,3 @@ def _the_patient(patients: list[Item[fhir.Resource]], id: str) -> Item[fhir.Reso
     if len(patients) > 1 or patients[0].resource.id != id:
         raise InputError("wrong_patient", "`prefetch.patient` is not `context.patientId` alone.")
     return patients[0]
-
-
-def _earliest(mapping: FhirMapping, decision: Decision) -> str:
-    """The first day that a reading could be from, in whatever zone the server takes it."""
-    sources = mapping.inputs.values()
-    hours = max(source.max_age_hours for source in sources if isinstance(source, FromObservation))
-    return (decision.at - timedelta(hours=hours + 24)).date().isoformat()

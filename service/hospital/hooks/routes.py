@@ -17,18 +17,19 @@ from service.hospital.hooks import feedback
 from service.hospital.hooks.cards import card
 from service.hospital.hooks.clients import CdsClients
 from service.hospital.hooks.discovery import services
-from service.hospital.hooks.prefetch import NOT_SUPPLIED, read_hook_call
+from service.hospital.hooks.filling import Filler
+from service.hospital.hooks.prefetch import NOT_SUPPLIED, Errand, read_hook_call
 from service.hospital.mapping.changes import require_mapping
+from service.hospital.mapping.inputs import Mapped
 from service.hospital.protocol import json_response, protocol_router, receipt_headers, takes
 from service.hospital.record.cases import Extract
+from service.hospital.record.times import Decision
 from service.hospital.translating import translate
 from service.hospital.verdict import Verdict
 from service.processes.protocol import Message
+from service.runtime import Runtime
 from service.scoring.calls import score_records
 from service.storage.tables import now
-
-# Of their own, so that a slow FHIR server holds up no other route.
-_FETCHING_THREADS = anyio.CapacityLimiter(32)
 
 
 class HookRoute(GuardedRoute):
@@ -66,10 +67,7 @@ async def call_service(call: Call, name: Name) -> Response:
     runtime = call.runtime
     version = await runtime.catalogue.version(call.caller, name)
     mapped = require_mapping(version)
-    fields = {"mapped": mapped.as_fields, "now": now().isoformat()}
-    message = Message(fields, await call.body())
-    read = await translate(runtime, read_hook_call, message, _FETCHING_THREADS)
-    extract = Extract(**read.fields)
+    extract = await _extract(runtime, mapped, await call.body())
     cases = [extract.case] if extract.standing == "inside" else []
     options = ScoringQuery(explain=True, invalid="flag")
     # With no case too, so that the audit log has every call.
@@ -87,3 +85,15 @@ def send_feedback(call: Call, name: Name, request: FeedbackCall) -> FeedbackRece
     versions.find(name)
     database = call.runtime.stores.database
     return feedback.record(database, call.caller, versions, name, request.feedback)
+
+
+async def _extract(runtime: Runtime, mapped: Mapped, body: bytes) -> Extract:
+    """Fetches between two readings of the call, so that no child waits for a FHIR server."""
+    at, stores = now(), runtime.stores
+    fields: Json = {"mapped": mapped.as_fields, "now": at.isoformat()}
+    read = await translate(runtime, read_hook_call, Message(fields, body))
+    if errand := read.fields.get("errand"):
+        filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), Errand(**errand))
+        fields["fetched"] = await filler.fetch(stores.settings, stores.limits)
+        read = await translate(runtime, read_hook_call, Message(fields, body))
+    return Extract(**read.fields["extract"])

@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 from tests.service.live import ROOT
 from tests.service.servers import go_without, program
@@ -31,7 +33,10 @@ def run_outside(script, question):
 
 
 class MockServer:
-    """`pages` holds, by path, JSON to answer with, or a status and headers, or seconds to stall."""
+    """`pages` holds, by path, JSON to answer with, or a status and headers, or seconds to stall.
+
+    Or it holds a function, which makes one of those from the query.
+    """
 
     def __init__(self):
         self.pages, self.requests = {}, []
@@ -40,7 +45,12 @@ class MockServer:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 mock.requests.append((self.path, self.headers.get("Authorization")))
-                page = mock.pages.get(self.path.partition("?")[0], (404, {}))
+                path, _, query = self.path.partition("?")
+                page = mock.pages.get(path, (404, {}))
+                if set(query) & set('"<>[\\]^`{|}'):  # as Tomcat does
+                    page = (400, {})
+                elif callable(page):
+                    page = page(dict(parse_qsl(query)))
                 if isinstance(page, float):
                     time.sleep(page)
                     return
@@ -54,7 +64,14 @@ class MockServer:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 64
+
+            def handle_error(self, *_):
+                if not isinstance(sys.exception(), ConnectionError):  # The client gave up.
+                    super().handle_error(*_)
+
+        self._server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):

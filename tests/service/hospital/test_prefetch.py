@@ -1,25 +1,16 @@
 """A hook gets all the data that it needs, from the call or a listed server, or gets no card."""
 
-from contextlib import closing
-from datetime import UTC, datetime
-
 import pytest
 
 from core.errors import InputError
-from core.tables.options import Limits
-from schemas.hospital.hooks import HookCall
 from service.hospital.hooks.discovery import templates
-from service.hospital.hooks.fetching import MOST_REQUESTS, FhirServer
-from service.hospital.hooks.prefetch import extract_patient
-from service.hospital.record.times import Decision
-from service.settings import Settings
+from service.hospital.hooks.fetching import MOST_REQUESTS, PAGE_SIZE
+from tests.service.hospital.calls import read_call
 from tests.service.hospital.outside import MockServer
 from tests.service.hospital.records import (
     CONFUSION,
-    EARLIER,
     condition,
     encounter,
-    hook_call,
     mapped,
     observation,
     patient,
@@ -30,7 +21,8 @@ MAPPED = mapped(
     {"pulse": {"loinc": ["8867-4"], "unit": "/min"}, "confused": {"condition": [CONFUSION]}},
     {"confused": {"usual": (0, 0, 1)}},
 )
-OLDER, NEWER = observation("8867-4", 70, "/min", EARLIER), observation("8867-4", 140, "/min")
+NEWER = observation("8867-4", 140, "/min")
+OTHER = condition("icd|I10")
 WHOLE = {"patient": patient(), "observations": searchset(NEWER), "conditions": searchset()}
 FAILURE = {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "timeout"}]}
 
@@ -41,14 +33,8 @@ def server():
         yield mock
 
 
-def read(prefetch, server=None, mapped=MAPPED, seconds=20, **fields):
-    base = [f"{server.url}/fhir"] if server else []
-    named = {"fhirServer": base[0], "fhirAuthorization": {"access_token": "t0k"}} if server else {}
-    call = HookCall.model_validate(hook_call(prefetch, **named | fields))
-    settings = Settings(fhir_servers=base, fhir_seconds=seconds)
-    decision = Decision.of(None, datetime(2025, 3, 1, 12, tzinfo=UTC), None)
-    with closing(FhirServer(call.fhir_server, server and "t0k", settings, Limits())) as fhir:
-        return extract_patient(mapped, decision, call, fhir)
+def read(prefetch, server=None, mapped=MAPPED, **options):
+    return read_call(mapped, prefetch, server, **options)
 
 
 def refusal(*arguments, **options):
@@ -59,9 +45,10 @@ def refusal(*arguments, **options):
 
 
 def test_templates_ask_for_what_the_mapping_reads_and_for_its_panels():
-    systolic = {"loinc": ["8480-6"], "codes": ["urn:x|a&b"], "unit": "mm[Hg]"}
+    systolic = {"loinc": ["8480-6"], "codes": ["urn:x|a&b$"], "unit": "mm[Hg]"}
     mapping = mapped({"x": systolic}, applies_to={"encounter_classes": ["EMER"]}).mapping
-    codes = "http://loinc.org|55284-4,http://loinc.org|8480-6,http://loinc.org|85354-9,urn:x|a%26b"
+    codes = "".join(f"http://loinc.org%7C{code}," for code in ("55284-4", "8480-6", "85354-9"))
+    codes += "urn:x%7Ca%26b%5C%24"
     assert templates(mapping, "encounter-start") == {
         "patient": "Patient/{{context.patientId}}",
         "observations": "Observation?patient={{context.patientId}}&code=" + codes,
@@ -114,14 +101,17 @@ def test_the_encounter_in_the_context_is_the_one_that_counts():
     assert standing(visits, encounterId="unlisted") == "unknown"
 
 
-def test_further_pages_are_fetched_with_the_calls_token(server):
-    server.pages["/fhir"] = searchset(OLDER, next=f"{server.url}/fhir/moved")
+def test_a_list_that_came_in_part_is_fetched_whole_with_the_calls_token(server):
+    first = searchset(condition("icd|I10"), next=f"{server.url}/fhir?_getpages=a|b", total=2)
+    server.pages["/fhir/Condition"] = first
+    server.pages["/fhir"] = searchset(next=f"{server.url}/fhir/moved")
     server.pages["/fhir/moved"] = (302, {"Location": "/fhir/last"})
-    server.pages["/fhir/last"] = searchset(NEWER)
-    first = searchset(next=f"{server.url}/fhir?_getpages=2", total=2)
-    assert read(WHOLE | {"observations": first}, server).case["pulse"] == 140
-    paths = ["/fhir?_getpages=2", "/fhir/moved", "/fhir/last"]
-    assert server.requests == [(path, "Bearer t0k") for path in paths]
+    server.pages["/fhir/last"] = searchset(condition(CONFUSION))
+    paths = ["/Condition?patient=p&_count=200", "?_getpages=a%7Cb", "/moved", "/last"]
+    for part in (first, first | {"link": []}):
+        server.requests.clear()
+        assert read(WHOLE | {"conditions": part}, server).case["confused"] == 1
+        assert server.requests == [(f"/fhir{path}", "Bearer t0k") for path in paths]
 
 
 def test_only_what_was_not_prefetched_is_fetched(server):
@@ -129,9 +119,18 @@ def test_only_what_was_not_prefetched_is_fetched(server):
     server.pages["/fhir/Condition"] = searchset(condition(CONFUSION))
     found = read({"patient": patient(), "conditions": FAILURE}, server)
     assert found.case == {"pulse": 140, "confused": 1}
-    observations, conditions = (path.replace("%7C", "|") for path, _ in server.requests)
-    assert observations.endswith("?patient=p&code=http://loinc.org|8867-4&date=ge2025-02-27")
-    assert conditions == "/fhir/Condition?patient=p"
+    assert sorted(path for path, _ in server.requests) == [
+        "/fhir/Condition?patient=p&_count=200",
+        "/fhir/Observation?patient=p&code=http://loinc.org%7C8867-4&date=ge2025-02-27&_count=200",
+    ]
+
+
+@pytest.mark.parametrize("counted", ["refused", "cut short"])
+def test_a_server_that_misreads_count_is_asked_without_it(server, counted):
+    listed = [condition("icd|I10") for _ in range(PAGE_SIZE)] + [condition(CONFUSION)]
+    answer = (400, {}) if counted == "refused" else searchset(*listed[:PAGE_SIZE])
+    server.pages["/fhir/Condition"] = lambda q: answer if "_count" in q else searchset(*listed)
+    assert read(WHOLE | {"conditions": FAILURE}, server).case["confused"] == 1
 
 
 @pytest.mark.parametrize(
@@ -143,14 +142,15 @@ def test_only_what_was_not_prefetched_is_fetched(server):
         ((302, {"Location": "/elsewhere"}), "leads away"),
         ("not a resource", "did not answer with a resource"),
         (FAILURE, "not a Bundle"),
-        (searchset(NEWER, next="2"), "circle"),
-        (searchset(OLDER), "1 of its 2"),
+        (searchset(condition(CONFUSION), next="2"), "circle"),
+        (searchset(OTHER), "1 of its 2"),
         (1.0, "in time"),
     ],
 )
 def test_a_partial_list_is_never_scored_as_if_whole(server, page, reason):
     server.pages["/fhir/2"] = page
-    prefetch = WHOLE | {"observations": searchset(OLDER, next="2", total=2)}
+    server.pages["/fhir/Condition"] = searchset(OTHER, next="2", total=2)
+    prefetch = WHOLE | {"conditions": FAILURE}
     assert reason in refusal(prefetch, server, seconds=0.2 if page == 1.0 else 20)
 
 
@@ -165,8 +165,9 @@ def test_nothing_is_fetched_from_beyond_the_listed_base(server):
             f"{server.url}/fhir/%2e%2e/admin",
             server.url.replace("//", "//user@") + "/fhir/2",
         ):
-            assert "leads away" in refusal(WHOLE | {"conditions": searchset(next=link)}, server)
+            server.pages["/fhir/Condition"] = searchset(next=link)
+            assert "leads away" in refusal(WHOLE | {"conditions": FAILURE}, server)
         assert "WARDRANK_FHIR_SERVERS" in refusal({}, server, fhirServer=f"{other.url}/fhir")
         assert "no `fhirServer`" in refusal({})
     assert other.requests == []
-    assert [path for path, _ in server.requests] == ["/fhir/moved"]
+    assert [path for path, _ in server.requests if "Condition" not in path] == ["/fhir/moved"]

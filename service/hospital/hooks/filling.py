@@ -1,0 +1,47 @@
+"""Fetching what a hook's call did not bring. It only waits, so it needs no thread or child."""
+
+from dataclasses import dataclass
+
+from core.errors import InputError
+from core.tables.options import Limits
+from service.hospital.hooks.fetching import FhirServer, NotFetched, connected, together
+from service.hospital.hooks.prefetch import NOT_SUPPLIED, WHOLE_RESULT, Errand, Fetched, Lack
+from service.hospital.hooks.readings import ReadingSearch
+from service.hospital.mapping.inputs import Mapped
+from service.hospital.record.times import Decision
+from service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Filler:
+    mapped: Mapped
+    decision: Decision
+    errand: Errand
+
+    async def fetch(self, settings: Settings, limits: Limits) -> Fetched:
+        errand = self.errand
+        try:
+            async with connected(errand.server, errand.token, settings, limits) as server:
+                found = await together(lambda lack: self._fill(server, lack), errand.lacks)
+        except NotFetched as reason:
+            raise _refusal(errand.lacks[0], reason) from None
+        return {lack.key: searches for lack, searches in zip(errand.lacks, found, strict=True)}
+
+    async def _fill(self, server: FhirServer, lack: Lack) -> list[list[str]]:
+        try:
+            if lack.key == "observations":
+                id, base = self.errand.patient_id, self.errand.server
+                searches = await ReadingSearch(server, self.mapped, self.decision, id, base).run()
+            elif "?" in lack.query:
+                searches = [await server.all_pages(lack.query)]
+            else:
+                searches = [[await server.get(lack.query)]]
+        except NotFetched as reason:
+            raise _refusal(lack, reason) from None
+        return [[page.text for page in pages] for pages in searches]
+
+
+def _refusal(lack: Lack, reason: NotFetched) -> InputError:
+    return InputError(
+        NOT_SUPPLIED, f"{lack.why}, and could not be fetched: {reason}. {WHOLE_RESULT}"
+    )
