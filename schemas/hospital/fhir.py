@@ -1,6 +1,6 @@
 """The parts of FHIR R4 resources that are read. All else in them is ignored."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -158,7 +158,20 @@ class Parameters(Element):
     parameter: list[Entry] = []
 
 
-class PredictQuery(Request):
+class FormatQuery(Request):
+    """What FHIR's clients may add to any request."""
+
+    format: Text = Field(default="json", alias="_format")
+    """JSON, by any of its names."""
+    pretty: bool = Field(default=False, alias="_pretty")
+    """Has no effect."""
+
+
+class MetadataQuery(FormatQuery):
+    mode: Literal["full", "normative"] = "full"
+
+
+class PredictQuery(FormatQuery):
     at: Text | None = None
     """The time of the decision, such as `2025-03-01T14:30:00Z`. By default, now."""
     ranked: bool = False

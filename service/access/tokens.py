@@ -16,14 +16,16 @@ ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (25
 CLOCK_SKEW_SECONDS = 30
 KEYS_FRESH_SECONDS = 300
 KEYS_RETRY_SECONDS = 5
+# Through an issuer's outage, but not for ever: it may have withdrawn a key meanwhile.
+KEYS_KEPT_SECONDS = 24 * 3600
 
 
 class Issuer:
     def __init__(self, name: str, jwks_url: str) -> None:
         self.name = name
         self.jwks_url = jwks_url
-        self._keys: list[dict[str, Any]] | None = None
-        self._fetched_at = -float("inf")
+        self._keys: list[dict[str, Any]] = []
+        self._fetched_at = self._tried_at = -float("inf")
         self._lock = threading.Lock()
 
     def verify(self, token: str, audience: str, required: list[str]) -> dict[str, Any]:
@@ -45,19 +47,32 @@ class Issuer:
             raise Unauthenticated("invalid_token", f"The token is refused: {error}.") from error
 
     def _key(self, key_id: object) -> dict[str, Any]:
-        with self._lock:
-            known = any(key.get("kid") == key_id for key in self._keys or ())
-            # An unknown id may mean new keys, but must not let a stranger make us fetch at will.
-            wait = KEYS_FRESH_SECONDS if known else KEYS_RETRY_SECONDS
-            if time.monotonic() - self._fetched_at > wait:
-                self._keys = self._fetch()
-                self._fetched_at = time.monotonic()
-            if self._keys is None:
+        key = self._held(key_id)
+        is_due = key is None or time.monotonic() - self._fetched_at > KEYS_FRESH_SECONDS
+        # A token whose key is held does not wait for another's fetch.
+        if is_due and self._lock.acquire(blocking=key is None):
+            try:
+                self._refresh()
+                key, has_failed = self._held(key_id), self._fetched_at < self._tried_at
+            finally:
+                self._lock.release()
+            if key is None and has_failed:
                 raise Unavailable("issuer_unavailable", "The token's issuer does not answer.")
-            for key in self._keys:
-                if key.get("kid") == key_id:
-                    return key
-        raise jwt.InvalidKeyError("its issuer has no such key")
+        if key is None:
+            raise jwt.InvalidKeyError("its issuer has no such key")
+        return key
+
+    def _held(self, key_id: object) -> dict[str, Any] | None:
+        keys = self._keys if time.monotonic() - self._fetched_at < KEYS_KEPT_SECONDS else []
+        return next((key for key in keys if key.get("kid") == key_id), None)
+
+    def _refresh(self) -> None:
+        # An unknown id may mean new keys, but must not let a stranger make us fetch at will.
+        if time.monotonic() - self._tried_at > KEYS_RETRY_SECONDS:
+            keys = self._fetch()
+            self._tried_at = time.monotonic()
+            if keys is not None:
+                self._keys, self._fetched_at = keys, self._tried_at
 
     def _fetch(self) -> list[dict[str, Any]] | None:
         try:
@@ -88,9 +103,18 @@ class OpenIdConnect:
 
 def _claim(claims: dict[str, Any], path: str) -> list[Any]:
     """A claim's values. A dotted path, such as `realm_access.roles`, looks inside objects."""
-    value: Any = claims
-    for step in [path] if path in claims else path.split("."):
-        value = value.get(step) if isinstance(value, dict) else None
+    value = _at(claims, path)
     if isinstance(value, str):
         return value.split() if path in ("scope", "scp") else [value]
     return value if isinstance(value, list) else []
+
+
+def _at(value: object, path: str) -> object:
+    """A name may have dots of its own, as the client in `resource_access.ward.example.roles`."""
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    splits = ((path[:place], path[place + 1 :]) for place, mark in enumerate(path) if mark == ".")
+    inside = (_at(value.get(name), rest) for name, rest in splits)
+    return next((found for found in inside if found is not None), None)

@@ -1,1 +1,1 @@
-"""FHIR R4: `$predict`."""
+"""FHIR R4: `$predict`, and its conformance resources."""

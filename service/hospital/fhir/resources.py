@@ -4,13 +4,14 @@ import uuid
 from html import escape
 
 from core.arrays import Json
+from service.hospital.fhir.conformance import extension
 from service.hospital.markdown import markdown_text, one_line
 from service.hospital.record.cases import Citation
 from service.hospital.verdict import Verdict
 
 RISKS = "http://terminology.hl7.org/CodeSystem/risk-probability"
 ABSENT = "http://hl7.org/fhir/StructureDefinition/data-absent-reason"
-OURS = "urn:wardrank"
+OURS = "urn:wardrank"  # of our code systems
 
 
 def risk_assessment(verdict: Verdict, at: str) -> Json:
@@ -23,15 +24,15 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
         "qualitativeRisk": {"text": verdict.band},
         "rationale": " ".join([finding, *reasons]),
     }
-    extensions: list[Json] = [{"url": f"{OURS}:band", "valueCode": verdict.band}]
+    extensions = [extension("band", verdict.band)]
     if verdict.band != "undetermined":
         prediction["qualitativeRisk"]["coding"] = [{"system": RISKS, "code": verdict.band}]
     if verdict.case and verdict.probability is not None:
         scale = 100 if verdict.mapped.mapping.probability_as == "percent" else 1
         prediction["probabilityDecimal"] = scale * verdict.probability
         extensions += [
-            {"url": f"{OURS}:probability", "valueDecimal": verdict.probability},
-            {"url": f"{OURS}:rank", "valueInteger": verdict.case["rank"]},
+            extension("probability", verdict.probability),
+            extension("rank", verdict.case["rank"]),
         ]
     else:
         # R4's rule ras-2, read strictly, fails a prediction that has no probability element at all.
@@ -43,10 +44,7 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
             "status": "generated",
             "div": f'<div xmlns="http://www.w3.org/1999/xhtml">{escape(one_line(finding))}</div>',
         },
-        "extension": [
-            *extensions,
-            {"url": f"{OURS}:audit", "valueString": verdict.ranking["audit"]["id"]},
-        ],
+        "extension": [*extensions, extension("audit", verdict.ranking["audit"]["id"])],
         "status": "final",
         "method": {
             "coding": [

@@ -1,16 +1,19 @@
-"""`POST /fhir/{ref}/$predict`."""
+"""`$predict`, and what a FHIR client reads before it calls that."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from fastapi import Query, Response
+from starlette.exceptions import HTTPException
 
+from core.arrays import Json
 from schemas.common import Reference
-from schemas.hospital.fhir import PredictQuery
+from schemas.hospital.fhir import FormatQuery, MetadataQuery, PredictQuery
 from schemas.scoring import ScoringQuery
 from service.api.downloads import answers
-from service.api.guard import Call, GuardedRoute
+from service.api.guard import Call, GuardedRoute, needs
 from service.api.problems import Problem
+from service.hospital.fhir.conformance import EXTENSIONS, PREDICT, capability_statement
 from service.hospital.fhir.resources import operation_outcome
 from service.hospital.fhir.translation import OUTSIDE, read_bundle, write_assessments
 from service.hospital.mapping.changes import require_mapping
@@ -27,12 +30,14 @@ from service.scoring.calls import score
 from service.storage.tables import now
 
 MEDIA_TYPE = "application/fhir+json"
+_JSON = {"json", "application/json", MEDIA_TYPE, "application/json+fhir"}
 _ISSUE_TYPES: dict[int | str, str] = {
     OUTSIDE: "business-rule",
     "incomplete_bundle": "incomplete",
     401: "login",
     403: "forbidden",
     404: "not-found",
+    406: "not-supported",
     413: "too-long",
     429: "throttled",
     500: "exception",
@@ -63,6 +68,7 @@ _EXAMPLE = {
 )
 async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Query()]) -> Response:
     """A RiskAssessment of the Bundle's patient, or for several patients a ranked Bundle."""
+    _require_json(query)
     runtime = call.runtime
     version = await runtime.catalogue.version(call.caller, ref)
     mapped = require_mapping(version).as_fields
@@ -76,4 +82,51 @@ async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Que
     return Response(written.payload, 200, receipt_headers(version, scored.receipt), MEDIA_TYPE)
 
 
+# Clients read these before they sign in, and they say nothing of which models there are.
+_PUBLIC: dict[str, Any] = {
+    "openapi_extra": needs(None),
+    "response_class": Response,
+    "responses": answers(MEDIA_TYPE),
+}
+
+
+@router.get("/metadata", **_PUBLIC)
+async def get_capabilities(call: Call, query: Annotated[MetadataQuery, Query()]) -> Response:
+    """The CapabilityStatement of the base that holds our definitions."""
+    return _resource(capability_statement(call.runtime.stores.settings.public_url, None), query)
+
+
+@router.get("/{ref}/metadata", **_PUBLIC)
+async def get_model_capabilities(
+    call: Call, ref: Reference, query: Annotated[MetadataQuery, Query()]
+) -> Response:
+    """The CapabilityStatement of a model's base, which has `$predict`."""
+    return _resource(capability_statement(call.runtime.stores.settings.public_url, ref), query)
+
+
+@router.get("/OperationDefinition/predict", **_PUBLIC)
+async def get_operation_definition(query: Annotated[FormatQuery, Query()]) -> Response:
+    """The definition of `$predict`."""
+    return _resource(PREDICT, query)
+
+
+@router.get("/StructureDefinition/{id}", **_PUBLIC)
+async def get_extension_definition(id: str, query: Annotated[FormatQuery, Query()]) -> Response:
+    """The definition of one of a RiskAssessment's extensions."""
+    if id not in EXTENSIONS:
+        raise HTTPException(404, f"The extensions are {', '.join(EXTENSIONS)}.")
+    return _resource(EXTENSIONS[id], query)
+
+
 refuse_other_paths(router)
+
+
+def _resource(resource: Json, query: FormatQuery) -> Response:
+    _require_json(query)
+    return Response(orjson.dumps(resource), media_type=MEDIA_TYPE)
+
+
+def _require_json(query: FormatQuery) -> None:
+    # A query turns a bare + into a space.
+    if query.format.partition(";")[0].strip().lower().replace(" ", "+") not in _JSON:
+        raise HTTPException(406, "Only JSON is spoken here. Send `_format=json`, or none.")

@@ -10,7 +10,8 @@ from tests.service.problems import refusal
 ROLES = ("none", "score", "train", "admin")
 # Written out here, so that loosening a route takes two changes. Every other route is an admin's.
 LEAST_ROLE = {
-    "none": r"GET /(healthz|readyz|v2/health/(live|ready))",
+    "none": r"GET /(healthz|readyz|v2/health/(live|ready))"
+    r"|GET /fhir/(({ref}/)?metadata|StructureDefinition/{id}|OperationDefinition/predict)",
     "score": r"GET /(metrics|v1/me|v1/models(/{ref}(/schema|/fhir-mapping)?)?)"
     r"|POST /v1/models/{ref}/(rank|embed|classify)|\w+ /(cds-services|fhir|v2)\b.*",
     "train": r"\w+ /v1/(datasets|jobs)\b.*|\w+ /v1/models/{\w+}(?!/export).*",

@@ -148,6 +148,9 @@ def test_a_listed_system_gets_a_card_from_data_on_its_server(
         assert ehr.post("/cds-services/ward", json=call).status_code == 401
         assert site.client(token("/v1/models")).get("/v1/models").status_code == 401
 
+        statement = site.client().get("/fhir/ward/metadata").json()
+        assert statement["implementation"]["url"] == f"{PUBLIC_URL}/fhir/ward"
+
         def allows(origin, path):
             asking = {"Origin": origin, "Access-Control-Request-Method": "POST"}
             asking["Access-Control-Request-Headers"] = "authorization, content-type"

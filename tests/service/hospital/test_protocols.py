@@ -56,7 +56,8 @@ def infer(service, path, cases, **fields):
 
 
 def ours(resource, name):
-    (found,) = (e for e in resource["extension"] if e["url"] == f"urn:wardrank:{name}")
+    url = f"https://wardrank.invalid/fhir/StructureDefinition/{name}"
+    (found,) = (e for e in resource["extension"] if e["url"] == url)
     return next(value for key, value in found.items() if key != "url")
 
 
