@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Coded, Floats, Floats32, Ints
+from core.arrays import Coded, Flags, Floats, Floats32, Ints
 from core.compiled import compiled
 from core.formats.state import storable
 
@@ -100,8 +100,34 @@ class Encoder:
         return features
 
 
+def thin_features(encoder: Encoder, coded: Coded, fewest: int) -> Flags:
+    """In which features fewer than so many rows differ from the commonest value, gaps aside."""
+    thin = np.ones(len(encoder), dtype=bool)
+    # The first rows settle most features, so that few need a pass over a large table.
+    for rows in (coded.values[:BLOCK_ROWS], coded.values[:SAMPLE_ROWS], coded.values):
+        for j in np.flatnonzero(thin):
+            source, kind = encoder.sources[j], encoder.kinds[j]
+            column, levels = rows[:, source], coded.levels[source]
+            values = np.isnan(column) if kind == MISSING else _known(column, levels)
+            if kind == MATCH:
+                values = values == encoder.starts[j]
+            elif kind == RAMP:
+                values = np.clip((values - encoder.starts[j]) / encoder.widths[j], 0, 1)
+            thin[j] = count_apart(values) < fewest
+    return thin
+
+
+def count_apart(values: Floats | Floats32 | Flags) -> int:
+    """How many of the values are not the commonest."""
+    return int(len(values) - np.unique(values, return_counts=True)[1].max(initial=0))
+
+
+def _known(column: Floats, levels: int) -> Floats:
+    return column[column >= 0] if levels else column[~np.isnan(column)]
+
+
 def _features(column: Floats, levels: int, pieces: int) -> Iterator[Feature]:
-    known = column[column >= 0] if levels else column[~np.isnan(column)]
+    known = _known(column, levels)
     distinct, counts = np.unique(known, return_counts=True)
     if len(distinct) > 1:
         if levels:

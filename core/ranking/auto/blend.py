@@ -26,7 +26,8 @@ class NetMember:
     @property
     def size(self) -> str:
         hidden = " and ".join(map(str, self.network.widths[:-1]))
-        return f"{hidden} hidden units" if hidden else f"{self.features_needed} coefficients"
+        terms = np.count_nonzero(self.network.layers[0][:-1, 0])
+        return f"{hidden} hidden units" if hidden else f"{terms} coefficients"
 
     def predict(self, features: Floats32) -> Floats32:
         return self.network.outputs(features.T)[:, 0]

@@ -6,6 +6,7 @@ from scipy.special import logit
 
 from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
+from core.evidence.privacy import FEWEST_ROWS
 from core.ranking.auto.trees import LEVELS, BoostedTrees, Indices
 from core.ranking.net.loops import fast_exp
 
@@ -125,14 +126,22 @@ def _best_split(
 
 @compiled(fastmath=VECTORISE)
 def _set_leaves(pulls: Pulls, leaf: Indices, prior: float, rate: float, leaves: Floats32) -> None:
-    """Newton steps, each shrunk towards its parent's, so that interactions need more evidence."""
+    """Newton steps, each shrunk towards its parent's, so that interactions need more evidence.
+
+    A node of too few rows takes its parent's step, so that no leaf tells of a handful of patients.
+    """
     count = len(leaves)
     sums, steps = np.zeros(2 * count, np.complex64), np.zeros(2 * count)  # heaps, rooted at 1
+    rows = np.zeros(2 * count, np.uint32)
     for i in range(len(pulls)):
         sums[np.uint64(count) + leaf[i]] += pulls[i]
+        rows[np.uint64(count) + leaf[i]] += 1
     for node in range(count - 1, 0, -1):
         sums[node] = sums[2 * node] + sums[2 * node + 1]
+        rows[node] = rows[2 * node] + rows[2 * node + 1]
     for node in range(1, 2 * count):
-        steps[node] = (sums[node].real + prior * steps[node // 2]) / (sums[node].imag + prior)
+        steps[node] = steps[node // 2]
+        if rows[node] >= FEWEST_ROWS:
+            steps[node] = (sums[node].real + prior * steps[node]) / (sums[node].imag + prior)
     for k in range(count):
         leaves[k] = rate * min(max(steps[count + k], -LONGEST_STEP), LONGEST_STEP)

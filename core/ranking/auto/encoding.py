@@ -6,16 +6,24 @@ import numpy as np
 from scipy.special import logit
 
 from core.arrays import Coded, Flags, Floats, Floats32, Ints
+from core.evidence.privacy import FEWEST_ROWS
 from core.ranking.auto.features import Features, slots
 from core.ranking.cohort import Cohort
-from core.tables.encoder import MISSING, RAMP, SAMPLE_ROWS, SCALED, Encoder
+from core.tables.encoder import (
+    MISSING,
+    RAMP,
+    SAMPLE_ROWS,
+    SCALED,
+    Encoder,
+    count_apart,
+    thin_features,
+)
 
 MOST_PIECES = 6
 MOST_FEATURES = 600  # the additive model's cost grows as their cube
 # A category with more rated levels than this also gets its event rate as a number. Where each
 # level has a feature of its own, a rate adds only the noise of leaving rows out.
 MANY_LEVELS = 80
-FEWEST_RATED_ROWS = 5  # a rate of fewer patients would come near to stating their outcomes
 RATE_PRIOR = 3.0  # the precision of a category's log-odds before any row is seen
 RATE_PARTS = 10
 
@@ -25,6 +33,9 @@ class Encoded:
     features: Features
     matrix: Floats32  # (rows, features), then the two `pools`
     pools: Floats32  # (features, 2): the weights of the features in each pool
+    # A weight on a feature of a few rows would state their outcomes. Such a feature is zero in
+    # `matrix`, and counts only through the pools.
+    thin: Flags
 
     @property
     def encoder(self) -> Encoder:
@@ -33,7 +44,9 @@ class Encoded:
     def unpool(self, weights: Floats | Floats32) -> Floats32:
         """Weights on the columns of `matrix` as weights on the features alone."""
         count = len(self.pools)
-        return np.asarray(weights[:count] + self.pools @ weights[count:], dtype=np.float32)
+        own = weights[:count].copy()
+        own[self.thin] = 0
+        return np.asarray(own + self.pools @ weights[count:], dtype=np.float32)
 
 
 def encode(cohort: Cohort, seed: int) -> Encoded:
@@ -45,10 +58,13 @@ def encode(cohort: Cohort, seed: int) -> Encoded:
     matrix = np.empty((len(cohort), len(encoder) + 2), dtype=np.float32)
     features = encoder.transform(inputs.values, out=matrix[:, :-2])
     pools = _pools(encoder)
+    pools *= [count_apart(pool.round(3)) >= FEWEST_ROWS for pool in (features @ pools).T]
     pooled = features @ pools
+    thin = thin_features(encoder, inputs, FEWEST_ROWS)
+    features[:, thin] = 0
     spread = np.maximum(pooled.std(axis=0), 0.1)
     matrix[:, -2:] = pooled / spread
-    return Encoded(Features(encoder, rated, rates), matrix, pools / spread)
+    return Encoded(Features(encoder, rated, rates), matrix, pools / spread, thin)
 
 
 def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Encoder:
@@ -96,7 +112,7 @@ def _category_rates(cohort: Cohort, seed: int) -> tuple[Ints, Floats, Floats]:
     levels = np.array(cohort.inputs.levels)
     rated = np.flatnonzero(levels > MANY_LEVELS)
     sizes = [np.bincount(slot) for slot in slots(cohort.inputs.values[:, rated]).T]
-    rated = rated[[(size >= FEWEST_RATED_ROWS).sum() > MANY_LEVELS for size in sizes]]
+    rated = rated[[(size >= FEWEST_ROWS).sum() > MANY_LEVELS for size in sizes]]
     rates, own = np.zeros((len(rated), levels.max() + 2)), np.zeros((len(cohort), len(rated)))
     if not len(rated):
         return rated, rates, own
@@ -105,7 +121,7 @@ def _category_rates(cohort: Cohort, seed: int) -> tuple[Ints, Floats, Floats]:
 
     def log_odds(slot: Ints, outcome: Flags) -> Floats:
         rows = np.bincount(slot, minlength=rates.shape[1])
-        excess = np.bincount(slot, outcome - mean, rates.shape[1]) * (rows >= FEWEST_RATED_ROWS)
+        excess = np.bincount(slot, outcome - mean, rates.shape[1]) * (rows >= FEWEST_ROWS)
         return np.asarray(logit(mean + excess / (rows + RATE_PRIOR / (mean * (1 - mean)))))
 
     for k, slot in enumerate(slots(cohort.inputs.values[:, rated]).T):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,9 +12,17 @@ from core.parallel import available_cores, parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Blend, Member
 from core.ranking.auto.choice import Candidate, Judge, Weights, choose, mix
-from core.ranking.auto.families import EMBEDDER, FAMILIES, NETS, prior_shares, task_weight
+from core.ranking.auto.families import (
+    EMBEDDER,
+    ESSENTIAL,
+    FAMILIES,
+    NETS,
+    prior_shares,
+    task_weight,
+)
 from core.ranking.auto.features import Features
 from core.ranking.auto.lessons import prepare_lessons, sample_rows
+from core.ranking.auto.restraint import restrain, restrain_coordinates
 from core.ranking.auto.trials import Trials, run_trials
 from core.ranking.cohort import Cohort
 from core.ranking.contract import AUROC, CrossFit, RiskMethod, plan_folds, require
@@ -59,26 +68,19 @@ class AutoRanker(RiskMethod):
                 seed=self.seed,
                 progress=trying,
             )
-            (*blends, served), *twins = self._choose(cohort, folds, trials)
-            learned = cohort if len(rows) == len(cohort) else cohort.take(rows)
-            scorer = self._fit_blend(learned, served, fitting)
-        members = tuple(
-            _assemble(trials.features[k], blend, {c: trials.members[c][k] for c in blend})
-            for k, blend in enumerate(blends)
-        )
-
-        def out_of_fold(blends: list[Weights]) -> Floats:
-            scores = np.full(len(cohort), np.nan)
-            for fold, blend in zip(folds, blends, strict=False):
-                scores[fold.test] = mix(blend, trials.scores, fold.test)
-            return scores
-
+            blends, *twins = self._choose(cohort, folds, trials)
+            members, out_of_fold, free = self._validate(cohort, folds, trials, blends)
+            twin = self._validate(cohort, folds, trials, twins[0])[1] if twins else None
+            served, learned = blends[-1], cohort if len(rows) == len(cohort) else cohort.take(rows)
+            chosen = self._fit_blend(learned, served, fitting)
+            scorer = restrain(chosen, cohort, rows, free, self.seed)
+            scorer = restrain_coordinates(scorer, cohort, rows, free, self.seed)
         summary = _describe(scorer, served, len(cohort.tasks.levels)) | {
             "rows": len(rows),
             "cut_short_by_time_limit": len(rows) < len(cohort) or len(served) < len(FAMILIES),
+            "held_back_for_privacy": scorer is not chosen,
         }
-        twin = out_of_fold(twins[0]) if twins else None
-        return CrossFit(scorer, members, out_of_fold(blends), summary, twin)
+        return CrossFit(_trim(scorer), members, out_of_fold, summary, twin)
 
     def _affordable_rows(self, cohort: Cohort) -> int:
         if self.time_limit is None:
@@ -95,9 +97,31 @@ class AutoRanker(RiskMethod):
         fields = [trials.scores, plain] if cohort.tasks.levels else [plain]
         return parallel_map(lambda scores: choose(scores, shares, judge, self.seed), fields)
 
+    def _validate(
+        self, cohort: Cohort, folds: list[Fold], trials: Trials, blends: list[Weights]
+    ) -> tuple[tuple[Blend, ...], Floats, Floats]:
+        """The folds' models, held back as the served one is, and their scores after and before."""
+        free = np.full(len(cohort), np.nan)
+        for fold, blend in zip(folds, blends, strict=False):
+            free[fold.test] = mix(blend, trials.scores, fold.test)
+        out_of_fold = free.copy()
+
+        def hold_back(k: int) -> Blend:
+            test, others = folds[k].test, free.copy()
+            others[test] = np.nan
+            fitted = {candidate: trials.members[candidate][k] for candidate in blends[k]}
+            chosen = _assemble(trials.features[k], blends[k], fitted)
+            model = restrain(chosen, cohort, trials.learned[k], others, self.seed)
+            if model is not chosen:
+                out_of_fold[test] = model.score(cohort.inputs.values[test])
+            return _trim(model)
+
+        models = tuple(parallel_map(hold_back, range(len(folds))))
+        return models, out_of_fold, free
+
     def _fit_blend(self, cohort: Cohort, blend: Weights, progress: Progress) -> Blend:
         progress.begin("Fitting the chosen blend")
-        wanted = [c for c, weight in blend.items() if weight or c.family == EMBEDDER]
+        wanted = [c for c, weight in blend.items() if weight or c.family in ESSENTIAL]
         wanted.sort(key=lambda candidate: -FAMILIES[candidate.family].cost)
         parts = progress.split([FAMILIES[candidate.family].cost for candidate in wanted])
         taught = any(candidate.with_tasks for candidate in wanted)
@@ -119,7 +143,15 @@ def _assemble(features: Features, blend: Weights, members: dict[Candidate, Membe
     return Blend(features, by_family, weights, EMBEDDER)
 
 
-def _describe(scorer: Blend, blend: Weights, tasks: int) -> Json:
+def _trim(model: Blend) -> Blend:
+    """Without the members that nothing reads, which an export would still give away."""
+    read = {*model.weights, model.embedder}
+    return replace(model, members={n: member for n, member in model.members.items() if n in read})
+
+
+def _describe(scorer: Blend, chosen: Weights, tasks: int) -> Json:
+    total = sum(scorer.weights.values())
+    blend = {candidate: scorer.weights.get(candidate.family, 0.0) / total for candidate in chosen}
     members = [
         {
             "name": candidate.family,

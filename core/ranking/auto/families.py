@@ -90,7 +90,8 @@ def _fit_forest(lesson: Lesson, seed: int) -> tuple[Member, ...]:
 
 def _for_trees(lesson: Lesson, seed: int) -> tuple[Ints, Floats32, Floats]:
     """The features that trees cannot make for themselves, and the targets, in random order."""
-    columns = np.flatnonzero(~is_piece(lesson.encoded.encoder))
+    useful = ~is_piece(lesson.encoded.encoder) & ~lesson.encoded.thin
+    columns = np.flatnonzero(useful) if useful.any() else np.arange(1)
     order = np.random.default_rng(seed).permutation(len(lesson.outcome))
     features = np.empty((len(columns), len(order)), dtype=np.float32)
     for start in range(0, len(order), 1000):
@@ -107,9 +108,10 @@ FAMILIES = {
     "deep_net": Family(lambda lesson, seed: _fit_net(lesson, DEEP, seed + 1), (0.2, 0.23), 2),
     "forest": Family(_fit_forest, (0.11, 0.27), 2),
 }
+PLAINEST = "additive"
 EMBEDDER = "net"
 NETS = (EMBEDDER, "deep_net")
-ESSENTIAL = ("additive", EMBEDDER)  # which no time limit leaves out
+ESSENTIAL = (PLAINEST, EMBEDDER)  # which no time limit leaves out
 
 
 def prior_shares(outcome: Flags) -> dict[str, float]:

@@ -5,11 +5,11 @@ from scipy.special import logit
 
 from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
+from core.evidence.privacy import FEWEST_ROWS
 from core.ranking.auto.trees import FLOOR, Forest, Indices
 
 TREES = 24
 DEPTH = 12
-LEAF_ROWS = 3  # the fewest, so that no leaf is one patient's outcome
 CANDIDATE_SHARE = 0.5
 MOST_CANDIDATES = 24
 SAMPLE_ROWS = 10_000  # that one tree learns from
@@ -63,7 +63,7 @@ def _grow_tree(
             total += goals[i]
         links[node, 1], thresholds[node], chances[node] = node, np.inf, total / len(own)
         done += 1
-        if depth == DEPTH or len(own) < 2 * LEAF_ROWS or total in (0.0, float(len(own))):
+        if depth == DEPTH or len(own) < 2 * FEWEST_ROWS or total in (0.0, float(len(own))):
             continue
         feature, threshold = _best_split(
             x, own, goals, total, candidates, random, order, scratch[1]
@@ -115,7 +115,7 @@ def _best_split(
             above = np.float32(values[i] > cut)
             upper += above
             upper_total += above * goals[i]
-        if LEAF_ROWS <= upper <= count - LEAF_ROWS:
+        if FEWEST_ROWS <= upper <= count - FEWEST_ROWS:
             excess = float(upper_total) - total * float(upper) / count
             gain = excess * excess / float(upper * (count - upper))
             if gain > most:

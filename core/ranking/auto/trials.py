@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.parallel import parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Member
@@ -24,6 +24,7 @@ PREPARATION_COST = 2.0  # on the scale of the families' costs
 
 @dataclass(frozen=True)
 class Trials:
+    learned: list[Ints]  # per fold, the rows that its members learned from
     features: list[Features]  # per fold
     members: dict[Candidate, list[Member]]  # per fold
     scores: dict[Candidate, Floats]  # out of fold
@@ -44,11 +45,10 @@ def run_trials(
     jobs = list(product(FAMILIES, sides, range(len(folds))))
     costs = [PREPARATION_COST] * len(folds) + [FAMILIES[name].cost for name, *_ in jobs]
     parts = progress.split(costs)
+    learned = [f.train[sample_rows(cohort.outcome[f.train], most_rows, seed)] for f in folds]
 
     def prepare(k: int) -> tuple[Lesson, ...]:
-        train = folds[k].train
-        rows = train[sample_rows(cohort.outcome[train], most_rows, seed)]
-        prepared = prepare_lessons(cohort.take(rows), seed)
+        prepared = prepare_lessons(cohort.take(learned[k]), seed)
         parts[k].reach(1.0)
         return prepared
 
@@ -80,7 +80,7 @@ def run_trials(
 
     results = dict(zip(jobs, parallel_map(attempt, range(len(jobs))), strict=True))
     unfinished = {name for (name, *_), sizes in results.items() if not sizes}
-    trials = Trials(features, {}, {})
+    trials = Trials(learned, features, {}, {})
     for (name, with_tasks, k), sizes in results.items():
         for size, (member, scores) in enumerate(sizes if name not in unfinished else ()):
             candidate = Candidate(name, with_tasks, size)

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from core.arrays import UNSEEN, Coded
 from core.tables import encoder as module
-from core.tables.encoder import CLIP, MATCH, MISSING, PLACE, SCALED, Encoder
+from core.tables.encoder import CLIP, MATCH, MISSING, PLACE, SCALED, Encoder, thin_features
 
 
 def table(seed=0, rows=500):
@@ -86,3 +87,18 @@ def test_refuses_arrays_that_would_be_read_out_of_bounds():
         replace(encoder, means=encoder.means[:-1])
     with pytest.raises(ValueError, match="disagree"):
         replace(encoder, sources=encoder.sources[::-1])
+
+
+@pytest.mark.parametrize("rows", [60, 2000])
+def test_thin_features_are_those_that_few_of_all_the_rows_set_apart(rows, monkeypatch):
+    coded = table(rows=rows)
+    encoder = Encoder.fit(coded, 4)
+    monkeypatch.setattr(module, "SAMPLE_ROWS", 500)
+    apart = []
+    for feature, source, kind in zip(
+        encoder.transform(coded.values).T, encoder.sources, encoder.kinds, strict=True
+    ):
+        counted = feature[(kind == MISSING) | ~np.isnan(coded.values[:, source])].tolist()
+        apart.append(len(counted) - max(Counter(counted).values()))
+    for fewest in (10, min(apart) + 1, max(apart)):
+        np.testing.assert_array_equal(thin_features(encoder, coded, fewest), np.less(apart, fewest))

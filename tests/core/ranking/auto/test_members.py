@@ -42,29 +42,32 @@ def test_boosted_trees_learn_an_interaction_and_score_as_the_slow_reference():
     assert auroc(truth > 0, expected) > 0.98
 
 
-def test_a_boosted_tree_takes_a_newton_step_on_the_log_loss(monkeypatch):
+def test_a_boosted_leaf_takes_the_newton_step_of_its_nearest_node_of_ten_rows(monkeypatch):
     monkeypatch.setattr(boosting, "PRIOR_ROWS", 1e-6)
     features, _ = checkerboard(2000, 0)
     targets = expit(features[0] - 1.0).astype(np.float64)
     trees = boosting.boost(features, np.ones(6), targets, seed=0)
     leaves = slow_leaves(trees, 3, features)
     scores = logit(targets.mean()) + trees.first(3).predict(features).astype(np.float64)
-    for leaf in np.unique(leaves):
-        own = leaves == leaf
+    sizes = np.bincount(leaves)
+    assert ((sizes > 0) & (sizes < 10)).any()
+    for leaf in range(2**LEVELS):
+        nodes = (leaves >> up == leaf >> up for up in range(LEVELS + 1))
+        own = next(node for node in nodes if node.sum() >= 10)
         moved = scores[own] + np.array([[-1e-3], [0], [1e-3]])
         below, at, above = (np.logaddexp(0, moved) - targets[own] * moved).sum(axis=1)
         step = -((above - below) / 2e-3) / ((above - 2 * at + below) / 1e-6)
         assert trees.leaves[3, leaf] == pytest.approx(boosting.STAGES[0][1] * step, abs=1e-4)
 
 
-def test_a_forest_scores_as_the_slow_reference_and_no_leaf_is_one_patient():
-    features, targets = checkerboard(400, 0)
+def test_a_forest_scores_as_the_slow_reference_and_every_leaf_has_ten_rows():
+    features, targets = checkerboard(1200, 0)
     trees = forest.grow_forest(features, targets, seed=0)
     nodes = np.array(
         [[slow_node(trees, root, case) for case in features.T] for root in trees.roots]
     )
     leaves, counts = np.unique(nodes, return_counts=True)
-    assert counts.min() >= forest.LEAF_ROWS > 1
+    assert counts.min() >= 10
     totals = np.bincount(nodes.ravel(), np.tile(targets, len(nodes)))[leaves]
     np.testing.assert_allclose(trees.chances[leaves], totals / counts, atol=1e-6)
     expected = logit(FLOOR + (1 - 2 * FLOOR) * trees.chances[nodes].mean(axis=0)) - trees.base_odds
@@ -114,7 +117,7 @@ def test_weights_on_the_pools_fold_into_weights_on_the_features():
 
 def test_a_categorys_rate_leaves_out_the_rows_own_outcome_and_rare_categories():
     random = np.random.default_rng(0)
-    codes = np.r_[random.integers(300, size=2999), 300].astype(np.float64)
+    codes = random.permutation(np.r_[np.arange(2991) % 249, [300] * 9]).astype(np.float64)
     cohort = replace(simulate(3000), inputs=Coded(codes[:, None], (301,)))
     encoded = encode(cohort, 0)
     rate = np.flatnonzero(encoded.encoder.sources == 1)[0]
@@ -144,3 +147,16 @@ def test_sampling_spares_a_rare_class():
     outcome = np.arange(10_000) % 200 == 0
     rows = sample_rows(outcome, 1000, 0)
     assert (len(np.unique(rows)), outcome[rows].sum()) == (1000, 50)
+
+
+def test_a_forest_on_a_sample_of_the_rows_has_ten_of_the_sample_in_every_leaf(monkeypatch):
+    monkeypatch.setattr(forest, "SAMPLE_ROWS", 100)
+    features, targets = checkerboard(100 + 5 * (forest.TREES - 1), 0)
+    trees = forest.grow_forest(features, targets, seed=0)
+    for k, root in enumerate(trees.roots):
+        own = slice(5 * k, 5 * k + 100)
+        nodes = np.array([slow_node(trees, root, case) for case in features.T[own]])
+        leaves, counts = np.unique(nodes, return_counts=True)
+        assert counts.min() >= 10
+        totals = np.bincount(nodes, targets[own])[leaves]
+        np.testing.assert_allclose(trees.chances[leaves], totals / counts, atol=1e-6)
