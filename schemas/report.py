@@ -307,7 +307,11 @@ class InputDrift(InputHeading, ScoreDrift):
 class DriftReport(Reply):
     status: DriftStatus | Literal["too_few_cases"]
     cases: int
+    """Repeats included."""
+    patients: int
+    """An estimate of how many different patients those were."""
     score: ScoreDrift | None
     bands: dict[Band, float]
+    """Of the patients whom this very version ranked; empty until there are 30."""
     inputs: list[InputDrift]
     """Worst first."""

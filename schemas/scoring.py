@@ -29,7 +29,7 @@ class CaseOptions(Leniency):
 
 class ScoringQuery(CaseOptions, FileOptions):
     monitor: bool = True
-    """False keeps these cases out of the drift counts, as a polling board should."""
+    """False keeps these cases out of the drift counts, as suits made-up ones."""
 
 
 class CasesRequest(Request):

@@ -1,7 +1,12 @@
-"""Recent cases against training, from counts alone."""
+"""Recent patients against training, from counts alone."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import betainc, chdtrc
 
 from core.arrays import Floats, Ints, Json
 from core.evidence.histograms import EDGES, EXCESS, MISSING, NOT_SEEN, SHORTFALL, SLOTS, STEPS
@@ -9,51 +14,127 @@ from core.evidence.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
+from core.risk.repeats import Repeats
 from core.risk.wording import Wording
 from core.tables.cases import Cases
+from core.tables.inputs import ANY
 
-FEWEST_CASES = 30  # fewer show nothing for certain, and too much of each case
+Tally = Ints | Floats  # counts, or what they are worth without their repeats
+
+FEWEST_PATIENTS = 30  # fewer show nothing for certain, and too much of each patient
 FALSE_ALARMS = 0.01  # the chance of any, in one look at a model without drift
 SHIFTED, DRIFTED = 0.1, 0.25  # the customary limits of the population stability index
 STATUSES = ("stable", "shifted", "drifted")
+STRAYS = 0.002  # the share of far values or new categories that any feed has
+BLANKED_STRAYS = 0.01  # at most, of those that a declared range hid from training
 
 
-def counts(model: RiskModel, cases: Cases, assessment: Assessment) -> Ints:
-    """A vector of one length for each model. Those of any requests add up to that of all."""
-    reference = model.reference
-    by_input = reference.inputs.count(cases.values)
-    by_score = reference.score.count(assessment.score[:, None])
-    by_band = np.bincount(assessment.band, minlength=len(BANDS))
-    return np.concatenate((by_input.ravel(), by_score[0], by_band))
+class Counted(NamedTuple):
+    counter: str
+    counts: Ints  # of one length for each model, as `Counts` reads it; those of requests add up
 
 
-def no_counts(model: RiskModel) -> Ints:
-    return np.zeros((len(model.inputs) + 1) * SLOTS + len(BANDS), dtype=np.int64)
+class Counter:
+    """Counts each patient once, as far as one process can know them again."""
+
+    def __init__(self, model: RiskModel) -> None:
+        self._id = uuid.uuid4().hex
+        self._reference = model.reference
+        self._repeats = Repeats(model.reference)
+
+    def count(self, cases: Cases, assessment: Assessment) -> Counted:
+        new = self._repeats.first_sightings(cases)
+        rows = slice(None) if new.all() else new
+        by_input = self._reference.inputs.count(cases.values[rows])
+        by_score = self._reference.score.count(assessment.score[rows, None])
+        by_band = np.bincount(assessment.band[rows], minlength=len(BANDS))
+        far = cases.outside[rows].sum(axis=0)
+        parts = (by_input.ravel(), by_score[0], by_band, far, [len(cases)])
+        return Counted(self._id, np.concatenate(parts))
 
 
-def compare(model: RiskModel, counts: Ints) -> Json:
-    """Inputs come worst first."""
-    by_band, slots = counts[-len(BANDS) :], counts[: -len(BANDS)].reshape(-1, SLOTS)
-    cases = int(by_band.sum())
-    if cases < FEWEST_CASES:
-        return {"status": "too_few_cases", "cases": cases, "score": None, "bands": {}, "inputs": []}
+@dataclass(frozen=True)
+class Counts:
+    """Views of the vectors of some counters, one a row."""
+
+    slots: Ints  # (counters, inputs and then the score, SLOTS)
+    bands: Ints  # (counters, BANDS)
+    far: Ints  # (counters, inputs): values far outside training
+    cases: Ints  # (counters,): repeats included
+
+    @classmethod
+    def of(cls, vectors: Ints) -> "Counts":
+        inputs = (vectors.shape[1] - SLOTS - len(BANDS) - 1) // (SLOTS + 1)
+        ends = np.cumsum([(inputs + 1) * SLOTS, len(BANDS), inputs])
+        slots, bands, far, cases = np.split(vectors, ends, axis=1)
+        return cls(slots.reshape(len(vectors), -1, SLOTS), bands, far, cases[:, 0])
+
+
+def without_bands(vector: Ints) -> Ints:
+    """What still holds for a version with the same scores but other cuts or rules."""
+    kept = np.array([vector])
+    Counts.of(kept).bands[:] = 0
+    return np.asarray(kept[0])
+
+
+def compare(model: RiskModel, vectors: Sequence[Ints]) -> Json:
+    """`vectors` has the sum of each counter. Inputs come worst first."""
+    nothing: Json = {"status": "too_few_cases", "score": None, "bands": {}, "inputs": []}
+    if not len(vectors):
+        return nothing | {"cases": 0, "patients": 0}
+    counts = Counts.of(np.array(vectors))
+    slots, far, by_band = (part.sum(axis=0) for part in (counts.slots, counts.far, counts.bands))
+    overall, by_column = times_counted(counts.slots[:, :, :SHORTFALL])
+    patients = round(slots[-1, :SHORTFALL].sum() / overall)
+    sizes = {"cases": int(counts.cases.sum()), "patients": patients}
+    if patients < FEWEST_PATIENTS:
+        return nothing | sizes
     reference, error = model.reference, FALSE_ALARMS / (2 * len(slots))
     inputs = [
-        _input(wording, reference.inputs.edges[k], reference.input_counts[k], slots[k], error)
+        _input(
+            wording,
+            reference.inputs.edges[k],
+            reference.input_counts[k],
+            slots[k] / by_column[k],
+            far[k] / by_column[k],
+            error,
+        )
         for k, wording in enumerate(model.wordings)
     ]
     inputs.sort(key=lambda entry: (-STATUSES.index(entry["status"]), -entry["psi"]))
-    score = _score(model, slots[-1], error)
-    return {
+    score = _score(model, slots[-1] / by_column[-1], error)
+    shares = (by_band / max(1, by_band.sum())).tolist()
+    return sizes | {
         "status": max((entry["status"] for entry in [score, *inputs]), key=STATUSES.index),
-        "cases": cases,
         "score": score,
-        "bands": dict(zip(BANDS, (by_band / cases).tolist(), strict=True)),
+        "bands": dict(zip(BANDS, shares, strict=True)) if by_band.sum() >= FEWEST_PATIENTS else {},
         "inputs": inputs,
     }
 
 
-def stability(training: Ints, recent: Ints) -> tuple[float, float]:
+def times_counted(bins: Ints) -> tuple[float, Floats]:
+    """How often a patient is in the sum of (counters, columns, bins): overall, and by column.
+
+    Processes know nothing of each other's patients, but their counts show it. Between counters of
+    different patients, Pearson's statistic is about their number less one for each degree of
+    freedom; between counters of the same patients it is 0. What it lacks is the factor by which
+    repeats multiply the variance of the sum.
+    """
+    bins = bins[bins[:, 0].sum(axis=1) > 0]
+    counters, totals = len(bins), bins.sum(axis=0)
+    if counters < 2:
+        return 1.0, np.ones(len(totals))
+    expected = bins.sum(axis=2, keepdims=True) * totals / totals[0].sum()
+    statistic = (np.square(bins - expected) / np.maximum(expected, 1e-12)).sum(axis=(0, 2))
+    freedom = (totals > 0).sum(axis=1) - 1
+    # A column that really changed between two counters must not hide their repeats.
+    statistic = np.minimum(statistic, 2 * freedom * (counters - 1))
+    overall = max(1.0, counters - statistic.sum() / max(1, freedom.sum()))
+    own = np.where(freedom > 0, counters - statistic / np.maximum(freedom, 1), 1)
+    return float(overall), np.maximum(own, overall)
+
+
+def stability(training: Tally, recent: Tally) -> tuple[float, float]:
     """The population stability index less what chance adds to it, and Pearson's p-value."""
     table = np.array([training, recent], dtype=np.float64)
     table = table[:, table.sum(axis=0) > 0]
@@ -72,11 +153,11 @@ def _status(index: float, chance: float, error: float) -> str:
     return STATUSES[(index >= SHIFTED) + (index >= DRIFTED) if chance < error else 0]
 
 
-def _measured(slots: Ints) -> Ints:
+def _measured(slots: Tally) -> Tally:
     return np.append(slots[: EDGES + 1], slots[NOT_SEEN])
 
 
-def _bins(names: dict[int, str], training: Ints, recent: Ints) -> list[Json]:
+def _bins(names: dict[int, str], training: Ints, recent: Floats) -> list[Json]:
     """Shares of the measured values. Training's is None where it stands for a few rows."""
     before, after = (
         (slots / max(1, _measured(slots).sum())).round(3).tolist() for slots in (training, recent)
@@ -100,7 +181,7 @@ def _range_names(edges: list[str]) -> dict[int, str]:
     return dict(enumerate([f"below {edges[0]}", *between, edges[-2], f"above {edges[-2]}"]))
 
 
-def _score(model: RiskModel, recent: Ints, error: float) -> Json:
+def _score(model: RiskModel, recent: Floats, error: float) -> Json:
     training, edges = model.reference.score_counts[0], model.reference.score.edges[0]
     index, chance = stability(_measured(training), _measured(recent))
     risks = [f"{risk:.1%}" for risk in model.scale.probability(edges[np.isfinite(edges)])]
@@ -108,7 +189,9 @@ def _score(model: RiskModel, recent: Ints, error: float) -> Json:
     return {"status": _status(index, chance, error), "psi": index, "bins": bins}
 
 
-def _input(wording: Wording, edges: Floats, training: Ints, recent: Ints, error: float) -> Json:
+def _input(
+    wording: Wording, edges: Floats, training: Ints, recent: Floats, far: float, error: float
+) -> Json:
     edges = edges[np.isfinite(edges)]
     index, chance = stability(_measured(training), _measured(recent))
     gaps = [np.array([slots[MISSING], _measured(slots).sum()]) for slots in (training, recent)]
@@ -118,9 +201,10 @@ def _input(wording: Wording, edges: Floats, training: Ints, recent: Ints, error:
     texts = [wording.text(edge) for edge in edges]
     if wording.input.type == "category":
         names = dict(enumerate(texts)) | {EDGES: "all others", NOT_SEEN: "not seen in training"}
-        alarm = _new_categories(wording, recent)
+        alarm = _new_categories(wording, training, recent, error)
     else:
-        names, alarm = _range_names(texts), _out_of_range(wording, edges, recent)
+        names = _range_names(texts)
+        alarm = _out_of_range(wording, edges, training, recent, far, error)
     messages = [alarm] if alarm else []
     if of_values != "stable" and not alarm:
         messages.append(f"The values of {wording.label} are spread differently from training's.")
@@ -137,30 +221,62 @@ def _input(wording: Wording, edges: Floats, training: Ints, recent: Ints, error:
     }
 
 
-def _new_categories(wording: Wording, recent: Ints) -> str | None:
-    share = recent[NOT_SEEN] / max(1, _measured(recent).sum())
-    if recent[NOT_SEEN] < FEWEST_ROWS or share < 0.1:
-        return None
-    return f"{share:.0%} of the values of {wording.label} are new categories: check its coding."
+def _beyond_chance(count: float, recent: Floats, share: float, error: float) -> bool:
+    """Whether so many of the measured values are too many for this share, by the binomial law."""
+    others = _measured(recent).sum() - count
+    return count >= 3 and bool(betainc(count, max(others, 0) + 1, min(share, 1)) < error)
 
 
-def _out_of_range(wording: Wording, edges: Floats, recent: Ints) -> str | None:
-    """A change of unit puts most values beyond the usual range, or some very far beyond it."""
-    if len(edges) <= 2 or wording.input.type == "date":
+def _stray_share(training: Ints) -> float:
+    """Few training rows cannot show that something is rare."""
+    return STRAYS + 3 / max(1.0, float(_measured(training).sum()))
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
+
+
+def _new_categories(wording: Wording, training: Ints, recent: Floats, error: float) -> str | None:
+    """Where training had rare categories, as many new ones are no surprise."""
+    count, share = recent[NOT_SEEN], recent[NOT_SEEN] / max(1, _measured(recent).sum())
+    usual = _stray_share(training) + training[EDGES] / max(1, _measured(training).sum())
+    if not ((count >= FEWEST_ROWS and share >= 0.1) or _beyond_chance(count, recent, usual, error)):
         return None
-    low, high = edges[0], edges[-2]
-    for side, slot, distances, edge, sign in (
-        ("below", 0, SHORTFALL, low, -1),
-        ("above", len(edges), EXCESS, high, 1),
-    ):
-        if recent[slot] < FEWEST_ROWS:
+    return (
+        f"{_percent(share)} of the values of {wording.label} are new categories: check its coding."
+    )
+
+
+def _out_of_range(
+    wording: Wording, edges: Floats, training: Ints, recent: Floats, far: float, error: float
+) -> str | None:
+    """A change of unit puts most values beyond the usual range, or a few very far beyond it."""
+    item, measured = wording.input, max(1, _measured(recent).sum())
+    if item.type == "date":
+        return None
+    blanked = min(item.missing_share, BLANKED_STRAYS) if item.plausible != ANY else 0
+    many_far = _beyond_chance(far, recent, _stray_share(training) + blanked, error)
+    sides = [("below", 0, SHORTFALL, -1), ("above", len(edges), EXCESS, 1)]
+    for side, slot, distances, sign in sorted(sides, key=lambda side: -recent[side[2]]):
+        count = recent[slot]
+        if len(edges) <= 2 or count < FEWEST_ROWS:
             continue
-        share = recent[slot] / _measured(recent).sum()
-        spans = recent[distances] / recent[slot] / STEPS
-        if share >= 0.5 or (share >= 0.05 and spans >= 2):
+        low, high = edges[0], edges[-2]
+        spans, usual_spans = (s[distances] / max(1, s[slot]) / STEPS for s in (recent, training))
+        usual = _stray_share(training) + blanked + training[slot] / _measured(training).sum()
+        is_far = spans >= max(2, 3 * usual_spans) and _beyond_chance(count, recent, usual, error)
+        if is_far or count >= measured / 2:
+            if FEWEST_ROWS <= far < count < measured / 2:  # the others lie just beyond the edge
+                count, spans = far, spans * count / far
+            about = (high if sign > 0 else low) + sign * spans * (high - low)
             return (
-                f"{share:.0%} of the values of {wording.label} lie {side} training's usual"
-                f" {wording.text(low)} to {wording.quantity(high)}, at about"
-                f" {edge + sign * spans * (high - low):.3g}: check the unit."
+                f"{_percent(count / measured)} of the values of {wording.label} lie {side}"
+                f" training's usual {wording.text(low)} to {wording.quantity(high)}, at about"
+                f" {about:.3g}: check the unit."
             )
+    if many_far:
+        return (
+            f"{_percent(far / measured)} of the values of {wording.label} lie far outside"
+            " training: check the unit."
+        )
     return None

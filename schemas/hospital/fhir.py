@@ -177,4 +177,4 @@ class PredictQuery(FormatQuery):
     ranked: bool = False
     """Answer a Bundle even for one patient."""
     monitor: bool = True
-    """False keeps these patients out of the drift counts, as a polling board should."""
+    """False keeps these patients out of the drift counts, as suits made-up ones."""

@@ -168,7 +168,8 @@ def drift(
         return
     fields = ("label", "status", "psi", "message")
     print_table(fields, ([entry[name] for name in fields] for entry in found["inputs"]))
-    say(f"{found['cases']:,} cases since {found['since']}: {found['status'].replace('_', ' ')}.")
+    status = found["status"].replace("_", " ")
+    say(f"{found['patients']:,} patients since {found['since']}: {status}.")
 
 
 @models.command()

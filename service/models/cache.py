@@ -8,10 +8,11 @@ import structlog
 
 from core.compiled import compiled
 from core.formats.state import flatten
+from core.risk.drift import Counter
 from core.tables.cases import CaseReader
 from service.failures import Failure
 from service.models.files import ModelFiles
-from service.models.types import Model, rehearse
+from service.models.types import Model, actions, ranker, rehearse
 from service.models.versions import Location, Versions
 from service.storage.blobs import Blobs
 
@@ -24,6 +25,7 @@ MODEL_OVERHEAD_BYTES = 200_000  # beside its arrays
 class LoadedModel:
     model: Model
     reader: CaseReader
+    counter: Counter | None  # for drift, where the model ranks
     size: int
     used_at: float
     case_seconds: dict[str, float] = field(default_factory=dict)  # the last one's, by action
@@ -81,9 +83,9 @@ class ModelCache:
         model = ModelFiles.stored(self._blobs, location).model()
         rehearse(model)
         size = MODEL_OVERHEAD_BYTES + sum(array.nbytes for array in flatten(model)[1].values())
-        loaded = LoadedModel(
-            model, CaseReader(model.inputs, model.id_column), size, time.monotonic()
-        )
+        reader = CaseReader(model.inputs, model.id_column)
+        counter = Counter(ranker(model)) if "rank" in actions(model) else None
+        loaded = LoadedModel(model, reader, counter, size, time.monotonic())
         kept = {location: loaded}
         for key, item in sorted(self._loaded.items(), key=lambda pair: -pair[1].used_at):
             size += item.size

@@ -13,6 +13,7 @@ from service.errors import Conflict
 from service.hospital.mapping.fit import inherit
 from service.hospital.mapping.inputs import ModelInput
 from service.hospital.mapping.revisions import add_revision
+from service.models.drift import hand_down_counts
 from service.models.versions import LIVE, Location, Version, read_versions
 from service.storage.folders import discard
 from service.storage.stores import Stores
@@ -93,6 +94,7 @@ def delete_version(stores: Stores, caller: Caller, reference: str) -> None:
                 f"{version.reference} is {' and '.join(version.public.aliases)}. Move or delete"
                 " the alias first.",
             )
+        hand_down_counts(connection, read_versions(connection), version)
         connection.execute(model_versions.delete().filter_by(serial=version.serial))
         audit.record(connection, caller.name, "model.delete", version.reference)
     discard(stores, version.location.folder)

@@ -77,6 +77,6 @@ def rehearse(model: Model) -> None:
     """Score a blank case, so that the first real one waits for no compiler."""
     cases = CaseReader(model.inputs).from_records([{}], CaseOptions(absent="missing"))
     if "rank" in actions(model):
-        drift.counts(ranker(model), cases, ranker(model).assess(cases, explain=True))
+        drift.Counter(ranker(model)).count(cases, ranker(model).assess(cases, explain=True))
     if "embed" in actions(model):
         model.embed(cases)

@@ -2,9 +2,7 @@
 
 from datetime import timedelta
 
-import numpy as np
 import orjson
-import sqlalchemy as sa
 
 from core.risk import drift
 from core.risk.report.red_flags import lacking_red_flags
@@ -14,12 +12,13 @@ from schemas.models import Drift, InputSchema, ModelMap, ModelQuery, ModelSchema
 from service.access import audit
 from service.access.callers import Caller
 from service.kinds.specs import rule_fields
+from service.models.drift import read_counts
 from service.models.exchange import export_archive
 from service.models.files import ModelFiles
 from service.models.types import ranker, require_action, wordings
 from service.models.versions import Version
 from service.runtime import Runtime
-from service.storage.tables import drift_counts, now
+from service.storage.tables import now
 
 
 def list_versions(runtime: Runtime, caller: Caller, query: ModelQuery) -> Page[ModelVersion]:
@@ -74,9 +73,9 @@ def recent_drift(runtime: Runtime, version: Version, days: int) -> Drift:
     model = ranker(runtime.models.get(version.location).model)
     runtime.ledger.flush()
     since = now().date() - timedelta(days=days - 1)
-    query = sa.select(drift_counts.c.counts).filter_by(name=version.name, version=version.number)
-    rows = runtime.stores.database.rows(query.where(drift_counts.c.day >= since))
-    counts = sum((np.array(row.counts) for row in rows), drift.no_counts(model))
+    counts = read_counts(
+        runtime.stores.database, runtime.catalogue.current.versions, version, since
+    )
     return Drift.model_validate(
         {"model": version.public, "since": since} | drift.compare(model, counts)
     )

@@ -19,7 +19,8 @@ def score(stores: Stores, message: Message, _: Progress) -> Message:
     question = Question.from_json(message.fields)
     loaded = _models(stores).get(question.location)
     reply = answer(loaded, question, message.payload, stores.limits)
-    return Message({"cases": reply.cases, "counts": reply.counts}, reply.body)
+    counted = reply.counted and reply.counted._asdict()
+    return Message({"cases": reply.cases, "counted": counted}, reply.body)
 
 
 def following_the_catalogue(stores: Stores) -> AbstractContextManager[None]:

@@ -5,9 +5,9 @@ import io
 import re
 from dataclasses import dataclass
 
-from core.arrays import Ints, Json
+from core.arrays import Json
 from core.errors import InputError, LimitError
-from core.risk import drift
+from core.risk.drift import Counted
 from core.tables.cases import Cases
 from core.tables.export import write_table
 from core.tables.json_text import parse_json, write_json
@@ -15,7 +15,6 @@ from core.tables.options import Limits
 from schemas.scoring import Action, ScoringQuery
 from service.datasets.options import file_options
 from service.models.cache import LoadedModel
-from service.models.types import ranker
 from service.models.versions import Location
 from service.scoring.findings import case_options, examine
 from service.scoring.layout import as_frame, as_records
@@ -54,21 +53,21 @@ class Question:
 class Answer:
     body: bytes
     cases: int
-    counts: Ints | None  # for drift
+    counted: Counted | None  # for drift
 
 
 def answer(loaded: LoadedModel, question: Question, content: bytes, limits: Limits) -> Answer:
     cases = _read_cases(loaded, question, content, limits)
     findings = examine(loaded.model, question.action, cases, question.query)
-    counts = None
-    if findings.assessment and question.query.monitor:
-        counts = drift.counts(ranker(loaded.model), cases, findings.assessment)
+    counted = None
+    if loaded.counter and findings.assessment and question.query.monitor:
+        counted = loaded.counter.count(cases, findings.assessment)
     if question.wants_csv:
         file = io.BytesIO()
         write_table(as_frame(findings.columns), "csv", file)
-        return Answer(file.getvalue(), len(cases), counts)
+        return Answer(file.getvalue(), len(cases), counted)
     reply = question.heading | {"notes": cases.notes, "cases": as_records(findings.columns)}
-    return Answer(write_json(reply), len(cases), counts)
+    return Answer(write_json(reply), len(cases), counted)
 
 
 def _read_cases(loaded: LoadedModel, question: Question, content: bytes, limits: Limits) -> Cases:

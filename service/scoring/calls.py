@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from core.arrays import Json
+from core.risk.drift import Counted
 from schemas.scoring import Action, ScoringQuery
 from service.access import audit
 from service.access.callers import Caller
@@ -52,7 +53,7 @@ async def score(
     question = Question(version.location, action, query, media_type, wants_csv, heading)
     reply = await _answer(runtime, question, content)
     record["details"] = {"cases": reply.cases}
-    runtime.ledger.add(record, version, reply.counts)
+    runtime.ledger.add(record, version, reply.counted)
     runtime.metrics.cases_scored.inc(reply.cases)
     return Scored(reply.body, receipt)
 
@@ -75,8 +76,9 @@ async def _answer(runtime: Runtime, question: Question, content: bytes) -> Answe
     # Text has no NUL. Anything else may be compressed, so its size says nothing.
     if len(content) > (THREAD_BYTES_EXPLAINED if explain else THREAD_BYTES) or b"\0" in content:
         reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
-        counts = reply.fields["counts"]
-        return Answer(reply.payload, reply.fields["cases"], counts and np.array(counts))
+        sent = reply.fields["counted"]
+        counted = sent and Counted(sent["counter"], np.array(sent["counts"]))
+        return Answer(reply.payload, reply.fields["cases"], counted)
     models, location = runtime.models, question.location
     loaded = models.at_hand(location) or await anyio.to_thread.run_sync(models.get, location)
     plain = question.media_type == "application/json" and not (explain or question.wants_csv)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 import structlog
 
 from core.arrays import Ints, Json
+from core.risk.drift import Counted
 from service.errors import Unavailable
 from service.models.versions import Version
 from service.storage.database import Database
@@ -19,7 +20,7 @@ FLUSH_SECONDS = 1.0  # what a killed replica can lose
 MAX_PENDING = 200_000
 BATCH_ROWS = 1000
 
-Tallies = dict[tuple[str, int, date], Ints]
+Tallies = dict[tuple[str, int, date, str], Ints]
 
 
 class Ledger:
@@ -36,14 +37,14 @@ class Ledger:
         unconfirmed = self._unconfirmed
         return len(self._records) + (len(unconfirmed[0]) if unconfirmed else 0)
 
-    def add(self, record: Json, version: Version, counts: Ints | None) -> None:
+    def add(self, record: Json, version: Version, counted: Counted | None) -> None:
         with self._lock:
             if len(self._records) >= MAX_PENDING:
                 raise Unavailable("audit_unavailable", "The audit log cannot be written just now.")
             self._records.append(record)
-            if counts is not None:
-                key = (version.name, version.number, record["at"].date())
-                self._tallies[key] = self._tallies.get(key, 0) + counts
+            if counted:
+                key = (version.name, version.number, record["at"].date(), counted.counter)
+                self._tallies[key] = self._tallies.get(key, 0) + counted.counts
 
     def flush(self) -> None:
         """Write all that was added before this call, exactly once, or raise and keep it."""
@@ -72,18 +73,18 @@ class Ledger:
                 return
             for start in range(0, len(records), BATCH_ROWS):
                 connection.execute(audit.insert(), records[start : start + BATCH_ROWS])
-            for (name, version, day), counts in sorted(tallies.items()):
-                _add_counts(connection, name, version, day, counts)
+            for (name, version, day, counter), counts in sorted(tallies.items()):
+                _add_counts(connection, name, version, day, counter, counts)
 
 
 def _add_counts(
-    connection: sa.Connection, name: str, version: int, day: date, counts: Ints
+    connection: sa.Connection, name: str, version: int, day: date, counter: str, counts: Ints
 ) -> None:
-    # The lock on the version's row makes replicas add in turn.
+    # The lock keeps the version from being deleted meanwhile.
     owner = sa.select(model_versions.c.serial).filter_by(name=name, version=version)
     if not connection.execute(owner.with_for_update()).first():
         return
-    key = {"name": name, "version": version, "day": day}
+    key = {"name": name, "version": version, "day": day, "counter": counter}
     before = connection.scalar(
         drift_counts.delete().filter_by(**key).returning(drift_counts.c.counts)
     )

@@ -146,6 +146,7 @@ drift_counts = sa.Table(
     metadata,
     *of_version(),
     sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("counter", sa.Text, primary_key=True),  # one process's, while it held the model
     _required("counts", Document),
 )
 

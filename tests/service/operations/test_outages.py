@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import sqlalchemy as sa
 
+from core.risk.drift import Counted
 from service import readiness
 from service.access import audit
 from service.catalogue import Catalogue
@@ -24,7 +25,7 @@ OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())
 
 def scored(book):
     record = audit.entry("ann", "model.rank", "m@1")
-    book.add(record, VERSION, np.array([1, 2]))
+    book.add(record, VERSION, Counted("one", np.array([1, 2])))
     return record["id"]
 
 

@@ -79,8 +79,8 @@ def test_evaluations_recalibrations_and_drift_fit_too(trained, tmp_path):
     for report, words in ((result.report, "unchanged"), (mended.report, "refitted")):
         assert words in render_report(checked(RiskReport, report), "m")
     cases = cases_of(trained.model, frame)
-    counts = drift.counts(trained.model, cases, trained.model.assess(cases))
-    for recent in (counts, drift.no_counts(trained.model)):
+    counts = drift.Counter(trained.model).count(cases, trained.model.assess(cases)).counts
+    for recent in ([counts], []):
         checked(DriftReport, drift.compare(trained.model, recent))
 
 

@@ -77,7 +77,7 @@ def test_it_follows_the_export_with_undetermined_cases_first(screen, served, sit
     screen.shows("more below")
     export(served, room(1).clear())
     screen.shows("Nobody is in the export")
-    assert site.call("GET", f"/v1/models/{pneumonia}/drift")["cases"] == counted
+    assert site.call("GET", f"/v1/models/{pneumonia}/drift")["cases"] >= counted + 60
 
 
 def test_it_is_plainly_stale_while_the_service_is_gone(screen, proxy, site):

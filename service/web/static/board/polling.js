@@ -63,7 +63,7 @@ export class Poller {
     this.#seen = { stamp, body, at };
     const tooOld = this.#tooOld(this.#seen.at);
     if (tooOld) throw new Error(tooOld);
-    const query = { monitor: false, explain: true, id_column: this.idColumn };
+    const query = { explain: true, id_column: this.idColumn };
     this.scored = await scoreCases(this.model, "rank", { body, query, signal });
     this.writtenAt = this.#seen.at;
     this.#succeededAt = Date.now();

@@ -39,7 +39,7 @@ export async function driftTab({ ref, query: { days = "30" } }) {
     "div.spread",
     h(
       "p.hint",
-      `Patients ranked since ${drift.since} (UTC), beside those of training. Boards are not counted.`,
+      `Patients ranked since ${drift.since} (UTC), beside those of training. Each counts once.`,
     ),
     select(PERIODS, days, { name: "period", "aria-label": "Period", onchange }),
   );
@@ -48,7 +48,7 @@ export async function driftTab({ ref, query: { days = "30" } }) {
       head,
       empty(
         "Too few patients to tell",
-        `This version has ranked ${counted(drift.cases, "patient")} in this period. Drift shows once there are some dozens.`,
+        `This version has ranked ${counted(drift.patients, "patient")} in this period. Drift shows once there are some dozens.`,
       ),
     ];
   }
@@ -66,8 +66,11 @@ export async function driftTab({ ref, query: { days = "30" } }) {
     head,
     tiles([
       ["Overall", badge(drift.status)],
-      ["Patients", count(drift.cases)],
-      ...BANDS.map((band) => [capital(band), percent(drift.bands[band])]),
+      ["Patients", count(drift.patients)],
+      ...BANDS.filter((band) => band in drift.bands).map((band) => [
+        capital(band),
+        percent(drift.bands[band]),
+      ]),
     ]),
     pairedKey(),
     h(
