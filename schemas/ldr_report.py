@@ -3,6 +3,7 @@
 from typing import Literal
 
 from schemas.common import Reply
+from schemas.origin import Origin
 from schemas.report import Finding, Interval, RiskReport
 
 
@@ -47,6 +48,12 @@ class LabelSummary(Reply):
     classes: list[str]
     rows: int
     commonest_class_share: float
+    judged_by: Literal["accuracy", "auroc"]
+    """AUROC where some class has under half of an even share of the rows."""
+    auroc: Interval | None
+    """The mean over the classes of each against the others, on held-out rows."""
+    class_auroc: dict[str, Interval]
+    """Of each class that has 10 rows."""
     accuracy: Interval
     """Of the predicted class, on held-out rows."""
     mean_probability: float
@@ -55,10 +62,13 @@ class LabelSummary(Reply):
     """Of held-out rows, those whose class their fold never trained on."""
     neighbour_accuracy: dict[str, Interval | None]
     """Of five nearest neighbours: in the `model`, the `raw` inputs, and each learner of a blend."""
+    neighbour_balanced_accuracy: dict[str, Interval | None]
+    """The same, with every class counting alike."""
 
 
 class LdrReport(Reply):
     kind: Literal["ldr"]
+    origin: Origin
     findings: list[Finding]
     method: LdrMethod
     cohort: LdrRows
@@ -80,7 +90,7 @@ class RawComparison(Reply):
     rows: int
     error: PairedFigure
     auroc: PairedFigure | None
-    """For two classes, where it decides the verdict."""
+    """For two classes, or the mean over more if one is rare. It then decides the verdict."""
     verdict: Literal["better", "no_better", "worse"]
     statement: str
 
@@ -110,6 +120,7 @@ class TransferReport(Reply):
     """Of a transfer model that does not rank."""
 
     kind: Literal["transfer"]
+    origin: Origin
     findings: list[Finding]
     transfer: TransferSummary
     map: MapSummary

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from schemas.common import Cell, Reply
+from schemas.origin import Origin
 
 Band = Literal["low", "moderate", "high", "undetermined"]
 DriftStatus = Literal["stable", "shifted", "drifted"]
@@ -42,13 +43,45 @@ class DroppedRows(Reply):
     no_time: int
 
 
+class DroppedRisk(Reply):
+    """Mean probabilities."""
+
+    dropped: float
+    kept: float
+    differs: bool
+
+
+class RowsWithoutOutcome(Reply):
+    differing_inputs: list[str]
+    """Those that differ from the kept rows' beyond chance, most of all first."""
+    predicted_risk: DroppedRisk
+
+
+class TellingGap(Reply):
+    """Inputs that are blank together, and whose being blank moves the risk."""
+
+    columns: list[str]
+    labels: list[str]
+    rows: int
+    risk_if_blank: float
+    risk_if_recorded: float
+    """Of the same rows, given other patients' recorded values."""
+
+
 class CohortSummary(Reply):
+    """`copies` and `telling_gaps` are null in a report made by release 0.1.0."""
+
     rows: int
     dropped: DroppedRows
+    without_outcome: RowsWithoutOutcome | None
+    """Null for fewer than 10 such rows."""
+    copies: int | None
+    """Rows that repeat an earlier one; 0 where they are few, or chance explains them."""
     events: int
     event_rate: Interval
     groups: int | None
     characteristics: list[Characteristic]
+    telling_gaps: list[TellingGap] | None
 
 
 class SampleSize(Reply):
@@ -264,6 +297,7 @@ class RiskReport(Performance):
 
     kind: Literal["risk"]
     source: Literal["training", "evaluation", "recalibration"]
+    origin: Origin
     findings: list[Finding]
     about: ReportAbout
     outcome: ReportOutcome

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from core.arrays import Coded, Ints
+from core.arrays import Coded, Floats, Ints
+from core.copies import with_copies
 from core.errors import InputError
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.methods import Method, plan_method
@@ -30,6 +31,11 @@ class LabelledRows:
     label_sets: tuple[LabelSet, ...]
     labels: Labels
     dropped: dict[str, int]  # by reason
+    unlabelled: Table
+
+    def with_copies_together(self, values: Floats) -> "LabelledRows":
+        groups = with_copies(self.labels.groups, values, self.table)
+        return replace(self, labels=replace(self.labels, groups=groups))
 
 
 @dataclass(frozen=True)
@@ -49,10 +55,11 @@ def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
     _check_distinct("inputs", spec.inputs)
     check_labels(table, spec.labels, spec.inputs, spec.id_column)
     rows = read_labels(table, spec.labels, spec.exclude, spec.group_column)
-    check_can_validate(rows.labels, rows.label_sets, spec.group_column, spec.seed)
-
     inputs = describe_inputs(rows.table, spec.inputs, spec.categorical)
     coded = code_table(inputs, rows.table)
+    rows = rows.with_copies_together(coded.values)
+    check_can_validate(rows.labels, rows.label_sets, spec.group_column, spec.seed)
+
     features = int((Encoder.fit(coded).kinds != MISSING).sum())
     if not features:
         raise InputError("empty_inputs", "No input takes more than one value in these rows.")
@@ -88,7 +95,8 @@ def read_labels(
 ) -> LabelledRows:
     kept = table.exclude(exclude)
     cells = [kept.labels(label.column) for label in labels]
-    labelled = np.flatnonzero(np.any([column.is_not_null().to_numpy() for column in cells], axis=0))
+    has_label = np.any([column.is_not_null().to_numpy() for column in cells], axis=0)
+    labelled = np.flatnonzero(has_label)
     dropped = {"excluded": len(table) - len(kept), "no_label": len(kept) - len(labelled)}
     if len(labelled) < FEWEST_ROWS:
         raise InputError(
@@ -109,7 +117,8 @@ def read_labels(
     weights = np.array([label.weight for label in labels], dtype=np.float64)
     weights /= weights.max()
     groups = used.groups(group) if group else None
-    return LabelledRows(used, sets, Labels(codes, sizes, weights / weights.sum(), groups), dropped)
+    known = Labels(codes, sizes, weights / weights.sum(), groups)
+    return LabelledRows(used, sets, known, dropped, kept.take(np.flatnonzero(~has_label)))
 
 
 def check_can_validate(

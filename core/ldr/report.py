@@ -1,19 +1,25 @@
 """The report of an `ldr` job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from core.arrays import Flags, Ints, Json
+from core.arrays import Flags, Floats, Ints, Json
+from core.copies import copies_findings, count_copies
+from core.evidence.attrition import compare_dropped, dropped_findings
 from core.evidence.intervals import Sampling
+from core.evidence.privacy import FEWEST_ROWS
 from core.ldr.atlas import Atlas
-from core.ldr.cohort import LdrCohort
+from core.ldr.cohort import LabelledRows, LdrCohort
 from core.ldr.extraction import Extraction
+from core.ldr.figures import balanced_accuracy, class_aurocs, has_rare_class, mean_of
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.networks import class_spans
 from core.ldr.spec import LdrSpec
+from core.tables.inputs import Input
 
 POOR_STRESS = 0.2
+NAMED_CLASSES = 5
 FLATTERY = (
     "Settings and calibration were chosen on the folds that these figures come from, which"
     " flatters them a little."
@@ -41,6 +47,7 @@ def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: 
         "labels": labels,
         "map": map_section(atlas),
         "findings": [
+            *row_findings(cohort.rows, cohort.inputs, cohort.coded.values),
             *(found for section in labels for found in _label_findings(section)),
             finding("validation", "info", FLATTERY),
             *_map_findings(atlas),
@@ -50,6 +57,15 @@ def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: 
 
 def finding(topic: str, level: str, text: str) -> Json:
     return {"topic": topic, "level": level, "text": text}
+
+
+def row_findings(rows: LabelledRows, inputs: Sequence[Input], values: Floats) -> list[Json]:
+    comparison = compare_dropped(inputs, values, rows.unlabelled)
+    found = [
+        *dropped_findings(len(rows.unlabelled), len(values), "label", comparison),
+        *copies_findings(count_copies(values, rows.table), len(values)),
+    ]
+    return [finding(*parts) for parts in found]
 
 
 def map_section(atlas: Atlas) -> Json:
@@ -66,17 +82,31 @@ def _label_section(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, lab
     counts = labels.counts(label)
     probabilities = extraction.probabilities[:, class_spans(labels.sizes)[label]]
     tested = labels.codes[validation.rows, label] != UNLABELLED
+    classes, rows = cohort.rows.label_sets[label].classes, validation.rows[tested]
+    truth, sampling = labels.codes[rows, label], Sampling(labels.groups).take(rows)
+    areas = class_aurocs(truth, probabilities[tested], validation.fold_of[tested])
     return {
         "column": spec.labels[label].column,
         "weight": spec.labels[label].weight,
-        "classes": list(cohort.rows.label_sets[label].classes),
+        "classes": list(classes),
         "rows": int(counts.sum()),
         "commonest_class_share": float(counts.max() / counts.sum()),
+        "judged_by": "auroc" if areas and has_rare_class(counts) else "accuracy",
+        "auroc": sampling.around(mean_of(areas), "logit") if areas else None,
+        "class_auroc": {
+            classes[code]: sampling.around(area, "logit")
+            for code, area in areas.items()
+            if counts[code] >= FEWEST_ROWS
+        },
         "accuracy": _accuracy(labels, label, validation.rows, probabilities.argmax(axis=1)),
         "mean_probability": float(probabilities[tested].max(axis=1).mean()),
         "unforeseeable_share": float(1 - len(validation.foreseeable[label]) / tested.sum()),
         "neighbour_accuracy": {
             space: _accuracy(labels, label, extraction.compared, votes[:, label])
+            for space, votes in extraction.votes.items()
+        },
+        "neighbour_balanced_accuracy": {
+            space: _balanced_accuracy(labels, label, extraction.compared, votes[:, label])
             for space, votes in extraction.votes.items()
         },
     }
@@ -90,18 +120,47 @@ def _accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json |
     return Sampling(labels.groups).take(rows[known]).proportion(np.equal(predicted, truth)[known])
 
 
-def _label_findings(section: Json) -> Iterator[Json]:
-    name, accuracy, guess = (
-        repr(section["column"]),
-        section["accuracy"],
-        section["commonest_class_share"],
-    )
+def _balanced_accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json | None:
+    truth = labels.codes[rows, label]
+    known: Flags = truth != UNLABELLED
+    if not known.any():
+        return None
+    figure = balanced_accuracy(truth[known], predicted[known])
+    return Sampling(labels.groups).take(rows[known]).around(figure, "logit")
+
+
+def _by_accuracy(name: str, section: Json) -> Iterator[Json]:
+    accuracy, guess = section["accuracy"], section["commonest_class_share"]
     text = f"{name} is predicted rightly for {accuracy['estimate']:.0%} of held-out rows"
     if accuracy["low"] > guess:
         yield finding("accuracy", "info", f"{text}, against {guess:.0%} by guessing.")
     else:
         text += f", which is not shown to beat always naming its commonest class ({guess:.0%})."
         yield finding("accuracy", "caution", text)
+
+
+def _by_auroc(name: str, section: Json) -> Iterator[Json]:
+    area = section["auroc"]
+    is_shown = area["low"] > 0.5
+    text = (
+        f"The probabilities of {name} {'tell' if is_shown else 'are not shown to tell'} its classes"
+        f" apart (AUROC {area['estimate']:.3f}, {area['low']:.3f} to {area['high']:.3f}). Accuracy"
+        " says little where a class is rare, so go by the probabilities, not the likeliest class."
+    )
+    yield finding("ranking", "info" if is_shown else "caution", text)
+    missed = [repr(key[:40]) for key, own in section["class_auroc"].items() if own["low"] <= 0.5]
+    if is_shown and missed:
+        more = f" and {len(missed) - NAMED_CLASSES} more" if len(missed) > NAMED_CLASSES else ""
+        text = (
+            f"These classes of {name} are not shown to be told from the others:"
+            f" {', '.join(missed[:NAMED_CLASSES])}{more}."
+        )
+        yield finding("ranking", "caution", text)
+
+
+def _label_findings(section: Json) -> Iterator[Json]:
+    name = repr(section["column"])
+    yield from (_by_auroc if section["judged_by"] == "auroc" else _by_accuracy)(name, section)
     if section["unforeseeable_share"] >= 0.01:
         text = (
             f"{section['unforeseeable_share']:.0%} of the held-out rows had a class of {name} that"

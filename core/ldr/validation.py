@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.ldr.calibration import fit_calibration
+from core.ldr.figures import class_aurocs, has_dominant_class, mean_of
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.landmarks import sample_indices
 from core.ldr.learner import Trial
@@ -47,6 +48,11 @@ class Validation:
         return np.concatenate([fold.test for fold in self.folds])
 
     @cached_property
+    def fold_of(self) -> Ints:
+        """For each of `rows`."""
+        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
+    @cached_property
     def foreseeable(self) -> list[Ints]:
         """Per label set: the places among `rows` of those whose class their fold trained on."""
         found = []
@@ -77,6 +83,15 @@ class Validation:
                 [output[fitted] for output in own], codes[fitted], self.labels.counts(label)
             )
             calibrations.append(calibration)
-            error = (calibration(own).argmax(axis=1) != codes).sum() / max(1, len(codes))
+            error = self._error(label, places, calibration(own)) if self.error_weight else 0
             cost += self.labels.weights[label] * (loss + self.error_weight * error)
         return tuple(calibrations), float(cost)
+
+    def _error(self, label: int, places: Ints, probabilities: Floats) -> float:
+        """Of rows; or of pairs, where every setting would name the one common class."""
+        codes = self.labels.codes[self.rows[places], label]
+        if has_dominant_class(self.labels.counts(label)) and (
+            areas := class_aurocs(codes, probabilities, self.fold_of[places])
+        ):
+            return 1 - mean_of(areas).estimate
+        return float((probabilities.argmax(axis=1) != codes).sum() / max(1, len(codes)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Floats
+from core.copies import with_copies
 from core.errors import InputError
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
@@ -44,11 +45,13 @@ def build_cohort(
     ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
     inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges)
     code_rules(settings.rules, inputs)
+    coded = code_table(inputs, used)
+    groups = used.groups(spec.group_column) if spec.group_column else None
     cohort = Cohort(
-        code_table(inputs, used),
+        coded,
         rows.events,
         code_table(describe_inputs(used, spec.extra_tasks, spec.categorical, ranges), used),
-        used.groups(spec.group_column) if spec.group_column else None,
+        with_copies(groups, coded.values, used),
         used.times(spec.time_column) if spec.time_column else None,
     )
     if np.isnan(cohort.inputs.values).all():
@@ -124,6 +127,7 @@ def _check_distinct(field: str, names: Sequence[str]) -> None:
 
 def _check_folds(cohort: Cohort, folds: list[Fold], spec: RiskSpec) -> None:
     columns = " and ".join(repr(name) for name in (spec.group_column, spec.time_column) if name)
+    columns = columns or "patient (many rows are copies)"
     patients = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
     fewest = min(
         np.count_nonzero(np.bincount(patients[fold.train][cohort.outcome[fold.train] == side]))

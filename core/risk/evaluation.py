@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Json
+from core.copies import with_copies
 from core.errors import InputError
 from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
@@ -52,6 +53,7 @@ class Candidate:
 class Evaluated:
     report: Json  # of the first model, with the others as its comparisons
     validation: Validation  # of the first model on these rows, from which it can be recalibrated
+    exclude: tuple[Exclusion, ...]  # all that were applied
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,7 @@ def evaluate(
 
     progress.begin("Weighing the evidence")
     model, cases, score = candidates[0].model, read.cases[0], assessments[0].score
+    groups = read.rows.table.groups(read.group_column) if read.group_column else None
     validation = Validation(
         outcome=outcome,
         score=score,
@@ -148,7 +151,7 @@ def evaluate(
         scored_by=np.zeros(len(score), dtype=np.int64),
         fold=np.zeros(len(score), dtype=np.int64),
         forward=False,
-        groups=read.rows.table.groups(read.group_column) if read.group_column else None,
+        groups=with_copies(groups, cases.values, read.rows.table),
         inflation=1.0,
         subgroups=read.subgroups,
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
@@ -185,7 +188,7 @@ def evaluate(
     }
     report = complete_report(given, model, validation)
     progress.reach(1.0)
-    return Evaluated(report, validation)
+    return Evaluated(report, validation, read.exclude)
 
 
 def _spelt(outcome: Outcome) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
-from core.ldr.sketch import row_hashes
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
 from core.tables.inputs import Input
@@ -87,27 +86,15 @@ def _is_identifier(item: Input, column: Floats) -> bool:
 
 
 def _repeated_patients(built: RiskCohort, spec: RiskSpec) -> Iterator[Leak]:
-    table, values = built.rows.table, built.cohort.inputs.values
+    table, copies = built.rows.table, built.cohort.groups
+    apart = np.arange(len(table)) if copies is None else np.unique(copies, return_index=True)[1]
     harm = "so one patient may be on both sides of a split, which flatters every figure."
     for column in table.columns:
         names_patients = column.name == spec.id_column or PATIENT_ID.fullmatch(_words(column.name))
         if names_patients and not column.unsettled:
-            labels = table.labels(column.name).drop_nulls()
+            labels = table.labels(column.name).gather(apart).drop_nulls()
             repeated = len(labels) - labels.n_unique()
             if repeated >= REPEATED_SHARE * len(table) and labels.n_unique() >= 10:
                 text = f"“{column.name}” repeats in {repeated:,} rows, {harm}"
                 yield "repeated_patients", column.name, f"{text} Name it as the group column."
                 return
-    repeated = len(values) - len(np.unique(row_hashes(values)))
-    if repeated >= REPEATED_SHARE * len(values) and _repeats_by_chance(values) < repeated / 1000:
-        text = f"{repeated:,} rows have exactly the inputs of another row, {harm}"
-        yield "repeated_patients", None, f"{text} Drop the copies or name a group column."
-
-
-def _repeats_by_chance(values: Floats) -> float:
-    """The pairs of equal rows to expect, were the columns independent."""
-    pairs = len(values) ** 2 / 2
-    for column in values.T:
-        counts = np.unique(column, return_counts=True)[1]
-        pairs *= float((counts * (counts - 1)).sum()) / (len(column) * (len(column) - 1))
-    return pairs

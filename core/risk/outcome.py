@@ -36,6 +36,7 @@ class Labelled:
     events: Flags
     dropped: dict[str, int]  # by reason
     notes: tuple[str, ...]
+    unlabelled: Table  # the rows that were dropped for lacking an outcome
 
 
 def label_rows(
@@ -91,7 +92,8 @@ def label_rows(
             " not known."
         )
     found = Outcome(outcome.column, tuple(positive), tuple(others))
-    return Labelled(timed, found, events, dropped, tuple(notes))
+    unlabelled = kept.take(np.flatnonzero(~recorded | unknown))
+    return Labelled(timed, found, events, dropped, tuple(notes), unlabelled)
 
 
 def require_events(events: Flags, subject: str) -> None:

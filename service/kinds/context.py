@@ -17,6 +17,7 @@ from service.models.files import ModelFiles, store_model
 from service.models.registry import Draft
 from service.models.types import Model, summarise
 from service.models.versions import Version, read_versions
+from service.reports.origin import job_origin
 from service.storage.stores import Stores
 
 
@@ -78,6 +79,7 @@ class Context:
         }
         summary = summarise(model, report) | origin
         validation = validation and replace(validation, dataset=self.dataset.id)
+        report = report | {"origin": job_origin(self.stores, self.job, self.table)}
         return store_model(self.stores, model, summary, report, validation, points)
 
 

@@ -15,6 +15,7 @@ from service.kinds import specs
 from service.kinds.context import Context, Kind, Product, headline
 from service.models.files import REPORT, validation_parts
 from service.models.origins import with_exclusions
+from service.reports.origin import job_origin
 from service.reports.page import render_report
 
 
@@ -29,7 +30,9 @@ def check(context: Context, request: EvaluateJob) -> Json:
 
 def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
     evaluated = evaluate(_candidates(context, request), context.table, _spec(request), progress)
-    report = evaluated.report
+    trained_by = context.model(request.model)[0].public.job
+    origin = job_origin(context.stores, context.job, context.table, evaluated.exclude, trained_by)
+    report = evaluated.report | {"origin": origin}
     return Product(
         headline(report),
         files={

@@ -17,6 +17,7 @@ from service.models.exchange import export_archive
 from service.models.files import ModelFiles
 from service.models.types import ranker, require_action, wordings
 from service.models.versions import Version
+from service.reports.origin import version_report
 from service.runtime import Runtime
 from service.storage.tables import now
 
@@ -54,7 +55,8 @@ def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSch
 
 
 def report(runtime: Runtime, caller: Caller, version: Version) -> bytes:
-    return orjson.dumps(_open(runtime, caller, version, "model.read_report").report())
+    files = _open(runtime, caller, version, "model.read_report")
+    return orjson.dumps(version_report(runtime.stores, files, version.reference))
 
 
 def training_map(runtime: Runtime, caller: Caller, version: Version) -> ModelMap:

@@ -16,6 +16,7 @@ from service.models.files import ModelFiles
 from service.models.versions import Location
 from service.processes.host import host
 from service.processes.protocol import Message
+from service.reports.origin import version_report
 from service.reports.page import render_report
 from service.reports.representation import render_representation
 from service.storage.stores import Stores
@@ -39,9 +40,10 @@ def red_flags(stores: Stores, message: Message, _: Progress) -> Message:
 
 
 def render(stores: Stores, message: Message, _: Progress) -> Message:
-    report = _files(stores, message).report()
+    reference = message.fields["reference"]
+    report = version_report(stores, _files(stores, message), reference)
     page = render_report if "auroc" in report else render_representation
-    return Message({}, page(report, message.fields["reference"]).encode())
+    return Message({}, page(report, reference).encode())
 
 
 def change_bands(stores: Stores, message: Message, _: Progress) -> Message:

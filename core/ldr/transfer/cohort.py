@@ -58,10 +58,12 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
     if event == 0:
         rows = _swap_classes(rows)
     train, holdout = _hold_out(rows, spec)
+    coded = code_table(base.inputs, rows.table)
+    rows = rows.with_copies_together(coded.values)
+    holdout = _without_copies(rows, train, holdout)
     labels = rows.labels.take(train)
     check_can_validate(labels, rows.label_sets, spec.group_column, spec.seed)
 
-    coded = code_table(base.inputs, rows.table)
     if np.isnan(coded.values).all():
         raise InputError("empty_inputs", "Every input is missing in every row that is left.")
     if event is None:
@@ -150,6 +152,20 @@ def _hold_out(rows: LabelledRows, spec: TransferSpec) -> tuple[Ints, Ints]:
             " train on. Hold out whole groups.",
         )
     return train, holdout
+
+
+def _without_copies(rows: LabelledRows, train: Ints, holdout: Ints) -> Ints:
+    groups = rows.labels.groups
+    if groups is None or not len(holdout):
+        return holdout
+    unseen = holdout[~np.isin(groups[holdout], groups[train])]
+    if len(unseen) < FEWEST_ROWS:
+        raise InputError(
+            "too_few_rows",
+            f"All but {len(unseen)} of the rows in `holdout` are copies of rows that train. At"
+            f" least {FEWEST_ROWS} others are needed.",
+        )
+    return unseen
 
 
 def _risk_spec(spec: TransferSpec, base: Base, event: str) -> RiskSpec:

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import bdtrc
 
 from core.arrays import Flags, Floats, Ints, Json
-from core.evidence.discrimination import Ordering
+from core.evidence.attrition import compare_dropped
 from core.evidence.intervals import Figure, Sampling
+from core.ldr.figures import class_aurocs, has_rare_class, mean_of
 from core.ldr.labels import Labels
-from core.ldr.report import finding, map_section
+from core.ldr.report import finding, map_section, row_findings
 from core.ldr.sketch import row_hashes
 from core.ldr.transfer.cohort import TransferCohort
 from core.ldr.transfer.model import TransferModel
+from core.risk.report.cohort import predicted_risk
+from core.risk.report.findings import findings
 
 FALSE_ALARM = 0.002  # the chance of reporting shared rows where there are none
 FEWEST_NEW_ROWS = 10
@@ -58,12 +62,29 @@ def transfer_report(
         "comparison_on_new_rows": compare(held_out.take(new_rows)) if can_retest else None,
     }
     section["findings"] = list(_findings(section, model, cohort))
+    if model.ranks:
+        given = _with_dropped_rows(given, model, cohort)
+    else:
+        section["findings"] += row_findings(cohort.rows, model.inputs, cohort.coded.values)
     return given | {
         "kind": "transfer",
         "transfer": section,
         "map": map_section(model.atlas),
         "findings": [*section["findings"], *given.get("findings", ())],
     }
+
+
+def _with_dropped_rows(report: Json, model: TransferModel, cohort: TransferCohort) -> Json:
+    """The risk model within was given only the rows that were left."""
+    rows, values = cohort.rows, cohort.coded.values
+    risk = partial(predicted_risk, model.risk)
+    dropped = {"excluded": rows.dropped["excluded"], "no_outcome": rows.dropped["no_label"]}
+    section = report["cohort"] | {
+        "dropped": report["cohort"]["dropped"] | dropped,
+        "without_outcome": compare_dropped(model.inputs, values, rows.unlabelled, risk),
+    }
+    report = report | {"cohort": section}
+    return report | {"findings": findings(report)}
 
 
 def _findings(section: Json, model: TransferModel, cohort: TransferCohort) -> Iterator[Json]:
@@ -122,8 +143,10 @@ def compare(held_out: HeldOut) -> Json:
     found: Json = {"rows": len(truth), "error": error, "auroc": None}
     name, figures, sign = "error rate", error, -1
 
-    if held_out.labels.sizes == (2,) and held_out.labels.counts(0).min() >= 2:
-        areas = {side: Ordering(truth == 1, shares[:, 1]).auroc() for side, shares in sides.items()}
+    by_pairs = held_out.labels.sizes == (2,) or has_rare_class(held_out.labels.counts(0))
+    pooled = np.zeros(len(truth), dtype=np.int64)
+    if by_pairs and class_aurocs(truth, held_out.raw, pooled):
+        areas = {side: mean_of(class_aurocs(truth, own, pooled)) for side, own in sides.items()}
         found["auroc"] = {side: sampling.around(area, "logit") for side, area in areas.items()}
         found["auroc"]["difference"] = sampling.around(areas["representation"] - areas["raw"])
         # Two classifiers of a rare class can share an error rate and rank quite differently.

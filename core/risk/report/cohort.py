@@ -1,11 +1,16 @@
 """Who was in the cohort."""
 
+from functools import partial
+
 import numpy as np
 
 from core.arrays import Floats, Ints, Json
+from core.copies import count_copies
+from core.evidence.attrition import compare_dropped
 from core.evidence.intervals import Sampling
 from core.evidence.ordinary import FEW_VALUES
 from core.evidence.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
+from core.evidence.recording import reliance_on_gaps
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled
 from core.risk.wording import Wording
@@ -16,9 +21,12 @@ POOLED = "all others"
 
 def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Ints | None) -> Json:
     sampling = Sampling(groups)
+    risk = partial(predicted_risk, model)
     return {
         "rows": len(rows.events),
         "dropped": rows.dropped,
+        "without_outcome": compare_dropped(model.inputs, values, rows.unlabelled, risk),
+        "copies": count_copies(values, rows.table),
         "events": int(rows.events.sum()),
         "event_rate": sampling.proportion(rows.events),
         "groups": None if groups is None else len(sampling.group_sizes),
@@ -26,7 +34,21 @@ def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Int
             _characteristics(wording, column)
             for wording, column in zip(model.wordings, values.T, strict=True)
         ],
+        "telling_gaps": [
+            {
+                "columns": [model.inputs[place].name for place in found.inputs],
+                "labels": [model.wordings[place].label for place in found.inputs],
+                "rows": found.rows,
+                "risk_if_blank": found.blank,
+                "risk_if_recorded": found.recorded,
+            }
+            for found in reliance_on_gaps(risk, values, rows.events)
+        ],
     }
+
+
+def predicted_risk(model: RiskModel, values: Floats) -> Floats:
+    return model.scale.probability(model.scorer.score(values))
 
 
 def _characteristics(wording: Wording, column: Floats) -> Json:

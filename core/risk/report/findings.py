@@ -1,9 +1,14 @@
 """The report's conclusions, in words."""
 
+import math
 from collections.abc import Iterator
 
+from scipy.special import ndtri
+
 from core.arrays import Json
+from core.evidence.intervals import TAIL
 from core.risk.report.band_findings import band_findings
+from core.risk.report.data_findings import data_findings
 
 Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
 
@@ -18,6 +23,7 @@ def findings(report: Json) -> list[Json]:
     found = [
         *(("leak", "caution", leak["message"]) for leak in report["leaks"]),
         *_overlap(report),
+        *data_findings(report["cohort"]),
         *_ranking(report),
         *_calibration(report),
         *(("bands", level, text) for level, text in band_findings(report)),
@@ -96,6 +102,7 @@ def _calibration(report: Json) -> Iterator[Finding]:
 
 def _subgroups(report: Json) -> Iterator[Finding]:
     rate = report["bands"]["low_risk_rate"]
+    looks = sum(len(section["levels"]) - 1 for section in report["subgroups"])
     for section in report["subgroups"]:
         measured = [level["performance"] for level in section["levels"] if level["performance"]]
         best = max((figures["auroc"]["low"] for figures in measured), default=0.0)
@@ -109,11 +116,23 @@ def _subgroups(report: Json) -> Iterator[Finding]:
                 if figures["auroc"]["high"] < min(best, report["auroc"]["low"]):
                     faults.append(f"ranking is weaker (AUROC {_spelt(figures['auroc'], '.3f')})")
                 ratio = figures["calibration"] and figures["calibration"]["observed_expected"]
-                if ratio and (ratio["low"] > RATIOS[1] or ratio["high"] < RATIOS[0]):
-                    faults.append(f"risk is misjudged (observed/expected {_spelt(ratio, '.2f')})")
+                if ratio and _is_misjudged(ratio, looks):
+                    way = "underestimated" if ratio["estimate"] > 1 else "overestimated"
+                    faults.append(f"risk is {way} (observed/expected {_spelt(ratio, '.2f')})")
             if faults:
                 text = f"Where {section['label']} is {level['value']}, {' and '.join(faults)}."
                 yield "subgroup", "caution", text
+
+
+def _is_misjudged(ratio: Json, looks: int) -> bool:
+    """By as much as would matter overall, and by more than chance gives in so many subgroups."""
+    estimate = ratio["estimate"]
+    if RATIOS[0] <= estimate <= RATIOS[1]:
+        return False
+    if ratio["low"] > RATIOS[1] or ratio["high"] < RATIOS[0]:
+        return True
+    widening = ndtri(TAIL / max(1, looks)) / ndtri(TAIL)
+    return bool(abs(math.log(estimate)) > widening * math.log(ratio["high"] / estimate))
 
 
 def _sample_size(report: Json) -> Iterator[Finding]:

@@ -98,6 +98,7 @@ def test_auto_finds_what_no_linear_map_can(tmp_path):
 def test_validation_by_group_is_not_fooled_by_repeated_patients(tmp_path):
     noise = np.random.default_rng(5).integers(2, size=60)
     frame = pl.concat([grid(60).with_columns(coin=noise)] * 5)
+    frame = frame.with_columns(pl.col("f0") + 0.001 * (pl.int_range(300) // 60))  # not copies
     job = {"labels": (LabelSpec("coin"),), "method": "rbf"}
     fooled, honest = (train(frame, tmp_path, **job, group_column=g).report for g in (None, "id"))
     assert fooled["labels"][0]["accuracy"]["estimate"] > 0.95

@@ -102,15 +102,14 @@ def test_a_planted_leak_is_named_first(tmp_path, planted, code):
 
 
 def test_repeated_patients_are_suspected_until_a_group_is_named(tmp_path):
-    copies = pl.concat([simulate(300)] * 3)
+    visits = pl.concat([simulate(300)] * 3).with_columns(pl.col("pulse") + ROW // 300)
 
     def suspected(frame, **changes):
         return [leak["column"] for leak in train(frame, tmp_path, **changes).report["leaks"]]
 
-    assert suspected(copies) == ["visit"]
-    assert suspected(copies.rename({"visit": "PatientID"}), id_column=None) == ["PatientID"]
-    assert suspected(copies.drop("visit"), id_column=None) == [None]
-    assert suspected(copies, group_column="visit") == []
+    assert suspected(visits) == ["visit"]
+    assert suspected(visits.rename({"visit": "PatientID"}), id_column=None) == ["PatientID"]
+    assert suspected(visits, group_column="visit") == []
     assert suspected(simulate(900), inputs=("ward", "age")) == []
 
 
@@ -132,7 +131,7 @@ def test_validation_by_time_shows_a_rise_in_risk_that_random_folds_hide(tmp_path
 def test_a_subgroup_that_the_model_fails_is_named(tmp_path):
     sites = [simulate(2500).with_columns(site=0), simulate(700, 1, shift=1.8).with_columns(site=1)]
     report = train(pl.concat(sites), tmp_path, subgroups=("site",), low_risk_rate=0.06).report
-    faults = r"Where site is 1, the low band's event rate is too high \(.*\) and risk is misjudged"
+    faults = r"Where site is 1, the low band's event rate is too high \(.*\) and risk is underest"
     assert re.search(faults, said(report, "subgroup"))
 
 

@@ -119,3 +119,21 @@ def test_a_stored_evaluation_still_recalibrates(full):
     found = full.rank(f"ward@{new['version']}", cases[:60], monitor=False)
     for case, old in zip(found, replies[:60], strict=True):
         assert case["probability"] == pytest.approx(old["probability"], abs=1e-3)
+
+
+def test_a_stored_report_gains_its_origin_and_its_rules_conditions(full):
+    version, report = (full.call("GET", f"/v1/models/ward@1{part}") for part in ("", "/report"))
+    job, origin = full.call("GET", f"/v1/jobs/{version['job']}"), report["origin"]
+    assert (origin["created_at"][:10], origin["created_by"]) == (
+        job["finished_at"][:10],
+        job["created_by"],
+    )
+    assert origin["dataset"]["sha256"] == version["dataset_sha256"]
+    assert len(origin["exclusions"]) == len(job["request"].get("exclude", ()))
+    assert {bool(rule["condition"]) for rule in report["bands"]["rules"]} == {True}
+
+
+def test_stored_drift_counts_are_kept(full):
+    ranked = sum(len(replies) for path, _, replies in full.recorded("calls") if "/ward@1/r" in path)
+    found = full.call("GET", "/v1/models/ward@1/drift?days=3650")
+    assert (found["cases"], found["patients"]) == (ranked, ranked)

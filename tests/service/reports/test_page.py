@@ -13,6 +13,7 @@ from core.risk.revision import recalibrate
 from core.risk.rules import Rule
 from core.risk.spec import About, ColumnMeaning
 from schemas.report import DriftReport, RiskReport
+from service.reports.origin import UNKNOWN
 from service.reports.page import render_report
 from tests.core.risk.wards import INPUTS, cases_of, simulate, table_of, train
 
@@ -35,7 +36,9 @@ class Page(HTMLParser):
 
 
 def checked(schema, report):
-    """As stored, and with the schema's fields exactly."""
+    """As stored, with the origin that a job adds, and with the schema's fields exactly."""
+    if "origin" in schema.model_fields:
+        report = report | {"origin": UNKNOWN | {"exclusions": [MARKUP], "version": None}}
     stored = orjson.loads(orjson.dumps(report))
     assert stored == report
     assert schema.model_validate(stored, strict=True).model_dump() == stored

@@ -1,0 +1,59 @@
+"""Where a patient's risk hangs on whether a value was recorded, which is a habit of the site."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit, ndtri
+
+from core.arrays import Flags, Floats, Ints
+from core.evidence.privacy import FEWEST_ROWS
+
+SAMPLE_ROWS = 2000
+FEWEST_BLANKS = 3 * FEWEST_ROWS
+TOGETHER = 0.8  # of the rows that lack either of two inputs, those that lack both
+NOTABLE_ODDS = 1.25
+FALSE_ALARMS = 0.05
+
+
+@dataclass(frozen=True)
+class Reliance:
+    inputs: list[int]  # that are blank together
+    rows: int
+    blank: float  # the mean risk of those rows
+    recorded: float  # and the same with other patients' recorded values in their gaps
+
+
+def reliance_on_gaps(
+    risk: Callable[[Floats], Floats], values: Floats, outcome: Flags
+) -> list[Reliance]:
+    """The greatest first. The outcomes must bear each out, so that none is a quirk of one fit."""
+    random, missing = np.random.default_rng(0), np.isnan(values)
+    panels, found = list(_panels(missing)), []
+    for inputs in panels:
+        blank = np.flatnonzero(missing[:, inputs[0]])
+        donors = np.flatnonzero(~missing[:, inputs[0]])
+        rows = random.permutation(blank)[:SAMPLE_ROWS]
+        given, filled = values[rows], values[rows]
+        borrowed = values[np.ix_(random.choice(donors, len(rows)), inputs)]
+        filled[:, inputs] = np.where(np.isnan(given[:, inputs]), borrowed, given[:, inputs])
+        as_given, as_filled = float(risk(given).mean()), risk(filled)
+        recorded = float(as_filled.mean())
+        shift = logit(as_given) - logit(recorded)
+        surprise = (outcome[blank].mean() - recorded) * np.sign(shift)
+        variance = recorded * (1 - recorded) * (1 / len(blank) + 1 / len(donors))
+        by_chance = -ndtri(FALSE_ALARMS / len(panels) / 2) * np.sqrt(variance)
+        if abs(shift) >= np.log(NOTABLE_ODDS) and surprise > by_chance:
+            found.append(Reliance(inputs.tolist(), len(blank), as_given, recorded))
+    return sorted(found, key=lambda item: -abs(item.blank - item.recorded) * item.rows)
+
+
+def _panels(missing: Flags) -> Iterator[Ints]:
+    """Tests that are ordered together share the effect of being ordered, so are judged together."""
+    counts = missing.sum(axis=0)
+    left = np.flatnonzero(np.minimum(counts, len(missing) - counts) >= FEWEST_BLANKS)
+    while len(left):
+        both = missing[missing[:, left[0]]][:, left].sum(axis=0)
+        together = both >= TOGETHER * (counts[left] + counts[left[0]] - both)
+        yield left[together]
+        left = left[~together]
