@@ -15,14 +15,18 @@ class Element(BaseModel):
 class Coding(Element):
     system: str = ""
     code: str = ""
+    display: Any = None
 
 
 class Concept(Element):
     coding: list[Coding] = []
+    text: Any = None
 
     @property
-    def tokens(self) -> list[str]:
-        return [f"{coding.system}|{coding.code}" for coding in self.coding if coding.code]
+    def words(self) -> str:
+        """What it says to people."""
+        texts = (self.text, *(coding.display for coding in self.coding))
+        return next((text for text in texts if text and isinstance(text, str)), "")
 
     @property
     def codes(self) -> set[str]:
@@ -99,6 +103,8 @@ class Observation(AboutPatient, Measurement):
 
 class Condition(AboutPatient):
     code: Concept = Field(default_factory=Concept)
+    category: list[Concept] = []
+    encounter: Reference = Field(default_factory=Reference)
     clinical_status: Concept = Field(default_factory=Concept)
     verification_status: Concept = Field(default_factory=Concept)
     onset_date_time: str | None = None
@@ -112,6 +118,10 @@ class Hospitalization(Element):
     admit_source: Concept | None = None
 
 
+class Diagnosis(Element):
+    condition: Reference = Field(default_factory=Reference)
+
+
 class Encounter(AboutPatient):
     status: str | None = None
     class_: Coding | None = Field(default=None, alias="class")
@@ -121,11 +131,15 @@ class Encounter(AboutPatient):
     reason_code: list[Concept] = []
     hospitalization: Hospitalization = Field(default_factory=Hospitalization)
     period: Period = Field(default_factory=Period)
+    diagnosis: list[Diagnosis] = []
+    part_of: Reference = Field(default_factory=Reference)
 
 
 class Issue(Element):
     severity: str = "error"
     code: str = ""
+    details: Concept = Field(default_factory=Concept)
+    diagnostics: str = ""
 
 
 class OperationOutcome(Element):

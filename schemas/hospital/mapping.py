@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import (
+    BeforeValidator,
     Discriminator,
     Field,
     PositiveFloat,
@@ -17,9 +18,11 @@ from pydantic import (
 )
 
 from schemas.common import Cell, ColumnName, Reply, Request, Text
+from schemas.hospital.value_sets import ValueSet, with_expansions
 from schemas.scoring import Band, ModelId
 
 LOINC = "http://loinc.org"
+MOST_CODES = 20_000
 
 Loinc = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,8}-[0-9]$")]
 Token = Annotated[
@@ -31,6 +34,16 @@ TokenOrPrefix = Annotated[
     str,
     StringConstraints(pattern=r"^[^\s|,\x00]+\|[^|,*\x00]+\*?$", max_length=300),
     Field(description="`system|code`, or `system|J44*` for every code that starts so."),
+]
+ConditionCodes = Annotated[
+    list[TokenOrPrefix],
+    Field(max_length=MOST_CODES),
+    BeforeValidator(with_expansions, json_schema_input_type=list[TokenOrPrefix | ValueSet]),
+]
+ObservationCodes = Annotated[
+    list[Token],
+    Field(max_length=100),
+    BeforeValidator(with_expansions, json_schema_input_type=list[Token | ValueSet]),
 ]
 Unit = Annotated[str, StringConstraints(pattern=r"^[^\x00]{1,40}$")]
 Indicator = Literal["info", "warning", "critical"]
@@ -69,8 +82,8 @@ class FromPatient(Translated):
 
 class FromObservation(Translated):
     loinc: list[Loinc] = Field(default=[], max_length=100)
-    codes: list[Token] = Field(default=[], max_length=100)
-    """Codes of other systems."""
+    codes: ObservationCodes = []
+    """Codes of other systems, or ValueSets."""
     panels: list[Loinc | Token] = Field(default=[], max_length=100)
     """Observations to ask for because they hold this one as a component."""
     unit: Unit | None = None
@@ -105,10 +118,31 @@ class FromEncounter(Translated):
     """`start` is a date, and `hours` is how long before the decision it began."""
 
 
-class FromCondition(Translated):
-    condition: list[TokenOrPrefix] = Field(min_length=1, max_length=5000)
+class ConditionRule(Request):
+    """A Condition counts if it meets any of `in_encounter`, `on_problem_list` and `within_days`.
+
+    With none of the three, it must meet one of the first two, unless `ever` is true.
+    """
+
+    condition: ConditionCodes
+    """Codes, or ValueSets, which are stored as the codes of their expansions."""
+    in_encounter: bool = False
+    on_problem_list: bool = False
+    within_days: int | None = Field(default=None, ge=1, le=50_000)
+    """It began, or was an encounter's diagnosis, at most this many days before the decision."""
     ever: bool = False
     """Whether one that is over counts too."""
+
+    @field_validator("condition")
+    @classmethod
+    def _has_a_code(cls, codes: list[str]) -> list[str]:
+        if not codes:
+            raise ValueError("give at least one code")
+        return codes
+
+
+class FromCondition(Translated, ConditionRule):
+    pass
 
 
 class FromConstant(Translated):
@@ -153,8 +187,17 @@ class Population(Request):
     """In completed years, so 17 takes in a patient until the 18th birthday."""
     encounter_classes: list[Text] = Field(default=[], max_length=100)
     """Such as `EMER`. The current encounter must have one of them."""
-    conditions: list[TokenOrPrefix] = Field(default=[], max_length=5000)
-    """One of them must be active."""
+    conditions: Annotated[
+        Annotated[ConditionCodes, Tag("codes")] | Annotated[ConditionRule, Tag("rule")],
+        Discriminator(lambda given: "codes" if isinstance(given, list) else "rule"),
+    ] = []
+    """The patient must have one of them."""
+
+    @property
+    def condition_rule(self) -> ConditionRule | None:
+        if isinstance(self.conditions, ConditionRule):
+            return self.conditions
+        return ConditionRule.model_construct(condition=self.conditions) if self.conditions else None
 
     @model_validator(mode="after")
     def _ages_rise(self) -> Self:

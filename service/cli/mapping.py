@@ -1,12 +1,13 @@
-"""`wardrank models map`."""
+"""`wardrank models map` and `dry-run`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from service.cli import arguments as take
-from service.cli.client import Client
-from service.cli.output import AsJson, print_json, say, warn
+from service.cli.client import Client, Json
+from service.cli.output import AsJson, print_json, print_table, say, warn
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -43,3 +44,57 @@ def map_(
         print_json(draft["mapping"])
         next_step = f"Nothing is set until you run: wardrank models map {model} FILE"
         warn(*draft["to_confirm"], next_step)
+
+
+@app.command("dry-run")
+def dry_run(
+    model: take.ModelArgument,
+    bundles: Annotated[
+        list[Path], typer.Argument(exists=True, help="FHIR Bundles as JSON, or folders of them.")
+    ],
+    mapping: Annotated[
+        str | None, typer.Option(help="A file, or JSON. By default, the one in force.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(help="A time, or last_reading for each patient's own.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count what a mapping finds in your own Bundles. Nothing is scored, set or kept."""
+    files = [
+        f for path in bundles for f in (sorted(path.glob("*.json")) if path.is_dir() else [path])
+    ]
+    if not files:
+        raise SetupError("BUNDLES holds no .json file.")
+    request = take.given(
+        bundles=[take.json_object(str(file.absolute()), str(file)) for file in files],
+        mapping=None if mapping is None else take.json_object(mapping, "--mapping"),
+        at=at,
+    )
+    path = ("models", model, "fhir-mapping", "dry-run")
+    report = Client.configured().call("POST", *path, json=request)
+    warn(*(f"{files[item['bundle']]}: {item['detail']}" for item in report["refused"]))
+    if as_json:
+        print_json(report)
+    else:
+        _print_dry_run(report)
+
+
+def _print_dry_run(report: Json) -> None:
+    counts = "{inside:,} inside the model's population, {outside:,} outside, {unknown:,} unknown"
+    say(f"Patients: {counts.format(**report)}.", "")
+    states, shares = ("found", "stale", "unreadable", "absent"), ("share", "training_share")
+    rows = (
+        [item["name"], *(item[state] for state in states)]
+        + [None if item[share] is None else f"{item[share]:.1%}" for share in shares]
+        for item in report["inputs"]
+    )
+    print_table(("input", *states, "found here", "in training"), rows)
+    for heading, items in (
+        ("Why inputs were unreadable", report["faults"]),
+        ("Conditions that nothing maps", report["unmapped"]["conditions"]),
+        ("Observations that nothing maps", report["unmapped"]["observations"]),
+    ):
+        if items:
+            say("", f"{heading}:")
+            print_table(list(items[0]), (list(item.values()) for item in items))

@@ -47,7 +47,7 @@ class Verdict:
         if self.case is None or self.probability is None:
             return "high" if self.rules else "undetermined"
         band: Band = self.case["band"]
-        return "moderate" if band == "low" and self.extract.doubtful else band
+        return "moderate" if band == "low" and self.extract.needs_checking else band
 
     @property
     def probability(self) -> float | None:
@@ -85,7 +85,17 @@ class Verdict:
         if self.extract.doubtful:
             doubtful = ", ".join(self._labels(self.extract.doubtful))
             said.append(f"Check {doubtful}: what may be the latest reading could not be used.")
+        if self.extract.unsettled:
+            unsettled = ", ".join(self._labels(self.extract.unsettled))
+            said.append(f"Check {unsettled}: a condition that may count could not be used.")
+        if self.extract.is_cut_short:
+            said.append("Check the record: its system warns that a search was cut short.")
         return said
+
+    @property
+    def conditions(self) -> list[str]:
+        """Each one that was used, with its date."""
+        return [f"{label}: {used}" for label, used in self.extract.conditions.items()]
 
     @property
     def reasons(self) -> list[str]:

@@ -18,6 +18,7 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
     extract, model = verdict.extract, verdict.ranking["model"]
     reasons = [f"Leading reasons: {'; '.join(verdict.reasons)}."] if verdict.reasons else []
     missing = [f"Missing: {', '.join(verdict.missing)}."] if verdict.missing else []
+    used = [f"Conditions used: {'; '.join(verdict.conditions)}."] if verdict.conditions else []
     finding = " ".join(verdict.finding)
     prediction: Json = {
         "outcome": {"text": verdict.event},
@@ -59,7 +60,7 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
         "prediction": [prediction | {"rationale": one_line(prediction["rationale"])}],
         "note": [
             {"text": markdown_text(note)}
-            for note in (*missing, *verdict.cautions, verdict.provenance)
+            for note in (*missing, *used, *verdict.cautions, verdict.provenance)
         ],
     }
     return {name: value for name, value in assessment.items() if value}

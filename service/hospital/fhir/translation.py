@@ -11,7 +11,7 @@ from service.hospital.fhir.resources import collection, operation_outcome, risk_
 from service.hospital.mapping.inputs import Mapped
 from service.hospital.record.bundles import Contents, parse, resource_type
 from service.hospital.record.cases import Extract, Extractor
-from service.hospital.record.charts import sort_by_patient
+from service.hospital.record.charts import Sorted, sort_by_patient
 from service.hospital.record.times import Decision
 from service.hospital.verdict import Verdict
 from service.processes.protocol import Message
@@ -38,6 +38,15 @@ def read_bundle(stores: Stores, message: Message) -> Message:
 
 
 def extract_patients(mapped: Mapped, decision: Decision, body: object, most: int) -> list[Extract]:
+    contents = whole_bundle(body)
+    found = charts_of(contents, decision, most)
+    return [
+        Extractor(mapped, decision, chart).extract(found.strays, contents.warnings)
+        for chart in found.charts
+    ]
+
+
+def whole_bundle(body: object) -> Contents:
     if resource_type(body) == "Parameters":
         given = parse(fhir.Parameters, body, "Parameters").parameter
         body = given[0].resource if len(given) == 1 else None
@@ -54,12 +63,16 @@ def extract_patients(mapped: Mapped, decision: Decision, body: object, most: int
             "incomplete_bundle",
             f"{contents.gap}, so the latest readings may be absent. Send all pages in one Bundle.",
         )
+    return contents
+
+
+def charts_of(contents: Contents, decision: Decision, most: int) -> Sorted:
     found = sort_by_patient(contents.items, decision)
     if not found.charts:
         raise InputError("no_patient", "The Bundle has no Patient. Add each one to be assessed.")
     if len(found.charts) > most:
         raise LimitError("too_many_cases", f"A request may hold {most:,} patients. Split it.")
-    return [Extractor(mapped, decision, chart).extract(found.strays) for chart in found.charts]
+    return found
 
 
 def write_assessments(_stores: Stores, message: Message) -> Message:

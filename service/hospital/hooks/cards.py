@@ -30,7 +30,9 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
     return {
         "uuid": str(id),
         "summary": _summary(verdict),
-        "indicator": "warning" if indicator == "info" and verdict.extract.doubtful else indicator,
+        "indicator": "warning"
+        if indicator == "info" and verdict.extract.needs_checking
+        else indicator,
         "detail": _detail(verdict),
         "source": {"label": f"Wardrank {verdict.model}"},
         # A client reports `accepted` only of a suggestion.
@@ -50,7 +52,10 @@ def _summary(verdict: Verdict) -> str:
         start, end = "Undetermined risk of ", ": assess the patient"
     else:
         start, end = f"{verdict.band.capitalize()} risk of ", f": {percent(verdict.probability)}"
-        end += ", but a reading needs checking" if verdict.extract.doubtful else ""
+        if verdict.extract.needs_checking:
+            end += (
+                f", but {'a reading' if verdict.extract.doubtful else 'the record'} needs checking"
+            )
     event, room = one_line(verdict.event), LONGEST_SUMMARY - len(start) - len(end)
     return start + (event if len(event) <= room else f"{event[: room - 1]}…") + end
 
@@ -59,6 +64,8 @@ def _detail(verdict: Verdict) -> str:
     blocks = [markdown_text(" ".join(verdict.finding))]
     if verdict.reasons:
         blocks.append(_list("Leading reasons", verdict.reasons))
+    if verdict.conditions:
+        blocks.append(_list("Conditions used", verdict.conditions))
     if verdict.missing:
         blocks.append(f"**Missing:** {markdown_text(', '.join(verdict.missing))}")
     if notes := [note for note in verdict.cautions if note not in verdict.extract.routine]:

@@ -101,7 +101,9 @@ def extract_patient(
     if fhir.Condition in foreign and not sorted_out.charts[0].conditions:
         raise InputError(NOT_SUPPLIED, "`prefetch.conditions` is not about `context.patientId`.")
     supplied = Supplied(True, fhir.Encounter not in foreign, context.encounter_id)
-    return Extractor(mapped, decision, sorted_out.charts[0], supplied).extract(sorted_out.strays)
+    warnings = [issue for contents in gathered.values() for issue in contents.warnings]
+    extractor = Extractor(mapped, decision, sorted_out.charts[0], supplied)
+    return extractor.extract(sorted_out.strays, warnings)
 
 
 def _add(contents: Contents, pages: list[Json], query: str, place: str) -> None:

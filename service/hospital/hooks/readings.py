@@ -24,6 +24,7 @@ from service.hospital.hooks.fetching import (
 from service.hospital.mapping.inputs import Mapped, ModelInput
 from service.hospital.record.bundles import Contents, Item
 from service.hospital.record.charts import sort_by_patient
+from service.hospital.record.codes import canonical
 from service.hospital.record.observations import choose, index_readings
 from service.hospital.record.times import Decision
 
@@ -142,7 +143,9 @@ class ReadingSearch:
         index, sightings = index_readings(chart.observations, self.decision), []
         for wanted in group:
             used = choose(wanted.source, wanted.item, index, self.decision).used
-            readings = (r for token in wanted.source.tokens for r in index.get(token, ()))
+            readings = (
+                r for token in wanted.source.tokens for r in index.get(canonical(token), ())
+            )
             ends = (reading.when.last for reading in readings if reading.when)
             latest = used.when.first if used and used.when else None
             sightings.append(Sighting(latest, min(ends, default=None)))

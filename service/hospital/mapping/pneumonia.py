@@ -1,20 +1,23 @@
-"""The demo model's mapping. Its code lists are an example, and too short for real patients."""
+"""The demo model's mapping."""
 
 from core.arrays import Json
+from service.hospital.mapping.pneumonia_codes import CODES
 
-SNOMED = "http://snomed.info/sct"
-ICD_10 = ("http://hl7.org/fhir/sid/icd-10", "http://hl7.org/fhir/sid/icd-10-cm")
 YEAR_HOURS = 24 * 365
+LIFE_DAYS = 50_000
 
 
 def _reading(loinc: str, unit: str, max_age_hours: int = 24) -> Json:
     return {"loinc": loinc.split(), "unit": unit, "max_age_hours": max_age_hours}
 
 
-def _condition(snomed: str, icd_10: str, **options: bool) -> Json:
-    codes = [f"{SNOMED}|{code}" for code in snomed.split()]
-    codes += [f"{system}|{start}*" for system in ICD_10 for start in icd_10.split()]
-    return {"condition": codes, **options}
+def _condition(name: str, **scope: int) -> Json:
+    return {name: {"condition": CODES[name], **scope}}
+
+
+def _chronic(name: str, days: int = LIFE_DAYS) -> Json:
+    """Such a disease outlasts the visit at which it was written down."""
+    return _condition(name, in_encounter=True, on_problem_list=True, within_days=days)
 
 
 MAPPING: Json = {
@@ -40,27 +43,29 @@ MAPPING: Json = {
                 "8517006": "former",
                 "449868002": "current",
                 "428041000124106": "current",
+                "428071000124103": "current",
+                "428061000124105": "current",
                 "77176002": "current",
                 "266927001": None,
             },
         },
         "days_of_symptoms": {"constant": None},
         "arrival": {"constant": None},
-        "nursing_home": _condition("160734000", "Z59.3"),
-        "confusion": _condition("40917007 2776000", "R41.0 F05"),
-        "cancer": _condition("363346000", "C"),
-        "heart_failure": _condition("84114007 88805009", "I50"),
-        "coronary_disease": _condition("53741008", "I25"),
-        "stroke": _condition("230690007", "I61 I63 I64", ever=True),
-        "kidney_disease": _condition("709044004", "N18"),
-        "liver_disease": _condition("235856003 19943007", "K70 K72 K73 K74"),
-        "diabetes": _condition("73211009 44054006 46635009", "E10 E11"),
-        "copd": _condition("13645005", "J43 J44"),
-        "asthma": _condition("195967001", "J45"),
-        "immunosuppressed": _condition("370388006", "D80 D81 D82 D83 D84"),
-        "chest_pain": _condition("2237002", "R07.1"),
-        "wheezing": _condition("56018004", "R06.2"),
-        "cyanosis": _condition("3415004", "R23.0"),
-        "vomiting": _condition("422400008", "R11.1 R11.2"),
+        **_chronic("nursing_home", 365),
+        **_condition("confusion", in_encounter=True, within_days=7),
+        **_chronic("cancer", 5 * 365),
+        **_chronic("heart_failure"),
+        **_chronic("coronary_disease"),
+        **_condition("stroke", ever=True),
+        **_chronic("kidney_disease"),
+        **_chronic("liver_disease"),
+        **_chronic("diabetes"),
+        **_chronic("copd"),
+        **_chronic("asthma"),
+        **_chronic("immunosuppressed", 365),
+        **_condition("chest_pain"),
+        **_condition("wheezing"),
+        **_condition("cyanosis"),
+        **_condition("vomiting"),
     },
 }

@@ -19,7 +19,7 @@ _READ: dict[str, type[fhir.Resource]] = {
     "Condition": fhir.Condition,
     "Encounter": fhir.Encounter,
 }
-_CUT_SHORT = {"incomplete", "too-costly", "timeout", "throttled", "suppressed"}
+_CUT_SHORT = {"incomplete", "too-costly", "timeout", "throttled"}
 _PLAIN_ID = re.compile(r"[A-Za-z0-9._-]{1,256}")
 
 
@@ -51,6 +51,7 @@ class Item(Generic[Kind]):
 class Contents:
     items: list[Item[fhir.Resource]] = field(default_factory=list)
     gap: str | None = None  # why this is not all that was asked for
+    warnings: list[fhir.Issue] = field(default_factory=list)
 
     def add(self, resource: dict[str, Any], place: str, url: str | None = None) -> None:
         """Add a resource, or all that a Bundle holds."""
@@ -60,9 +61,11 @@ class Contents:
         elif kind == "Bundle":
             self.add_pages([parse(fhir.Bundle, resource, place)], place)
         elif kind == "OperationOutcome":
-            issues = parse(fhir.OperationOutcome, resource, place).issue
-            if any(i.severity in ("error", "fatal") or i.code in _CUT_SHORT for i in issues):
-                self.gap = f"{place} reports a failure"
+            for issue in parse(fhir.OperationOutcome, resource, place).issue:
+                if issue.severity in ("warning", "information"):
+                    self.warnings.append(issue)
+                else:
+                    self.gap = f"{place} reports a failure"
 
     def add_pages(self, pages: list[fhir.Bundle], place: str) -> None:
         entries = [entry for page in pages for entry in page.entry]
@@ -81,6 +84,11 @@ class Contents:
             self.gap = f"{place} is one page of several"
         elif (pages[0].total or 0) > len(distinct):
             self.gap = f"{place} has {len(distinct)} of its {pages[0].total} resources"
+
+
+def says_cut_short(issue: fhir.Issue) -> bool:
+    """Epic's `suppressed` does not: it ends every search, for what the app may never read."""
+    return issue.code in _CUT_SHORT
 
 
 def link(page: fhir.Bundle, *relations: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from core.tables.numerals import LARGEST
@@ -13,6 +13,7 @@ from service.hospital.mapping.inputs import ModelInput
 from service.hospital.mapping.vitals import Range, vital_of
 from service.hospital.record import units
 from service.hospital.record.bundles import Item
+from service.hospital.record.codes import canonical, system_uri, tokens
 from service.hospital.record.times import Decision, Span
 from service.hospital.record.values import Found, UnusableValue, translate
 
@@ -31,6 +32,7 @@ class Reading:
     part: fhir.Measurement  # the observation itself, or one of its components
     written: str | None
     when: Span | None
+    is_ongoing: bool = False  # Its period began at `when`, and had not ended by the decision.
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,18 @@ def index_readings(
         resource = item.resource
         period = resource.effective_period or fhir.Period()
         # Never `issued`: a result may be issued days after the patient was like that.
-        written = resource.effective_date_time or resource.effective_instant
-        written = written or period.end or period.start
+        moment = resource.effective_date_time or resource.effective_instant
+        written = moment or period.end or period.start
         when = decision.span(written)
         for part in (resource, *resource.component):
             reading = Reading(item, part, written, when)
-            for token in part.code.tokens:
-                index.setdefault(token, []).append(reading)
+            # A state holds throughout its period, but a sum over one is not known until its end.
+            is_state = part.value_quantity is None and part.value_integer is None
+            is_open = not period.end or (is_state and decision.is_before(when))
+            if is_open and period.start and not moment:
+                reading = Reading(item, part, period.start, decision.span(period.start), True)
+            for token in tokens(part.code):
+                index.setdefault(canonical(token), []).append(reading)
     return index
 
 
@@ -91,12 +98,16 @@ def plausible_range(source: FromObservation, item: ModelInput) -> Range:
 def choose(
     source: FromObservation, item: ModelInput, index: dict[str, list[Reading]], decision: Decision
 ) -> Choice:
-    matching = {id(r): r for token in source.tokens for r in index.get(token, ())}.values()
+    matching = {id(r): r for token in source.tokens for r in index.get(canonical(token), ())}
     choice = Choice()
     latest: list[tuple[Reading, Cell | None]] = []
     least, most = plausible_range(source, item)
-    for reading in sorted(matching, key=_newest_first):
+    superseded = False
+    for reading in sorted(matching.values(), key=_newest_first):
+        if reading.is_ongoing and superseded:
+            reading = replace(reading, is_ongoing=False)
         if reason := _why_not_current(reading, source, decision):
+            superseded |= _STALE in reason
             choice.left_out.append(LeftOut(reading, reason, may_be_true=False))
             continue
         try:
@@ -132,10 +143,14 @@ def _why_not_current(reading: Reading, source: FromObservation, decision: Decisi
         return "has no value"
     if decision.is_before(reading.when):
         return "was made after the decision"
-    if reading.when and decision.at - reading.when.first > timedelta(hours=source.max_age_hours):
+    if reading.when and not reading.is_ongoing and is_old(reading.when, source, decision):
         is_sure = decision.at - reading.when.last > timedelta(hours=source.max_age_hours)
         return f"{'is' if is_sure else 'may be'} {_STALE} {_duration(source)}"
     return None
+
+
+def is_old(when: Span, source: FromObservation, decision: Decision) -> bool:
+    return decision.at - when.first > timedelta(hours=source.max_age_hours)
 
 
 def _duration(source: FromObservation) -> str:
@@ -156,7 +171,7 @@ def _require_meaning(reading: Reading) -> None:
 
 def _value(part: fhir.Measurement, source: FromObservation) -> Found:
     if source.unit is None:
-        coded = part.value_codeable_concept.tokens if part.value_codeable_concept else None
+        coded = tokens(part.value_codeable_concept) if part.value_codeable_concept else None
         for found in (coded, part.value_boolean, part.value_string):
             if found is not None:
                 return found
@@ -176,7 +191,7 @@ def _in_unit(quantity: fhir.Quantity, unit: str, factors: dict[str, float]) -> f
     value, written = float(quantity.value), quantity.code or quantity.unit
     if written in factors:
         return units.tidy(value * factors[written])
-    if quantity.code and quantity.system in (units.UCUM, None):
+    if quantity.code and system_uri(quantity.system or units.UCUM) == units.UCUM:
         converted = units.convert(value, quantity.code, unit)
         if converted is None:
             raise UnusableValue(f"is in {quantity.code[:40]}, which does not convert to {unit}")

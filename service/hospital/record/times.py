@@ -54,6 +54,9 @@ class Decision:
     def day(self) -> date:
         return self.at.astimezone(self.zone).date()
 
+    def days_ago(self, days: int) -> Span | None:
+        return self.span(date.fromordinal(max(1, self.day.toordinal() - days)).isoformat())
+
     def is_before(self, span: Span | None) -> bool:
         """Whether all of `span` was still to come."""
         return span is not None and span.first > self.at + self.slack

@@ -15,6 +15,20 @@ _ANNOTATION = re.compile(r"\{[^{}]*\}")
 # unit as the number one. Neither side of a conversion may have more of these than the other.
 _OWN_KIND = re.compile(r"eq|osm|\[[^\]]*[A-Z'][^\]]*\]")
 _ORDINARY = re.compile(r"\[(deg[FR]|Hg|H2O|Cal|in_i'Hg|in_i'H2O)\]")
+# Atoms that the library gets wrong, as UCUM defines them. It takes [Cal] for a small calorie.
+_MISREAD = {
+    "[Cal]": "kcal_th",
+    "[in_i'Hg]": "(254.mm[Hg]/10)",
+    "[in_i'H2O]": "(254.mm[H2O]/10)",
+    "[rd_br]": "(33.[ft_br]/2)",
+    "[ch_br]": "(66.[ft_br])",
+    "[lk_br]": "(66.[ft_br]/100)",
+    "[cft_i]": "([ft_i]3)",
+    "[cyd_i]": "([yd_i]3)",
+    "'": "(deg/60)",
+    "''": "(deg/3600)",
+}
+_ATOM = re.compile(r"(?:\[[^\]]*\]|[^./()\[\d+-])+")
 _lock = threading.Lock()
 
 
@@ -95,4 +109,9 @@ def _parser() -> Any:
 def _quantity(code: str) -> Any:
     from ucumvert import UcumToPintTransformer, parse_ucum
 
-    return UcumToPintTransformer().transform(parse_ucum(code, _parser()))
+    return UcumToPintTransformer().transform(parse_ucum(_ATOM.sub(_defined, code), _parser()))
+
+
+def _defined(atom: re.Match[str]) -> str:
+    """`mg%` is mg/dL, and no hundredth of a milligram."""
+    return f"({atom[0][:-1]}/dL)" if atom[0].endswith("g%") else _MISREAD.get(atom[0], atom[0])

@@ -3,6 +3,7 @@
 from core.tables.cells import cell_text, number_label
 from schemas.common import Cell
 from schemas.hospital.mapping import Translated
+from service.hospital.record.codes import canonical
 
 # A coded value is the list of its `system|code` tokens.
 Found = Cell | list[str]
@@ -18,13 +19,15 @@ def translate(source: Translated, found: Found) -> Cell | None:
         return next(bin.value for bin in source.bins if bin.below is None or found < bin.below)
     if not source.values and not isinstance(found, list):
         return found
+    table = source.values
     if isinstance(found, list):
         # A code with its system is surer than a bare one, which any system may have.
-        attempts = [found, [token.partition("|")[2] for token in found]]
+        attempts = [[*map(canonical, found)], [token.partition("|")[2] for token in found]]
+        table = {canonical(key): cell for key, cell in table.items()}
     else:
         attempts = [[number_label(found) if isinstance(found, float) else cell_text(found)]]
     for keys in attempts:
-        meanings = {source.values[key] for key in keys if key in source.values}
+        meanings = {table[key] for key in keys if key in table}
         if len(meanings) > 1:
             raise UnusableValue("has codes that the mapping reads differently")
         if meanings:

@@ -93,6 +93,22 @@ def condition(token, clinical="active", verification="confirmed", **fields):
     return _about("Condition", {"code": concept(token)} | statuses | fields)
 
 
+def diagnosis(token, visit=None, recorded=None, **fields):
+    """An encounter's, with no status, as Epic writes it."""
+    written = {"encounter": visit and {"reference": f"Encounter/{visit}"}, "recordedDate": recorded}
+    category = {"category": [concept("category|encounter-diagnosis")]}
+    return _about("Condition", {"code": concept(token)} | category | written | fields)
+
+
+def problem(token, **fields):
+    return condition(token, category=[concept("category|problem-list-item")], **fields)
+
+
+def outcome(severity, code, **fields):
+    issue = {"severity": severity, "code": code} | fields
+    return {"resourceType": "OperationOutcome", "issue": [issue]}
+
+
 def encounter(kind="EMER", start=EARLIER, end=None, **fields):
     period = {"start": start} | ({"end": end} if end else {})
     usual = {"status": "finished" if end else "in-progress", "class": {"code": kind}}

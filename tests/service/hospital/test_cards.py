@@ -1,6 +1,7 @@
 """What a clinician reads."""
 
 import uuid
+from dataclasses import replace
 
 import pytest
 from hypothesis import example, given, settings
@@ -50,6 +51,14 @@ def verdict(band, probability, words="death", doubtful=(), rules=(), **fields):
         patient=patient, notes=[words], doubtful=list(doubtful), measured={"x": "5 min old"}
     )
     return Verdict(mapping, extract, ranking, case)
+
+
+@pytest.mark.parametrize("doubt", [{"unsettled": ["x"]}, {"is_cut_short": True}])
+def test_a_record_that_may_hold_worse_is_not_called_low(doubt):
+    low = verdict("low", 0.01)
+    found = card(replace(low, extract=low.extract.model_copy(update=doubt)), uuid.uuid4())
+    assert (found["indicator"], found["extension"]["wardrank.band"]) == ("warning", "moderate")
+    assert found["summary"].endswith("but the record needs checking")
 
 
 def shown(*arguments, **options):

@@ -9,6 +9,7 @@ from tests.service.hospital.records import (
     CONFUSION,
     MAPPING,
     SICK,
+    SNOMED,
     bundle,
     concept,
     condition,
@@ -172,7 +173,7 @@ def test_a_condition_counts_as_it_stood_at_the_decision(fields, now, ever):
 def test_a_prefix_takes_in_the_codes_under_it():
     source, flag = {"condition": ["icd|J44*"]}, {"usual": (0, 0, 1)}
     codes = ("icd|J44", "icd|J44.1", "icd|J45", "other|J44")
-    assert [extract(source, condition(c), input=flag).case["x"] for c in codes] == [1, 1, 0, 0]
+    assert [extract(source, condition(c), input=flag).case["x"] for c in codes] == [1, 1, 0, None]
 
 
 def test_no_conditions_at_all_is_unknown_unless_the_site_says_otherwise():
@@ -180,7 +181,7 @@ def test_no_conditions_at_all_is_unknown_unless_the_site_says_otherwise():
     someone_elses = condition("icd|I10", subject={"reference": "Patient/other"})
     assert extract(source, input=YES_NO).case == {"x": None}
     assert extract(source, someone_elses, input=YES_NO).case == {"x": None}
-    assert extract(source, condition("icd|I10"), input=YES_NO).case == {"x": "no"}
+    assert extract(source, condition(f"{SNOMED}|38341003"), input=YES_NO).case == {"x": "no"}
     assumed = extract(source, input=YES_NO, no_conditions_means="none")
     assert assumed.case == {"x": "no"}
     assert "taken as none" in assumed.notes[0]
@@ -216,6 +217,8 @@ def test_the_encounter_is_the_one_under_way():
         ({"encounter_classes": ["EMER"]}, [encounter("AMB")], "outside"),
         ({"encounter_classes": ["EMER"]}, [encounter("EMER", "2020", "2020")], "outside"),
         ({"encounter_classes": ["EMER"]}, [], "unknown"),
+        ({"encounter_classes": ["EMER"]}, [encounter("EMER", "2023-06-02")], "unknown"),
+        ({"encounter_classes": ["IMP"]}, [encounter("IMP", "2024-12-01")], "inside"),
         ({"conditions": ["icd|I63*"]}, [condition("icd|I63.9")], "inside"),
         ({"conditions": ["icd|I63*"]}, [condition("icd|S93.4")], "outside"),
         ({"conditions": ["icd|I63*"]}, [], "unknown"),

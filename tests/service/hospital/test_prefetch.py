@@ -13,6 +13,7 @@ from tests.service.hospital.records import (
     encounter,
     mapped,
     observation,
+    outcome,
     patient,
     searchset,
 )
@@ -69,6 +70,18 @@ def test_a_key_that_is_absent_or_failed_does_not(key):
     assert key in refusal(WHOLE | {key: FAILURE})
     assert key in refusal(WHOLE | {key: searchset(FAILURE)})
     assert key in refusal(WHOLE | {key: {"resourceType": "Basic"}})
+
+
+def test_a_warning_on_a_fetched_page_is_a_note_and_an_error_a_refusal(server):
+    prefetch = {"patient": patient(), "observations": searchset(NEWER)}
+    warning = outcome("warning", "suppressed", diagnostics="Some were left out")
+    server.pages["/fhir/Condition"] = searchset(next=f"{server.url}/fhir/2", total=1)
+    server.pages["/fhir/2"] = searchset(condition(CONFUSION), warning)
+    found = read(prefetch, server)
+    assert found.case["confused"] == 1
+    assert found.notes == ["The record system warns: Some were left out."]
+    server.pages["/fhir/2"] = searchset(condition(CONFUSION), FAILURE)
+    assert "reports a failure" in refusal(prefetch, server)
 
 
 def test_data_of_another_patient_gives_no_card():

@@ -10,14 +10,19 @@ from service.hospital.translating import THREAD_BYTES
 from tests.service.cohorts import MARKERS, ldr_job, risk_job, tumours
 from tests.service.hospital.outside import run_outside
 from tests.service.hospital.records import (
+    CONFUSION,
     MAPPING,
     SICK,
     WELL,
     bundle,
+    diagnosis,
     hook_call,
     observation,
+    outcome,
     patient,
+    problem,
     record_of,
+    searchset,
 )
 from tests.service.live import ADMIN_KEY, unique
 
@@ -103,6 +108,25 @@ def test_a_rule_sees_an_implausible_reading_and_its_patient_is_listed_early(serv
     order = [resource["subject"]["reference"].removeprefix("Patient/") for resource in found]
     assert order == ["unknown", "wild", "slow", "sick", "well"]
     assert [ours(resource, "band") for resource in found[:3]] == ["undetermined", "high", "high"]
+
+
+def test_both_answers_date_a_condition_and_pass_a_warning_on(service, ward):
+    warning = outcome("warning", "suppressed", diagnostics="Some were left out.")
+    listed = problem(CONFUSION, id="c", onsetDateTime="2024-05-06")
+    record = record_of(WELL) | {"conditions": searchset(listed, warning, total=1)}
+    (card,) = cards(service, ward, record)["cards"]
+    for text in (card["detail"], str(predict(service, ward, record).json()["note"])):
+        assert "Condition/c, since 2024-05-06" in text
+        assert "The record system warns: Some were left out." in text
+
+
+@pytest.mark.parametrize(("visit", "value"), [("visit-p", "yes"), ("another", "no")])
+def test_a_hooks_encounter_decides_whether_a_diagnosis_counts(service, ward, visit, value):
+    record = record_of(WELL) | {"conditions": searchset(diagnosis(CONFUSION, visit))}
+    context = {"patientId": "p", "encounterId": "visit-p"}
+    (card,) = cards(service, ward, record, context=context)["cards"]
+    (own,) = service.rank(ward, [WELL | {"confusion": value}])
+    assert card["extension"]["wardrank.probability"] == own["probability"]
 
 
 def test_tritons_client_gets_it_too(service, ward):

@@ -200,9 +200,9 @@ def test_a_reading_that_comes_twice_counts_as_it_was_last_written():
 
 def test_the_plausible_range_is_the_mappings_then_the_jobs_then_the_usual_one():
     cold, declared = temperature(28.0), {"plausible": (30, 45)}
-    assert value(TEMPERATURE, cold) == 28.0
-    assert value(TEMPERATURE, cold, input=declared) is None
-    assert value(TEMPERATURE | {"range": [20, 45]}, cold, input=declared) == 28.0
+    assert extract(TEMPERATURE, cold).implausible == []
+    assert extract(TEMPERATURE, cold, input=declared).implausible == ["x"]
+    assert extract(TEMPERATURE | {"range": [20, 45]}, cold, input=declared).implausible == []
 
 
 def test_a_factor_converts_what_depends_on_the_substance():

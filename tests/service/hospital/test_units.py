@@ -1,3 +1,6 @@
+from importlib.resources import files
+from xml.etree import ElementTree
+
 import pytest
 
 from service.hospital.record.units import convert, is_ucum
@@ -23,6 +26,10 @@ from service.hospital.record.units import convert, is_ucum
         (13, "1", "{score}", 13),
         (13, "{points}", "{score}", 13),
         (6.5, "10*3/uL", "10*9/L", 6.5),
+        (2000, "[Cal]", "kcal", 2000),
+        (25, "[Cal]/kg/d", "kJ/kg/d", 104.6),
+        (1, "[in_i'Hg]", "mm[Hg]", 25.4),
+        (90, "mg%", "g/L", 0.9),
         (125, "g/L", "g/dL", 12.5),
         (2.5, "m[IU]/L", "u[iU]/mL", 2.5),
         (90, "mL/min/{1.73_m2}", "mL/min/{1.73_m2}", 90),
@@ -56,6 +63,22 @@ def test_a_unit_of_the_same_kind_converts(value, source, target, expected):
 )
 def test_no_conversion_is_guessed(source, target):
     assert convert(1, source, target) is None
+
+
+def test_every_unit_converts_as_ucum_defines_it_or_not_at_all():
+    table = ElementTree.fromstring((files("ucumvert") / "vendor/ucum-essence.xml").read_bytes())
+    converted = 0
+    for unit in table.findall("{*}unit"):
+        if unit.get("isSpecial") or unit.get("isArbitrary"):
+            continue
+        code, defined = unit.get("Code"), unit.find("{*}value")
+        if (found := convert(1, code, defined.get("Unit"))) is None:
+            # Nor may it be taken for a unit of another kind.
+            assert [convert(1, code, other) for other in ("m", "s", "g")] == [None] * 3, code
+        else:
+            assert found == pytest.approx(float(defined.get("value")), rel=1e-4, abs=0), code
+            converted += 1
+    assert converted > 180
 
 
 def test_a_mapping_can_be_told_that_its_unit_is_no_code():
