@@ -26,6 +26,8 @@ class FileOptions(Request):
 
 class TableOptions(FileOptions):
     name: Text | None = None
+    like: Text | None = None
+    """Read the file as this data set (its id) or this model's training data (`name@3`) was."""
     footer_rows: int | None = Field(default=None, ge=0, le=1000)
     """Filled rows at the end that are not data."""
     missing: list[Text] = Field(default=[], max_length=100)

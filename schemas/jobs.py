@@ -57,6 +57,8 @@ class Job(Reply):
     curve: list[float]
     """One fold's held-out error after each epoch or, for `auto`, after each member."""
     attempts: int
+    cautions: list[str]
+    """What was found at submission, and does not stop the job."""
     error: JobError | None
     result: dict[str, Any] | None
     model: JobModel | None

@@ -115,7 +115,7 @@ def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) 
             "If it is a quantity, reread with its `type` as number."
         )
     elif declared in (None, "number", "date") and (doubt := _doubt(column, values, counts, survey)):
-        if declared:
+        if declared and not survey.options.inherited.type:
             raise InputError("unsettled_column", doubt.unsettled or "")
         return doubt
 

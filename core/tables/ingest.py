@@ -18,6 +18,7 @@ from core.errors import InputError
 from core.tables.cells import category_key, counted, name_key, quote, quote_some
 from core.tables.columns import Column, unknown_column
 from core.tables.describe import describe_measures, describe_texts
+from core.tables.earlier import Earlier
 from core.tables.files import open_grid
 from core.tables.grid import Block, Grid, Labels, Plain, Reading, columns_of
 from core.tables.header import repeated, unique_names
@@ -39,7 +40,11 @@ class Ingested:
 
 
 def ingest(
-    source: Path, target: Path, options: ReadOptions | None = None, limits: Limits | None = None
+    source: Path,
+    target: Path,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+    earlier: Earlier | None = None,
 ) -> Ingested:
     """Read `source`, in any known format, and write it to `target`. A refusal leaves no file."""
     try:
@@ -49,17 +54,18 @@ def ingest(
                 limits or Limits(),
                 lambda: files.enter_context(TemporaryFile(dir=target.parent)),
             )
-            return _ingest(
-                open_grid(files.enter_context(source.open("rb")), reading), target, reading
-            )
+            grid = open_grid(files.enter_context(source.open("rb")), reading)
+            return _ingest(grid, target, reading, earlier)
     except BaseException:
         target.unlink(missing_ok=True)
         raise
 
 
-def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
+def _ingest(grid: Grid, target: Path, reading: Reading, earlier: Earlier | None) -> Ingested:
     names = unique_names(grid.header)
-    options = _column_options(names, reading.options)
+    declared = _column_options(names, reading.options)
+    alike = earlier.match(names, reading.note) if earlier else {}
+    options = declared | {name: column.complete(declared[name]) for name, column in alike.items()}
     for place, labels in grid.labels.items():
         if labels.coded and options[names[place]].type is None:
             options[names[place]] = replace(options[names[place]], type="category")
@@ -77,8 +83,9 @@ def _ingest(grid: Grid, target: Path, reading: Reading) -> Ingested:
 
     described = zip(plan, _describe(target, rows, writer, reading), strict=True)
     columns = [_labelled(column, grid.labels.get(place)) for place, column in described]
+    columns = [alike[c.name].name_codes(c) if c.name in alike else c for c in columns]
     _note_names(grid.header, names, plan, reading)
-    _note_tokens(writer.surveys, reading)
+    _note_tokens(writer.surveys, declared, reading)
     return Ingested(rows, tuple(columns), tuple(reading.notes))
 
 
@@ -122,15 +129,7 @@ def _column_options(names: list[str], options: ReadOptions) -> dict[str, ColumnO
         if name not in own and name_key(name) not in by_key:
             raise unknown_column(name, names)
         own[name if name in own else by_key[name_key(name)]] = given
-    return {
-        name: replace(
-            given,
-            missing=(*options.missing, *given.missing),
-            decimal=given.decimal or options.decimal,
-            date_order=given.date_order or options.date_order,
-        )
-        for name, given in own.items()
-    }
+    return {name: options.for_column(given) for name, given in own.items()}
 
 
 class _Writer:
@@ -230,7 +229,9 @@ def _note_names(header: list[str], names: list[str], plan: Plan, reading: Readin
         reading.note(f"Named the columns whose name was repeated {quote_some(again)}.")
 
 
-def _note_tokens(surveys: list[Survey], reading: Reading) -> None:
+def _note_tokens(
+    surveys: list[Survey], declared: dict[str, ColumnOptions], reading: Reading
+) -> None:
     columns: dict[str, list[str]] = {}
     for survey in surveys:
         for token in sorted(survey.tokens):
@@ -241,7 +242,7 @@ def _note_tokens(surveys: list[Survey], reading: Reading) -> None:
         if not _was_met(token, columns):
             reading.note(f"The missing token {quote(token)} matches no cell.")
     for survey in surveys:
-        for token in survey.options.missing[len(reading.options.missing) :]:
+        for token in declared[survey.name].missing[len(reading.options.missing) :]:
             if not _was_met(token, survey.tokens):
                 reading.note(
                     f"The missing token {quote(token)} matches no cell in {quote(survey.name)}."

@@ -1,7 +1,7 @@
 """What a user may say about a file, and the limits that the operator sets."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from core.errors import InputError
@@ -13,6 +13,22 @@ SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "} | {mark: mark for mark in 
 
 
 @dataclass(frozen=True)
+class Inherited:
+    """What a column takes from an earlier file, and the user did not say of this one."""
+
+    type: bool = False  # whether its type came from there, so that a misfit is only a question
+    decimal: str | None = None
+    thousands: bool = False
+    past: bool = False  # whether its dates reached back to the 1900s
+
+    def decimal_mark(self, written: Set[str], guessed: str | None) -> str | None:
+        """For cells such as `1,234`. The earlier file has a say if it could have had one."""
+        if self.decimal is None or not (self.thousands or written == {self.decimal}):
+            return guessed
+        return self.decimal if guessed in (None, self.decimal) else None
+
+
+@dataclass(frozen=True)
 class ColumnOptions:
     type: ColumnType | None = None
     missing: tuple[str, ...] = ()  # further tokens for a missing cell
@@ -21,6 +37,7 @@ class ColumnOptions:
     date_order: DateOrder | None = None
     censored: Literal["limit", "half"] | None = None  # `<5` is 5, or 2.5; `>5` is 5 in both
     unit: str | None = None  # typed beside the numbers
+    inherited: Inherited = Inherited()
 
     def __post_init__(self) -> None:
         _check_decimal(self.decimal)
@@ -46,6 +63,15 @@ class ReadOptions:
             raise InputError("bad_option", "`header_row` counts from 1.")
         if self.footer_rows is not None and self.footer_rows < 0:
             raise InputError("bad_option", "`footer_rows` cannot be negative.")
+
+    def for_column(self, own: ColumnOptions) -> ColumnOptions:
+        """A column's own options, completed by the file's."""
+        return replace(
+            own,
+            missing=(*self.missing, *own.missing),
+            decimal=own.decimal or self.decimal,
+            date_order=own.date_order or self.date_order,
+        )
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,8 @@ class Survey:
         self.two_dates: str | None = None  # a cell such as 01/02/2024
         self.short_years = self.zoned = False
         self._soon = False  # a cell that is in the coming year, or a century before
-        self._old: set[str] = set()  # the orders under which some date is before 2000
+        # The orders under which some date is before 2000.
+        self._old = {""} if options.inherited.past else set[str]()
 
     def storage(self, other_marks: Set[str], separator: str | None) -> Storage:
         """How to store the column, going by all that has been seen. In doubt, as text."""
@@ -82,7 +83,8 @@ class Survey:
                 return Storage("number", None, mixed)
             mark = decimal_mark(self.two_ways.keys(), self.marks, other_marks, separator)
             if len(self.marks) != 1:  # what the column itself proves outweighs the option
-                mark = self.options.decimal or mark
+                inherited = self.options.inherited.decimal_mark(self.two_ways.keys(), mark)
+                mark = self.options.decimal or inherited
             return Storage("number", mark, mixed) if mark else Storage("text")
         if self.dates and not self.numbers:
             if self.orders is None:

@@ -1,11 +1,14 @@
 """Arguments that several commands take."""
 
-import json
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from core.errors import InputError
+from core.tables.json_text import parse_json
+from core.tables.options import Limits
 from service.errors import SetupError
 
 
@@ -41,10 +44,11 @@ def json_object(text_or_file: str | None, option: str) -> dict[str, Any]:
     if text_or_file is None:
         return {}
     is_typed = text_or_file.lstrip().startswith("{")
+    content = os.fsencode(text_or_file) if is_typed else Path(text_or_file).read_bytes()
     try:
-        value = json.loads(text_or_file if is_typed else Path(text_or_file).read_bytes())
-    except ValueError as error:
-        raise SetupError(f"{option} is not JSON: {error}.") from None
+        value = parse_json(content, Limits())
+    except InputError as error:
+        raise SetupError(f"{option}: {error.detail}") from None
     if not isinstance(value, dict):
         raise SetupError(f"{option} must be a JSON object.")
     return value

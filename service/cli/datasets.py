@@ -9,6 +9,7 @@ import typer
 from service.cli import arguments as take
 from service.cli.client import Client, Json
 from service.cli.output import AsJson, plain, print_items, print_json, print_table, say
+from service.errors import SetupError
 
 app = typer.Typer()
 datasets = typer.Typer(invoke_without_command=True)
@@ -19,6 +20,9 @@ app.add_typer(datasets, name="datasets")
 def upload(
     file: Annotated[Path, take.existing_file("CSV, Excel, Parquet, JSON, SPSS, Stata, SAS or R.")],
     name: Annotated[str | None, typer.Option(help="By default the file's.")] = None,
+    like: Annotated[
+        str | None, typer.Option(help="Read it as this data set, or this model's, was read.")
+    ] = None,
     encoding: take.Encoding = None,
     separator: take.Separator = None,
     decimal: take.DecimalMark = None,
@@ -30,10 +34,12 @@ def upload(
     as_json: AsJson = False,
 ) -> None:
     """Upload a table of past patients, and show how it was read."""
-    dataset = Client.configured().upload(
+    client = Client.configured()
+    dataset = client.upload(
         "datasets",
         file,
         name=name,
+        like=like and _like(client, like),
         encoding=encoding,
         separator=separator,
         decimal=decimal,
@@ -82,6 +88,14 @@ def delete(dataset: take.DatasetArgument) -> None:
     say(f"Deleted {deletion['id']}.")
     if deletion["models_holding_cases"]:
         say(f"These models still hold its rows: {plain(deletion['models_holding_cases'])}.")
+
+
+def _like(client: Client, like: str) -> str:
+    """The API takes an id or a model. Here a data set's name will do too."""
+    id = next((item["id"] for item in client.items("datasets") if item["name"] == like), None)
+    if id and any(version["name"] == like for version in client.items("models")):
+        raise SetupError(f"{like!r} names a data set and a model. Give --like {id} or {like}@live.")
+    return str(id or like)
 
 
 def _show(dataset: Json, as_json: bool) -> None:

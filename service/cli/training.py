@@ -8,7 +8,7 @@ import typer
 from service.cli import arguments as take
 from service.cli import jobs, red_flags
 from service.cli.client import Client, Json
-from service.cli.output import AsJson, print_findings, print_json, print_table, say
+from service.cli.output import AsJson, print_findings, print_json, print_table, say, warn
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -86,6 +86,7 @@ def train(
     if add_red_flags:
         request = red_flags.job_with_red_flags(client, request)
     submitted = client.call("POST", "jobs", json=request)
+    warn(*(f"Caution: {caution}" for caution in submitted["cautions"]))
     ended = jobs.follow(client, submitted) if wait else submitted
     if as_json:
         print_json(ended)

@@ -4,19 +4,28 @@ import hashlib
 from pathlib import Path
 
 from core.arrays import Json
-from core.formats.state import flatten
+from core.formats.state import flatten, restore
 from core.tables.ingest import ingest
 from schemas.datasets import DatasetOptions
+from service.datasets.like import resolve_like
 from service.datasets.options import dataset_options
 from service.datasets.records import ORIGINAL, PARQUET
 from service.storage.folders import discard, new_folder
 from service.storage.stores import Stores
 
 
-def take_in(stores: Stores, source: Path, scratch: Path, options: DatasetOptions) -> Json:
-    """Store the file and its typed table, and return the fields of the data set's row."""
+def take_in(
+    stores: Stores, source: Path, scratch: Path, options: DatasetOptions, kept: Json | None
+) -> Json:
+    """Store the file and its typed table, and return the fields of the data set's row.
+
+    `kept` is what `like` stood for at an earlier reading, since that may have been deleted.
+    """
+    earlier = restore(kept, {}) if kept else None
+    if options.like and earlier is None:
+        options, earlier = resolve_like(stores, options)
     parquet = scratch / PARQUET
-    ingested = ingest(source, parquet, dataset_options(options), stores.limits)
+    ingested = ingest(source, parquet, dataset_options(options), stores.limits, earlier)
     with source.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     folder = new_folder(stores, "datasets")
@@ -32,4 +41,7 @@ def take_in(stores: Stores, source: Path, scratch: Path, options: DatasetOptions
         "sha256": sha256,
         "columns": flatten(ingested.columns)[0],
         "notes": ingested.notes,
+        "name": options.name,
+        "options": options.model_dump(exclude_defaults=True),
+        "earlier": earlier and flatten(earlier)[0],
     }

@@ -12,6 +12,6 @@ def file_options(options: FileOptions) -> ReadOptions:
 def dataset_options(options: DatasetOptions) -> ReadOptions:
     columns = {name: ColumnOptions(**plain_fields(item)) for name, item in options.columns.items()}
     return ReadOptions(
-        **plain_fields(options, *DatasetOptions.model_fields.keys() - {"name", "columns"}),
+        **plain_fields(options, *DatasetOptions.model_fields.keys() - {"name", "like", "columns"}),
         columns=columns,
     )

@@ -42,15 +42,8 @@ def open_dataset(stores: Stores, id: str, scratch: Path) -> OpenDataset:
     return OpenDataset(id, row.sha256, Table.open(parquet, restore(row.columns, {})))
 
 
-def add_dataset(
-    stores: Stores, caller: Caller, fields: Json, options: schemas.DatasetOptions, action: str
-) -> schemas.Dataset:
-    values = fields | {
-        "id": new_id(),
-        "name": options.name,
-        "options": options.model_dump(exclude_defaults=True),
-        "created_by": caller.name,
-    }
+def add_dataset(stores: Stores, caller: Caller, fields: Json, action: str) -> schemas.Dataset:
+    values = fields | {"id": new_id(), "created_by": caller.name}
     with stores.database.transaction() as connection:
         row = connection.execute(datasets.insert().values(values).returning(datasets)).one()
         audit.record(connection, caller.name, action, row.id, rows=row.rows, sha256=row.sha256)

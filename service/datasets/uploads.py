@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from anyio.to_thread import run_sync
 
+from core.arrays import Json
 from schemas.datasets import Dataset, DatasetOptions
 from service.access.callers import Caller
 from service.datasets.records import ORIGINAL, add_dataset, find_dataset
@@ -30,10 +31,11 @@ async def reread(runtime: Runtime, caller: Caller, id: str, changes: DatasetOpti
     columns = row.options.get("columns", {}) | given.get("columns", {})
     options = DatasetOptions(**row.options | given | {"columns": columns})
     options.name = options.name or row.name
+    kept = row.earlier if options.like == row.options.get("like") else None
     async with runtime.file_pool.place():
         with stores.scratch.folder() as scratch:
             source = await run_sync(stores.blobs.fetch, f"{row.folder}/{ORIGINAL}", scratch)
-            return await _create(runtime, caller, source, scratch, options, "dataset.reread")
+            return await _create(runtime, caller, source, scratch, options, "dataset.reread", kept)
 
 
 async def _create(
@@ -43,7 +45,8 @@ async def _create(
     scratch: Path,
     options: DatasetOptions,
     action: str,
+    kept: Json | None = None,
 ) -> Dataset:
     task = {"source": str(source), "scratch": str(scratch), "options": options.model_dump()}
-    answer = await runtime.file_pool.run_in_place("take_in", Message(task))
-    return await run_sync(add_dataset, runtime.stores, caller, answer.fields, options, action)
+    answer = await runtime.file_pool.run_in_place("take_in", Message(task | {"kept": kept}))
+    return await run_sync(add_dataset, runtime.stores, caller, answer.fields, action)

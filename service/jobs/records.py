@@ -16,7 +16,8 @@ from service.storage.tables import Row, jobs, now
 def describe(row: Row) -> Job:
     model = row.model_name and {"name": row.model_name, "version": row.model_version}
     attempts = row.crashes + (row.state != "queued" and row.started_at is not None)
-    return Job.model_validate(row._asdict() | {"model": model, "attempts": attempts})
+    derived = {"model": model, "attempts": attempts, "cautions": row.cautions or []}
+    return Job.model_validate(row._asdict() | derived)
 
 
 def find_job(stores: Stores, id: str) -> Row:

@@ -70,6 +70,7 @@ def _insert(runtime: Runtime, identity: Json, checked: Json) -> Job:
             "dataset": request["dataset"],
             "request": request,
             "model_name": checked["makes"],
+            "cautions": checked["cautions"],
             "state": "queued",
         }
         row = connection.execute(jobs.insert().values(values).returning(jobs)).one()

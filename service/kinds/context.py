@@ -90,3 +90,4 @@ class Kind:
     check: Callable[[Context, Any], Json]
     run: Callable[[Context, Any, Progress], Product]
     makes_model: bool = False
+    cautions: Callable[[Context, Any], list[str]] | None = None  # of a request that passed `check`

@@ -8,6 +8,7 @@ from core.progress import Progress
 from schemas.common import plain_fields
 from schemas.representations import LdrJob
 from service.kinds import specs
+from service.kinds.cautions import unlike_live, with_cautions
 from service.kinds.context import Context, Kind, Product, headline
 
 
@@ -16,10 +17,16 @@ def check(context: Context, request: LdrJob) -> Json:
     return {}
 
 
+def cautions(context: Context, request: LdrJob) -> list[str]:
+    used = (*request.inputs, *(label.column for label in request.labels))
+    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+
+
 def run(context: Context, request: LdrJob, progress: Progress) -> Product:
     trained = train_ldr_model(context.table, _spec(request), progress)
-    draft = context.store(trained.model, request.method, trained.report, points=trained.points)
-    return Product(headline(trained.report), draft)
+    report = with_cautions(trained.report, cautions(context, request))
+    draft = context.store(trained.model, request.method, report, points=trained.points)
+    return Product(headline(report), draft)
 
 
 def _spec(request: LdrJob) -> LdrSpec:
@@ -32,4 +39,4 @@ def _spec(request: LdrJob) -> LdrSpec:
     )
 
 
-KIND = Kind(check, run, makes_model=True)
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

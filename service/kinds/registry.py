@@ -26,13 +26,16 @@ _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 
 def check_job(stores: Stores, scratch: Path, body: Json) -> Json:
-    """The request as it will run, and the name of the model that it makes, if any."""
+    """The request as it will run, its cautions, and the name of the model that it makes, if any."""
     request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
+    context = Context(stores, scratch, request.dataset)
     try:
-        pinned = kind.check(Context(stores, scratch, request.dataset), request)
+        pinned = kind.check(context, request)
+        cautions = kind.cautions(context, request) if kind.cautions else []
     except NotFound as error:  # The route exists: it is the body that names something wrongly.
         raise InputError(error.code, error.detail) from None
-    return {"request": body | pinned, "makes": body["model"] if kind.makes_model else None}
+    makes = body["model"] if kind.makes_model else None
+    return {"request": body | pinned, "cautions": cautions, "makes": makes}
 
 
 def run_job(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Json:

@@ -11,6 +11,7 @@ from core.risk.wording import with_file_labels
 from schemas.common import plain_fields
 from schemas.risk import RiskJob
 from service.kinds import specs
+from service.kinds.cautions import unlike_live, with_cautions
 from service.kinds.context import Context, Kind, Product, headline
 
 
@@ -21,11 +22,17 @@ def check(context: Context, request: RiskJob) -> Json:
     return {}
 
 
+def cautions(context: Context, request: RiskJob) -> list[str]:
+    used = (*request.inputs, request.outcome, *request.extra_tasks, request.time_column)
+    # An extra task's `categorical` is not kept with a model, so there is none to compare.
+    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+
+
 def run(context: Context, request: RiskJob, progress: Progress) -> Product:
     spec = _spec(request)
     columns = with_file_labels(spec.columns, context.table, (*spec.inputs, *spec.subgroups))
     trained = train_risk_model(context.table, replace(spec, columns=columns), progress)
-    report = trained.report
+    report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
     return Product(headline(report), draft)
 
@@ -39,4 +46,4 @@ def _spec(request: RiskJob) -> RiskSpec:
     )
 
 
-KIND = Kind(check, run, makes_model=True)
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

@@ -11,6 +11,7 @@ from core.risk.wording import with_file_labels
 from schemas.common import plain_fields
 from schemas.representations import TransferJob
 from service.kinds import specs
+from service.kinds.cautions import unlike_live, with_cautions
 from service.kinds.context import Context, Kind, Product, headline
 
 
@@ -20,12 +21,19 @@ def check(context: Context, request: TransferJob) -> Json:
     return {"base": base.reference}
 
 
+def cautions(context: Context, request: TransferJob) -> list[str]:
+    inputs = context.model(request.base)[1].model().inputs
+    used = (*(item.name for item in inputs), request.label)
+    categorical = [item.name for item in inputs if item.type == "category"]
+    return unlike_live(context, request.model, used, categorical)
+
+
 def run(context: Context, request: TransferJob, progress: Progress) -> Product:
     base, files = context.model(request.base)
     spec, model = _spec(request), files.model()
     columns = with_file_labels(spec.columns, context.table, (item.name for item in model.inputs))
     trained = train_transfer_model(context.table, replace(spec, columns=columns), model, progress)
-    report = trained.report
+    report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, "rbf", report, trained.validation, trained.points, base)
     return Product(headline(report), draft)
 
@@ -40,4 +48,4 @@ def _spec(request: TransferJob) -> TransferSpec:
     )
 
 
-KIND = Kind(check, run, makes_model=True)
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

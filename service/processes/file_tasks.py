@@ -24,7 +24,8 @@ from service.storage.stores import Stores
 
 def take_in(stores: Stores, message: Message, _: Progress) -> Message:
     source, options = Path(message.fields["source"]), DatasetOptions(**message.fields["options"])
-    return Message(intake.take_in(stores, source, Path(message.fields["scratch"]), options))
+    scratch, kept = Path(message.fields["scratch"]), message.fields["kept"]
+    return Message(intake.take_in(stores, source, scratch, options, kept))
 
 
 def check_job(stores: Stores, message: Message, _: Progress) -> Message:

@@ -64,6 +64,7 @@ datasets = sa.Table(
     _required("options", Document),
     _required("created_by", sa.Text),
     _required("created_at", Moment, default=now),
+    sa.Column("earlier", Document),  # the columns that `like` stood for
 )
 
 jobs = sa.Table(
@@ -93,6 +94,7 @@ jobs = sa.Table(
     _required("created_at", Moment, default=now),
     sa.Column("started_at", Moment),
     sa.Column("finished_at", Moment),
+    sa.Column("cautions", Document),
     sa.UniqueConstraint("created_by", "idempotency_key"),
 )
 

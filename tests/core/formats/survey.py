@@ -13,7 +13,8 @@ from types import CodeType
 
 import numpy as np
 
-import service.models.files  # noqa: F401  (imports every storable)
+import core.tables.earlier  # noqa: F401
+import service.models.files  # noqa: F401  (these two import every storable)
 from core.formats.migrations import FORMAT
 from core.formats.state import storables
 

@@ -1,11 +1,12 @@
 // The data sets, and the place to drop a new one.
 
-import { call, path } from "../app/api.js";
+import { call, get, getAll, path } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { card, disclosure, pageHead } from "../ui/content.js";
+import { field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { dropZone } from "../ui/files.js";
-import { count, moment } from "../ui/format.js";
+import { count, moment, reference } from "../ui/format.js";
 import { attempt } from "../ui/forms.js";
 import { listTable } from "../ui/tables.js";
 import { fileFields } from "./corrections.js";
@@ -26,16 +27,31 @@ const STEPS = [
 ];
 
 export async function datasetsPage() {
-  const list = await listTable("Data sets", COLUMNS, "/v1/datasets");
+  const [list, earlier] = await Promise.all([
+    listTable("Data sets", COLUMNS, "/v1/datasets"),
+    earlierReadings(),
+  ]);
   return h(
     "div.stack",
     pageHead("Data", "Past patients to learn from, or to test a model on."),
-    card(null, uploader()),
+    card(null, uploader(earlier)),
     list ?? firstSteps(),
   );
 }
 
-function uploader() {
+/** What a file can be read like: the live models, and the newest data sets. */
+async function earlierReadings() {
+  const [versions, { items }] = await Promise.all([getAll("/v1/models"), get("/v1/datasets")]);
+  return [
+    ...versions
+      .filter(({ aliases }) => aliases.includes("live"))
+      .map((version) => [reference(version), `The training data of ${reference(version)}`]),
+    ...items.map(({ id, name, created_at }) => [id, `${name}, uploaded ${moment(created_at)}`]),
+  ];
+}
+
+function uploader(earlier) {
+  const like = select([["", "Work it out from the file"], ...earlier], "");
   const slot = h("div.slot");
   const options = fileFields({});
   const zone = dropZone(
@@ -46,13 +62,20 @@ function uploader() {
   const upload = attempt(zone, slot, async (file) => {
     const body = new FormData();
     body.append("file", file);
+    if (like.value) body.append("like", like.value);
     for (const [name, value] of Object.entries(options.read())) {
       if (value !== null) for (const item of [value].flat()) body.append(name, item);
     }
     const { id } = await call("POST", "/v1/datasets", { body });
     go(path`#/data/${id}`);
   });
-  return [zone, slot, disclosure("Say how to read it", options.element)];
+  const hint = "Takes over its types, missing tokens and other corrections. Choose this first.";
+  return [
+    earlier.length > 0 && h("div.fields", field("Read it like", like, hint)),
+    zone,
+    slot,
+    disclosure("Say how to read it", options.element),
+  ];
 }
 
 function firstSteps() {

@@ -30,6 +30,7 @@ export async function jobPage({ steps: [id], signal }) {
         GOALS.has(job.kind) &&
         linkButton("Change and run again", path`#/data/${job.dataset}/train?from=${id}`),
     ),
+    running && job.cautions.map((text) => notice("caution", text)),
     running
       ? progress(job, signal)
       : [
