@@ -10,6 +10,7 @@ import orjson
 
 from core.arrays import Json
 from core.risk.drift import Counted
+from core.tables.files import is_packed
 from schemas.scoring import Action, ScoringQuery
 from service.access import audit
 from service.access.callers import Caller
@@ -73,8 +74,7 @@ async def score_records(
 
 async def _answer(runtime: Runtime, question: Question, content: bytes) -> Answer:
     explain, limits = question.query.explain, runtime.stores.limits
-    # Text has no NUL. Anything else may be compressed, so its size says nothing.
-    if len(content) > (THREAD_BYTES_EXPLAINED if explain else THREAD_BYTES) or b"\0" in content:
+    if len(content) > (THREAD_BYTES_EXPLAINED if explain else THREAD_BYTES) or is_packed(content):
         reply = await runtime.batch_pool.run("score", Message(question.to_json(), content))
         sent = reply.fields["counted"]
         counted = sent and Counted(sent["counter"], np.array(sent["counts"]))

@@ -13,6 +13,7 @@ import xlsxwriter
 import xlwt
 
 from core.tables import records
+from core.tables.files import is_packed
 from core.tables.options import Limits
 from tests.core.tables.packages import data_frame, packaged, r_data, rds, sequence, vector
 from tests.core.tables.uploads import refused, upload, workbook
@@ -311,3 +312,10 @@ def test_a_cell_merged_down_its_column_fills_its_rows(top, left):
             sheet.write_row(top + number, left, row)
         sheet.merge_range(top + 1, left + 1, top + 2, left + 1, "A")
     assert upload(file.getvalue()).table.values("ward").to_list() == ["A", "A", None, "B"]
+
+
+def test_a_packed_file_is_known_whatever_its_size():
+    """The API reads a small body itself, unless it may unpack to a large one."""
+    assert is_packed(bz2.compress(b"age\n71\n"))
+    assert is_packed(b"A\n3\n262402\n197888\n")  # R's text form, in which 1:n takes a line
+    assert not is_packed(b"age\n71\n")
