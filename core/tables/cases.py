@@ -218,7 +218,8 @@ class CaseReader:
         cases = Cases(values, ids, {}, np.zeros(len(values), dtype=bool), outside)
         if not outside.any():
             return cases
-        for row, place in np.argwhere(outside).tolist():
+        for cell in np.flatnonzero(outside).tolist():
+            row, place = divmod(cell, len(self.inputs))
             item, value = self.inputs[place], float(values[row, place])
             if math.isinf(value) and item.type == "number" and _is_infinite(columns[place][row]):
                 values[row, place], outside[row, place] = math.nan, False

@@ -73,10 +73,15 @@ class Coder:
 
     def code_texts(self, cells: pl.Series, context: Context) -> Floats:
         """As `code`, reading each distinct text once."""
-        cells = cells.fill_null("")
-        distinct = cells.unique()
-        codes = np.array(self.code(distinct.to_list(), context), dtype=np.float64)
-        return np.asarray(codes[cells.cast(pl.Enum(distinct)).to_physical().to_numpy()])
+        texts = pl.Categories.random()  # its own, so that it holds these cells' texts alone
+        cells = cells.cast(pl.Categorical(texts))  # `texts` is emptied once no series uses it
+        places = cells.to_physical()
+        distinct = [text or "" for text in texts.to_series().to_list()]
+        if places.has_nulls():
+            places = places.fill_null(len(distinct))
+            distinct.append("")
+        codes = np.array(self.code(distinct, context), dtype=np.float64)
+        return codes.take(places.to_numpy())
 
     def code_stored(self, cells: pl.Series, context: Context | None = None) -> Floats:
         if self.item.type == {pl.Float64: "number", pl.Datetime: "date"}.get(

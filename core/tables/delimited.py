@@ -24,7 +24,7 @@ from core.tables.regular import parse_regular
 HEAD_BYTES = 2**20  # in which the header is looked for
 FIRST_BYTES = 2**20  # the first block is parsed with no hints, and so more slowly
 BLOCK_BYTES = 2**23
-TAIL_BYTES = 2**16  # always read row by row, since a footer may be among them
+TAIL_BYTES = 2**16  # read row by row, since a footer may be among them
 MOST_MISQUOTED = 100  # lines in a block; each may cost a reading of all that follows it
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}  # a tie goes to the first
@@ -164,7 +164,10 @@ class _Source:
 
     def blocks(self, offset: int, line: int, hints: Hints) -> Iterator[Block]:
         body, step, counted = Body(self._width, self._reading), FIRST_BYTES, False
-        while (room := self._size - TAIL_BYTES - offset) > 0:
+        spared = TAIL_BYTES
+        if self._reading.scoring and self._size > 2 * TAIL_BYTES:  # Cases have no hints or footer.
+            step, spared = BLOCK_BYTES, TAIL_BYTES // 16
+        while (room := self._size - spared - offset) > 0:
             data = self._read(offset, min(step, room))
             if regular := parse_regular(data, self._separator, self._width, hints):
                 frame, length, lines = regular

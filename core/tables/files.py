@@ -96,8 +96,8 @@ def _as_utf8(stream: IO[bytes], reading: Reading) -> IO[bytes]:
 
 def _encoding(stream: IO[bytes], reading: Reading) -> str:
     # The file may be too large to hold, and its ASCII says nothing.
-    parts = iter(lambda: stream.read(CHUNK) + stream.readline(CHUNK), b"")
-    sample = next((part for part in parts if not part.isascii()), b"")
+    parts = iter(lambda: stream.read(CHUNK), b"")
+    sample = next((part for part in parts if not part.isascii()), b"") + stream.readline(CHUNK)
     # Tables are not prose: judged as such, 3% of UTF-8 files were garbled and more were refused.
     found = charset_normalizer.from_bytes(
         sample + b"\0" * (len(sample) % 2),  # a line of UTF-16 ends a byte later

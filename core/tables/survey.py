@@ -37,7 +37,8 @@ from core.tables.options import ColumnOptions
 Kind = Literal["number", "date", "text"]
 Convert = Callable[[str | None], pl.Series]  # a block's values, given a decimal mark or date order
 
-FEW = 2_000  # distinct texts in a block that are simply all looked at
+FEW = 500  # distinct texts in a block that are simply all looked at
+KNOWN_DAYS = 2**14  # remembered from one block to the next
 
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)  # what R and pandas write for x / 0
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
@@ -71,6 +72,7 @@ class Survey:
         self.orders: set[str] | None = None  # those that fit every date, once one needs an order
         self.two_dates: str | None = None  # a cell such as 01/02/2024
         self.short_years = self.zoned = False
+        self._days: dict[str, dict[str, int]] = {}  # the readings of those already observed
         self._soon = False  # a cell that is in the coming year, or a century before
         # The orders under which some date is before 2000.
         self._old = {""} if options.inherited.past else set[str]()
@@ -227,11 +229,14 @@ class Survey:
         if days.null_count() > text.null_count():
             return None
         readings, clock = {}, {}
-        for day in days.drop_nulls().unique(maintain_order=True):
-            readings[day] = read_day(day)
-            if not readings[day] or (day.isdecimal() and self.options.type is None):
-                return None
-            self._observe_day(day, readings[day])
+        for day in days.drop_nulls().unique(maintain_order=True).to_list():
+            if (read := self._days.get(day)) is None:
+                read = read_day(day)
+                if not read or (day.isdecimal() and self.options.type is None):
+                    return None
+                self._observe_day(day, read)
+            readings[day] = read
+        self._days = readings if len(readings) <= KNOWN_DAYS else {}
         for time in () if times is None else times.drop_nulls().unique():
             clock[time] = read_time(time)
             if clock[time] is None:
@@ -265,8 +270,9 @@ class Survey:
 
 def _extremes(numbers: pl.Series) -> tuple[float, float]:
     """NaN if there is one among the numbers."""
-    high = numbers.nan_max() if numbers.dtype == pl.Float64 else numbers.max()
-    return cast(float, numbers.min() or 0), cast(float, high or 0)
+    if numbers.dtype == pl.Float64 and math.isnan(numbers.sum()):  # far faster than `nan_max`
+        return cast(float, numbers.min()), cast(float, numbers.nan_max())
+    return cast(float, numbers.min() or 0), cast(float, numbers.max() or 0)
 
 
 def _native_text(numbers: pl.Series) -> pl.Series:

@@ -23,12 +23,18 @@ class Tally:
     def add(self, frame: pl.DataFrame) -> None:
         if not self._names:
             return
-        frame = pl.DataFrame([c.to_physical() for c in columns_of(frame) if c.dtype != pl.String])
-        self._missing += frame.null_count().row(0)
-        self._lows = np.fmin(self._lows, np.array(frame.min().row(0), dtype=float))
-        self._highs = np.fmax(self._highs, np.array(frame.max().row(0), dtype=float))
-        chosen = np.flatnonzero(self._random.random(len(frame)) < self._rate)
-        self._samples.append(frame[chosen].to_numpy().astype(np.float64, copy=False))
+        columns = [
+            cells if cells.dtype == pl.Float64 else cells.to_physical()
+            for cells in columns_of(frame)
+            if cells.dtype != pl.String
+        ]
+        # Column by column: a frame's methods would wait for the threads that write Parquet.
+        self._missing += [cells.null_count() for cells in columns]
+        self._lows = np.fmin(self._lows, np.array([c.min() for c in columns], dtype=float))
+        self._highs = np.fmax(self._highs, np.array([c.max() for c in columns], dtype=float))
+        chosen = pl.Series(self._random.random(len(frame)) < self._rate)
+        sample = pl.DataFrame(columns).filter(chosen).to_numpy()
+        self._samples.append(sample.astype(np.float64, copy=False))
         while sum(sample.size for sample in self._samples) > SAMPLE_CELLS:
             self._rate /= 2
             self._samples = [s[self._random.random(len(s)) < 0.5] for s in self._samples]

@@ -48,8 +48,10 @@ def examine(
 def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
     count, unranked = len(assessment.score), assessment.rank == 0
     missing: dict[int, list[str]] = {}
-    for row, place in zip(*(axis.tolist() for axis in assessment.missing.nonzero()), strict=True):
-        missing.setdefault(row, []).append(model.inputs[place].name)
+    names = [item.name for item in model.inputs]
+    for cell in np.flatnonzero(assessment.missing).tolist():
+        row, place = divmod(cell, len(names))
+        missing.setdefault(row, []).append(names[place])
     columns: Columns = {
         "rank": _unless(unranked, assessment.rank.tolist()),
         "score": assessment.score.tolist(),
@@ -99,7 +101,10 @@ def _classified(model: TransferModel, cases: Cases) -> Columns:
 
 
 def _by_row(sparse: dict[int, list[Any]], count: int) -> list[Any]:
-    return [sparse.get(row, ()) for row in range(count)]
+    cells: list[Any] = [()] * count
+    for row, found in sparse.items():
+        cells[row] = found
+    return cells
 
 
 def _unless(withheld: Flags, cells: list[Any]) -> list[Any]:

@@ -259,3 +259,20 @@ def test_a_value_is_outside_training_before_it_is_far_outside(reader):
     cases = reader.from_records([CASE | {"age": age} for age in (19, 12, 9, 91, 100, 160)])
     assert sorted(cases.warnings) == [1, 2, 4, 5]
     assert np.flatnonzero(cases.outside[:, 0]).tolist() == [2, 5]
+
+
+def test_a_large_file_gives_the_cases_that_its_records_do():
+    """Most of it takes the fast parser, and its end the slow one."""
+    rows = 30_000
+    records = [
+        {"age": ["71", " 45 ", "", "NA", "1.5"][row % 5], "ward": ["a", "B", "", "z"][row % 4]}
+        for row in range(rows)
+    ]
+    past = upload("age,ward\n70,a\n1,b\n")
+    reader = CaseReader(describe_inputs(past.table, ["age", "ward"]))
+    lines = "".join(f"{record['age']},{record['ward'] or 'NA'}\n" for record in records)
+    from_file = reader.from_file(f"age,ward\n{lines}\n\n".encode())
+    from_records = reader.from_records(records)
+    assert len(from_file) == rows
+    np.testing.assert_array_equal(from_file.values, from_records.values)
+    assert from_file.warnings == from_records.warnings
