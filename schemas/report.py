@@ -251,6 +251,7 @@ class Leak(Reply):
     code: Literal[
         "telling_input", "telling_missingness", "id_as_input", "date_as_input", "repeated_patients"
     ]
+    """The last is only in reports that release 0.1.0 wrote."""
     column: str | None
     message: str
 

@@ -15,6 +15,7 @@ from core.ldr.methods import Method, plan_method
 from core.ldr.predictions import LabelSet
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.validation import Validation
+from core.patients import repeating_patient_column
 from core.tables.encoder import MISSING, Encoder
 from core.tables.inputs import Input, code_table, describe_inputs
 from core.tables.table import Exclusion, Table
@@ -44,6 +45,7 @@ class LdrCohort:
     inputs: tuple[Input, ...]
     coded: Coded
     method: Method
+    group_column: str | None
 
 
 def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
@@ -54,16 +56,19 @@ def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
         table.column(name)
     _check_distinct("inputs", spec.inputs)
     check_labels(table, spec.labels, spec.inputs, spec.id_column)
-    rows = read_labels(table, spec.labels, spec.exclude, spec.group_column)
+    targets = [label.column for label in spec.labels]
+    group_column = spec.group_column or repeating_patient_column(table, spec.id_column, targets)
+    rows = read_labels(table, spec.labels, spec.exclude, group_column)
     inputs = describe_inputs(rows.table, spec.inputs, spec.categorical)
     coded = code_table(inputs, rows.table)
     rows = rows.with_copies_together(coded.values)
-    check_can_validate(rows.labels, rows.label_sets, spec.group_column, spec.seed)
+    check_can_validate(rows.labels, rows.label_sets, group_column, spec.seed)
 
     features = int((Encoder.fit(coded).kinds != MISSING).sum())
     if not features:
         raise InputError("empty_inputs", "No input takes more than one value in these rows.")
-    return LdrCohort(rows, inputs, coded, plan_method(spec, features, sum(rows.labels.sizes)))
+    method = plan_method(spec, features, sum(rows.labels.sizes))
+    return LdrCohort(rows, inputs, coded, method, group_column)
 
 
 def check_labels(

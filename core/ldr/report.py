@@ -42,7 +42,7 @@ def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: 
         "validation": {
             "folds": len(extraction.validation.folds),
             "rows": len(extraction.validation.rows),
-            "group_column": spec.group_column,
+            "group_column": cohort.group_column,
         },
         "labels": labels,
         "map": map_section(atlas),

@@ -8,6 +8,7 @@ import numpy as np
 from core.arrays import Floats
 from core.copies import with_copies
 from core.errors import InputError
+from core.patients import population_exclusions, repeating_patient_column
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
 from core.risk.outcome import Labelled, Outcome, label_rows, require_events
@@ -17,7 +18,7 @@ from core.risk.subgroups import Subgroups, divide
 from core.splits import Fold
 from core.tables.cells import quote_some
 from core.tables.inputs import ANY, Input, code_table, describe_inputs, implausible
-from core.tables.table import Table
+from core.tables.table import Exclusion, Table
 
 FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on
 
@@ -29,6 +30,8 @@ class RiskCohort:
     cohort: Cohort
     folds: list[Fold]
     subgroups: tuple[Subgroups, ...]
+    group_column: str | None
+    exclude: tuple[Exclusion, ...]  # those that the model keeps
 
 
 def build_cohort(
@@ -46,7 +49,10 @@ def build_cohort(
     inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges)
     code_rules(settings.rules, inputs)
     coded = code_table(inputs, used)
-    groups = used.groups(spec.group_column) if spec.group_column else None
+    group_column = spec.group_column or repeating_patient_column(
+        used, spec.id_column, [spec.outcome]
+    )
+    groups = used.groups(group_column) if group_column else None
     cohort = Cohort(
         coded,
         rows.events,
@@ -57,10 +63,11 @@ def build_cohort(
     if np.isnan(cohort.inputs.values).all():
         raise InputError("empty_inputs", "Every input is missing in every row that is left.")
     folds = plan_folds(cohort, spec.seed)
-    _check_folds(cohort, folds, spec)
+    _check_folds(cohort, folds, replace(spec, group_column=group_column))
     subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
     rows = replace(rows, notes=(*rows.notes, *_input_notes(used, inputs, cohort.inputs.values)))
-    return RiskCohort(rows, inputs, cohort, folds, subgroups)
+    exclude = population_exclusions(spec.exclude, (spec.id_column, group_column), table)
+    return RiskCohort(rows, inputs, cohort, folds, subgroups, group_column, exclude)
 
 
 def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Iterator[str]:

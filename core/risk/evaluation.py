@@ -10,6 +10,7 @@ from core.copies import with_copies
 from core.errors import InputError
 from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
+from core.patients import repeating_patient_column
 from core.progress import Progress
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
@@ -89,7 +90,9 @@ def read_evaluation(
         )
     names = {column.name for column in table.columns}
     group_column = spec.group_column or (
-        first.group_column if first.group_column in names else None
+        first.group_column
+        if first.group_column in names
+        else repeating_patient_column(rows.table, first.id_column, [column])
     )
     if group_column:
         table.column(group_column)

@@ -1,12 +1,13 @@
 """Reasons to suspect that a model looks better in validation than it will be in use."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
+from core.patients import PATIENT_ID, name_words
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
 from core.tables.inputs import Input
@@ -14,20 +15,14 @@ from core.tables.inputs import Input
 Leak = tuple[str, str | None, str]  # code, column, message
 
 SAMPLE_ROWS, SAMPLE_EVENTS = 10_000, 300  # a giveaway shows in a sample
-PATIENT_ID = re.compile(
-    r"mrn|(nhs|medical record) ?(no|number)"
-    r"|(patient|pat|pt|subject|person|participant) ?(id|no|nr|nbr|num|number|key|code)?"
-)
 ANY_ID = re.compile(r"(.* )?(id|mrn|nbr|key)")
-REPEATED_SHARE = 0.02
 LATE = "If it is not known when the decision is made, move it to the extra tasks or drop it."
 
 
 def suspected_leaks(built: RiskCohort, spec: RiskSpec) -> list[Json]:
     identifiers = (spec.id_column, spec.group_column)
     values, outcome = built.cohort.inputs.values, built.cohort.outcome
-    leaks = leaking_inputs(built.inputs, values, outcome, identifiers, spec.time_column)
-    return leaks + ([] if spec.group_column else _as_json(_repeated_patients(built, spec)))
+    return leaking_inputs(built.inputs, values, outcome, identifiers, spec.time_column)
 
 
 def leaking_inputs(
@@ -65,17 +60,13 @@ def _as_json(leaks: Iterable[Leak]) -> list[Json]:
     return [{"code": code, "column": column, "message": text} for code, column, text in leaks]
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
-
-
 def _is_identifier(item: Input, column: Floats) -> bool:
     """Whole numbers or names that hardly repeat, or that seldom do and are called an id."""
     measured = column[~np.isnan(column)]
     if len(measured) < 50 or (measured != measured.round()).any():
         return False
     distinct = len(np.unique(measured)) / len(measured)
-    words = _words(item.name)
+    words = name_words(item.name)
     if ANY_ID.fullmatch(words) or PATIENT_ID.fullmatch(words):
         return distinct > 0.2
     if item.type == "category":
@@ -83,18 +74,3 @@ def _is_identifier(item: Input, column: Floats) -> bool:
     # A cost in whole pounds may not repeat either, but it is neither dense nor in order.
     dense = np.ptp(measured) < 5 * len(measured)
     return distinct > 0.99 and bool(dense or (np.diff(measured) > 0).all())
-
-
-def _repeated_patients(built: RiskCohort, spec: RiskSpec) -> Iterator[Leak]:
-    table, copies = built.rows.table, built.cohort.groups
-    apart = np.arange(len(table)) if copies is None else np.unique(copies, return_index=True)[1]
-    harm = "so one patient may be on both sides of a split, which flatters every figure."
-    for column in table.columns:
-        names_patients = column.name == spec.id_column or PATIENT_ID.fullmatch(_words(column.name))
-        if names_patients and not column.unsettled:
-            labels = table.labels(column.name).gather(apart).drop_nulls()
-            repeated = len(labels) - labels.n_unique()
-            if repeated >= REPEATED_SHARE * len(table) and labels.n_unique() >= 10:
-                text = f"“{column.name}” repeats in {repeated:,} rows, {harm}"
-                yield "repeated_patients", column.name, f"{text} Name it as the group column."
-                return

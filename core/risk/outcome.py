@@ -8,6 +8,7 @@ import numpy as np
 from core.arrays import Flags
 from core.errors import InputError
 from core.formats.state import storable
+from core.patients import population_exclusions
 from core.tables.table import Exclusion, Table, Value
 
 PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
@@ -82,7 +83,7 @@ def label_rows(
         for value in positive
         if not timed.matches(outcome.column, [value]).any()
     ]
-    notes += table.idle_exclusions(exclude)
+    notes += table.idle_exclusions(population_exclusions(exclude, (), table))
     if unknown.any():
         notes.append(f"{unknown.sum():,} rows say that the outcome is not known, and are left out.")
     others = timed.labels(outcome.column).filter(~events).unique().sort().to_list()

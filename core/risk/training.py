@@ -150,9 +150,9 @@ def _finish(
     model = RiskModel(
         inputs=built.inputs,
         id_column=spec.id_column,
-        group_column=spec.group_column,
+        group_column=built.group_column,
         outcome=built.rows.outcome,
-        exclude=spec.exclude,
+        exclude=built.exclude,
         about=spec.about,
         columns=spec.columns,
         scorer=scorer,

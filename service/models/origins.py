@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from core.patients import population_exclusions
 from core.risk.model import RiskModel
 from core.tables.table import Table
 from schemas.cohorts import Exclusion
@@ -26,7 +27,8 @@ def with_exclusions(stores: Stores, files: ModelFiles) -> RiskModel:
     except NotFound:
         return model
     rules = [Exclusion.model_validate(rule) for rule in request.get("exclude", ())]
-    return replace(model, exclude=exclusions(rules))
+    identifiers = (model.id_column, model.group_column)
+    return replace(model, exclude=population_exclusions(exclusions(rules), identifiers))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.arrays import Json
 from core.formats.state import restore
+from core.patients import lists_patients
 from core.tables.cells import number_label
 from core.tables.columns import Column
 from core.tables.dates import DAY, date_label
@@ -45,7 +46,7 @@ def job_origin(
         dates = [date_label(math.floor(end) * DAY) for end in ends if column.type == "date"]
         period = _period(column, dates or ends)
     found = _recorded(stores, job) | {"created_at": now().isoformat(), "period": period}
-    return found | {"exclusions": [_condition(rule) for rule in exclude], "version": None}
+    return found | {"exclusions": _conditions(exclude, trainer or job, table), "version": None}
 
 
 def version_report(stores: Stores, files: ModelFiles, reference: str) -> Json:
@@ -88,7 +89,7 @@ def _recorded(stores: Stores, job: Row) -> Json:
         "created_at": (job.finished_at or job.created_at).isoformat(),
         "created_by": job.created_by,
         "dataset": {"id": job.dataset, "name": None, "sha256": None},
-        "exclusions": [_condition(rule) for rule in _exclusions(job)],
+        "exclusions": _conditions(_exclusions(job), job),
     }
     for row in stores.database.rows(datasets.select().filter_by(id=job.dataset)):
         found["dataset"] |= {"name": row.name, "sha256": row.sha256}
@@ -106,6 +107,16 @@ def _job(stores: Stores, id: str) -> Row | None:
 def _exclusions(job: Row) -> tuple[Exclusion, ...]:
     rules = job.request.get("exclude", ())
     return exclusions([cohorts.Exclusion.model_validate(rule) for rule in rules])
+
+
+def _conditions(rules: Sequence[Exclusion], job: Row, table: Table | None = None) -> list[str]:
+    identifiers = (job.request.get("id_column"), job.request.get("group_column"))
+    return [
+        f"{rule.column} is one of {len(rule.values):,} listed"
+        if lists_patients(rule, identifiers, table)
+        else _condition(rule)
+        for rule in rules
+    ]
 
 
 def _condition(rule: Exclusion) -> str:

@@ -11,6 +11,7 @@ from core.ldr.cohort import FEWEST_ROWS, LabelledRows, check_can_validate, check
 from core.ldr.predictions import LabelSet
 from core.ldr.spec import LabelSpec, TransferSpec
 from core.ldr.transfer.model import Base
+from core.patients import repeating_patient_column
 from core.ranking.contract import FOLDS
 from core.ranking.scorer import Embedder
 from core.risk.cohort import build_cohort
@@ -53,7 +54,10 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
     _check_inputs(table, base)
     label = (LabelSpec(spec.label),)
     check_labels(table, label, [item.name for item in base.inputs], spec.id_column)
-    rows = read_labels(table, label, spec.exclude, spec.group_column)
+    group_column = spec.group_column
+    if not (group_column or spec.holdout):  # A holdout is a split that the job chose.
+        group_column = repeating_patient_column(table, spec.id_column, [spec.label])
+    rows = read_labels(table, label, spec.exclude, group_column)
     event = _event(rows, spec)
     if event == 0:
         rows = _swap_classes(rows)
@@ -62,7 +66,7 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
     rows = rows.with_copies_together(coded.values)
     holdout = _without_copies(rows, train, holdout)
     labels = rows.labels.take(train)
-    check_can_validate(labels, rows.label_sets, spec.group_column, spec.seed)
+    check_can_validate(labels, rows.label_sets, group_column, spec.seed)
 
     if np.isnan(coded.values).all():
         raise InputError("empty_inputs", "Every input is missing in every row that is left.")

@@ -20,6 +20,7 @@ from core.ldr.transfer.model import (
 )
 from core.ldr.transfer.report import HeldOut, transfer_report
 from core.parallel import parallel_map
+from core.patients import population_exclusions
 from core.progress import Progress
 from core.risk.model import RiskModel
 from core.risk.training import train_with_method
@@ -59,7 +60,8 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
     else:
         rows, method = cohort.rows.table.take(cohort.train), TransferRanker(untrained, spec.seed)
         ranked = train_with_method(rows, cohort.risk, method, learning, base.inputs)
-        head = replace(ranked.model, exclude=spec.exclude)  # `rows` have been through them
+        exclude = population_exclusions(spec.exclude, (spec.id_column, spec.group_column), table)
+        head = replace(ranked.model, exclude=exclude)  # `rows` have been through them
         report, validation = ranked.report, ranked.validation
     (label,) = cohort.rows.label_sets
     model = TransferModel(

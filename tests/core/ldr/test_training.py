@@ -100,7 +100,9 @@ def test_validation_by_group_is_not_fooled_by_repeated_patients(tmp_path):
     frame = pl.concat([grid(60).with_columns(coin=noise)] * 5)
     frame = frame.with_columns(pl.col("f0") + 0.001 * (pl.int_range(300) // 60))  # not copies
     job = {"labels": (LabelSpec("coin"),), "method": "rbf"}
-    fooled, honest = (train(frame, tmp_path, **job, group_column=g).report for g in (None, "id"))
+    fooled = train(frame.with_columns(id=pl.int_range(300)), tmp_path, **job).report
+    honest = train(frame.rename({"id": "patient"}).with_row_index("id"), tmp_path, **job).report
+    assert honest["validation"]["group_column"] == "patient"
     assert fooled["labels"][0]["accuracy"]["estimate"] > 0.95
     assert honest["labels"][0]["accuracy"]["low"] < 0.55
     assert [report["findings"][0]["level"] for report in (fooled, honest)] == ["info", "caution"]

@@ -101,16 +101,18 @@ def test_a_planted_leak_is_named_first(tmp_path, planted, code):
     assert "planted" in report["findings"][0]["text"]
 
 
-def test_repeated_patients_are_suspected_until_a_group_is_named(tmp_path):
+def test_a_repeating_patient_stays_in_one_fold_unasked(tmp_path):
     visits = pl.concat([simulate(300)] * 3).with_columns(pl.col("pulse") + ROW // 300)
 
-    def suspected(frame, **changes):
-        return [leak["column"] for leak in train(frame, tmp_path, **changes).report["leaks"]]
+    def grouping(frame, **changes):
+        trained = train(frame, tmp_path, **changes)
+        return trained.model.group_column, trained.report["cohort"]["groups"]
 
-    assert suspected(visits) == ["visit"]
-    assert suspected(visits.rename({"visit": "PatientID"}), id_column=None) == ["PatientID"]
-    assert suspected(visits, group_column="visit") == []
-    assert suspected(simulate(900), inputs=("ward", "age")) == []
+    assert grouping(visits) == ("visit", 300)
+    assert grouping(visits.rename({"visit": "PatientID"}), id_column=None) == ("PatientID", 300)
+    named = train(visits, tmp_path, group_column="visit").report
+    assert train(visits, tmp_path).report["auroc"] == named["auroc"]
+    assert grouping(simulate(900), inputs=("ward", "age")) == (None, None)
 
 
 def test_copies_within_groups_do_not_narrow_the_interval(tmp_path):

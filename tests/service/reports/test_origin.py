@@ -1,6 +1,8 @@
 """A report says when it was made, by whom, and from which rows."""
 
 import html
+import io
+import zipfile
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
@@ -63,6 +65,24 @@ def test_an_evaluation_and_its_recalibration_state_their_own_rows(service, ward)
     new = service.call("POST", f"/v1/models/{name}/recalibrate", json={"evaluation": job["id"]})
     for report, page in (own, of_version(service, f"{name}@{new['version']}")):
         assert_states(service, report, page, job, ("2022-01", "2022-12"), CONDITIONS)
+
+
+def test_patients_excluded_one_by_one_are_named_in_no_file_of_the_model(service):
+    table, name = cohort(800).with_columns(record=pl.int_range(pl.len()) + 7_654_321), unique("m")
+    exclude = [
+        {"column": "visit", "in": ["V0-00007", "V0-99999"]},
+        {"column": "record", "in": [7_654_330]},
+        {"column": "age", "below": 25},
+    ]
+    service.run(**risk_job(service.upload(table), name, exclude=exclude))
+    report, page = of_version(service, name)
+    shown = ["visit is one of 2 listed", "record is one of 1 listed", "age below 25"]
+    assert report["origin"]["exclusions"] == shown
+    with zipfile.ZipFile(
+        io.BytesIO(service.http.get(f"/v1/models/{name}/export").content)
+    ) as files:
+        texts = [page, *(files.read(n).decode() for n in files.namelist() if n.endswith(".json"))]
+    assert not any(id in text for id in ("V0-00007", "V0-99999", "7654330") for text in texts)
 
 
 def test_representations_and_transfers_state_theirs(service):
