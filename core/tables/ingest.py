@@ -177,8 +177,8 @@ class _Writer:
                 for frame in chain([first], frames):
                     kept = frame if most is None else frame.head(most - written)
                     written += len(kept)
-                    self.tally.add(kept)
                     yield kept
+                    self.tally.add(kept)
             except Exception as fault:  # Polars would wrap it in an error of its own.
                 faults.append(fault)
 
@@ -193,7 +193,12 @@ class _Writer:
         hints: dict[int, Plain] = {}
         before: Plan | None = None
         self.rows, self._holds = 0, True
+        ready: list[pl.DataFrame] = []
         for block in self._grid.blocks(hints):
+            # Parsing takes every core and typing only one, so a block is written while the next
+            # is typed.
+            yield from ready
+            ready.clear()
             if not len(block):
                 continue
             self.rows += len(block)
@@ -206,7 +211,8 @@ class _Writer:
             hints |= {p: hint for p, survey in enumerate(self.surveys) if (hint := survey.hint)}
             if self._holds:
                 columns = {self.surveys[p].name: converters[p](plan[p]) for p in plan}
-                yield pl.DataFrame(columns).cast({pl.Int64: pl.Float64})
+                ready.append(pl.DataFrame(columns).cast({pl.Int64: pl.Float64}))
+        yield from ready
 
 
 def _agree(before: Plan, now: Plan) -> bool:

@@ -134,7 +134,8 @@ def _parse(
 def _all_in_text(frame: pl.DataFrame, pattern: str, count: int) -> bool:
     for column in frame:
         if count and column.dtype == pl.String:
-            count -= int(column.str.count_matches(pattern).sum())
+            texts, times = column.value_counts(name="times")  # dates and categories repeat
+            count -= int((texts.str.count_matches(pattern).cast(pl.Int64) * times).sum())
     return count == 0
 
 
