@@ -5,7 +5,6 @@ that its first block suggests, and written once more if a later block proves one
 """
 
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -31,7 +30,6 @@ from core.tables.tally import Tally
 Plan = dict[int, Storage]  # by the place of each column that is kept
 
 DESCRIBED_CELLS = 2**22  # read back at a time
-DESCRIBED_AT_ONCE = 2  # columns; counting one's texts takes a single core
 
 
 @dataclass(frozen=True)
@@ -92,36 +90,22 @@ def _ingest(grid: Grid, target: Path, reading: Reading, earlier: Earlier | None)
 
 
 def _describe(parquet: Path, rows: int, writer: "_Writer", reading: Reading) -> list[Column]:
-    plan, twice = writer.plan(), repeated(writer.header)
-    notes: dict[int, list[str]] = {place: [] for place in plan}
-
-    def describe(stored: int, place: int) -> Column:
-        survey, storage = writer.surveys[place], plan[place]
+    plan = writer.plan()
+    stored = [index for index, storage in enumerate(plan.values()) if storage.kind == "text"]
+    step = max(1, DESCRIBED_CELLS // rows)
+    texts = chain.from_iterable(
+        columns_of(_scan(parquet).select(pl.nth(stored[start : start + step])).collect())
+        for start in range(0, len(stored), step)
+    )
+    columns, twice = [], repeated(writer.header)
+    for place, storage in plan.items():
+        survey = writer.surveys[place]
         if storage.kind == "text":
-            column = describe_texts(texts[stored], survey, notes[place])
+            column = describe_texts(next(texts), survey, reading.notes)
         else:
-            column = describe_measures(writer.tally, rows, survey, storage, notes[place])
-        return replace(column, spelling=replace(column.spelling, repeated=twice[place]))
-
-    columns: list[Column] = []
-    with ThreadPoolExecutor(DESCRIBED_AT_ONCE) as pool:
-        for batch in _batches(plan, max(DESCRIBED_AT_ONCE, DESCRIBED_CELLS // rows)):
-            wanted = [stored for stored, place in batch.items() if plan[place].kind == "text"]
-            frame = _scan(parquet).select(pl.nth(wanted)).collect()
-            texts = dict(zip(wanted, columns_of(frame), strict=True))
-            columns += pool.map(describe, batch, batch.values())
-    reading.notes += chain.from_iterable(notes.values())
+            column = describe_measures(writer.tally, rows, survey, storage, reading.notes)
+        columns.append(replace(column, spelling=replace(column.spelling, repeated=twice[place])))
     return columns
-
-
-def _batches(plan: Plan, most_texts: int) -> Iterator[dict[int, int]]:
-    """The columns' places in the file, by their places in the table, a few texts at a time."""
-    batch, texts = {}, 0
-    for stored, (place, storage) in enumerate(plan.items()):
-        batch[stored], texts = place, texts + (storage.kind == "text")
-        if texts == most_texts or stored == len(plan) - 1:
-            yield batch
-            batch, texts = {}, 0
 
 
 def _labelled(column: Column, labels: Labels | None) -> Column:
