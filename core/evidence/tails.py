@@ -2,6 +2,7 @@
 
 A model smooths over a thin tail: it can take a pulse of 0 for better still than one of 55. A value
 is judged by the rows that are at least as extreme. The riskier they were, the more it takes.
+It smooths over rare blanks too, though a pressure may be blank because none could be measured.
 """
 
 from dataclasses import dataclass
@@ -39,6 +40,8 @@ class Tails:
     floors: Floats  # for each input, the lowest value that may be low
     ceilings: Floats
     rare: tuple[Flags, ...]  # for each input, of each of its categories
+    risky_gaps: Flags  # the inputs that few rows lacked, and those were riskier than the cohort
+    rare_gaps: Flags  # the inputs that hardly any row lacked
 
     @classmethod
     def fit(cls, inputs: Coded, outcome: Flags, scores: Floats, values: Floats) -> "Tails":
@@ -50,7 +53,11 @@ class Tails:
         for floors, ceilings in limits.transpose(2, 1, 0):
             if ((safest < floors) | (safest > ceilings)).any(axis=1).mean() <= MOST_COST:
                 break
-        return cls(floors, ceilings, rare)
+        blank = np.isnan(inputs.values)
+        rows, events = blank.sum(axis=0), blank[outcome].sum(axis=0)
+        few = (rows >= FEWEST_IN_TAIL) & (rows <= THICK_SHARES.max() * len(outcome))
+        risky = few & (_danger(rows, events, outcome.mean()) > 0)
+        return cls(floors, ceilings, rare, risky, rows < FEWEST_ROWS)
 
     @cached_property
     def _with_rare(self) -> list[int]:
@@ -63,6 +70,12 @@ class Tails:
             known = values[:, index] >= 0
             thin[known, index] = self.rare[index][values[known, index].astype(np.int64)]
         return np.asarray(thin)
+
+    def lacking(self, values: Floats) -> Flags:
+        """(cases, inputs): each risky gap, and rare gaps where a case has more than one."""
+        blank = np.isnan(values)
+        rare = blank & self.rare_gaps
+        return np.asarray((blank & self.risky_gaps) | (rare & (rare.sum(axis=1) > 1)[:, None]))
 
 
 def _limits(column: Floats, outcome: Flags, levels: int) -> Floats:

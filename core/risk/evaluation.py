@@ -83,11 +83,7 @@ def read_evaluation(
     excluded = rows.dropped["excluded"] + len(table) - len(eligible)
     rows = replace(rows, dropped=rows.dropped | {"excluded": excluded})
     if any(is_opposite(model.outcome, rows.table, rows.events) for model in models[1:]):
-        raise InputError(
-            "opposite_outcomes",
-            "A version in `compare` was trained to predict the opposite of this outcome, so the"
-            " comparison would mean nothing. Evaluate it by itself.",
-        )
+        raise _opposite("A version in `compare` was trained to predict")
     names = {column.name for column in table.columns}
     group_column = spec.group_column or (
         first.group_column
@@ -168,6 +164,11 @@ def evaluate(
         for rival in candidates[1:]
         if not is_same_event(rival.model.outcome, judged)
     }
+    compared = comparisons(validation, rivals, titles)
+    for rival in compared:
+        # Where the table renames or recodes a version's outcome, only its scores can show this.
+        if rival["auroc"]["high"] < 0.5:
+            raise _opposite(f"{rival['name']} ranks these patients backwards: it seems to predict")
     notes = [*read.rows.notes, *_unfamiliar(model, cases)]
     if not is_same_event(model.outcome, judged):
         notes.append(f"{OTHER_EVENT} {_spelt(model.outcome)}, and is judged on {_spelt(judged)}.")
@@ -180,7 +181,7 @@ def evaluate(
         "method": None,
         "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
         "sample_size": None,
-        "comparisons": comparisons(validation, rivals, titles),
+        "comparisons": compared,
         "inputs": inputs_section(model, effects),
         "leaks": leaking_inputs(model.inputs, cases.values, outcome, identifiers),
         "overlap": [
@@ -192,6 +193,14 @@ def evaluate(
     report = complete_report(given, model, validation)
     progress.reach(1.0)
     return Evaluated(report, validation, read.exclude)
+
+
+def _opposite(subject: str) -> InputError:
+    return InputError(
+        "opposite_outcomes",
+        f"{subject} the opposite of this outcome, so the comparison would mean nothing. Check"
+        " `positive`, or evaluate that version by itself.",
+    )
 
 
 def _spelt(outcome: Outcome) -> str:

@@ -36,6 +36,7 @@ TOO_LITTLE_KNOWN = (
 )
 FAR_OUTSIDE = ("far_outside_training", "{label} lies too far outside training to trust the score.")
 UNVOUCHED = ("not_low", "Not called low: too few in training had such a value of {label}.")
+BLANK = ("not_low", "Not called low: training does not show that it is safe to lack {label}.")
 LIFTED = (
     "not_low",
     "Not called low: an ordinary value of {label} could lift the case out of that band.",
@@ -145,7 +146,8 @@ class RiskModel:
     def guards(self, values: Floats) -> Guards:
         """What `assess` would make of these rows' inputs, at any cuts."""
         gaps = self._gaps(values)
-        lifts = np.where(self._unvouched(values).any(axis=1), np.inf, 0.0)
+        never_low = self._unvouched(values) | self.tails.lacking(values)
+        lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
         if (rows := gaps.any(axis=1) & (lifts == 0)).any():
             worst = worst_scores(self.scorer.score, self.ordinary, values[rows], gaps[rows])
             lifts[rows] = (worst - self.scorer.score(values[rows])).clip(0)
@@ -166,6 +168,11 @@ class RiskModel:
         unvouched, gaps = self._unvouched(values), self._gaps(values)
         refused = np.asarray(unvouched.any(axis=1))
         self._warn(warnings, UNVOUCHED, rows[refused], unvouched[refused])
+        if np.isnan(values).any():
+            lacking = self.tails.lacking(values)
+            blank = lacking.any(axis=1) & ~refused
+            self._warn(warnings, BLANK, rows[blank], lacking[blank])
+            refused |= blank
         if len(tried := (gaps.any(axis=1) & ~refused).nonzero()[0]):
             worst = worst_scores(self.scorer.score, self.ordinary, values[tried], gaps[tried])
             lifted = worst > self.bands.low_cut

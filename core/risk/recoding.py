@@ -27,11 +27,12 @@ def inherited_positive(trained: Outcome, table: Table) -> tuple[Value, ...]:
     else:
         strange = seen - positive - _keys(trained.others)
     if strange:
+        new = [label for label in labels if _keys([label]) <= strange]
         raise InputError(
             "unclear_positive",
             f"{trained.column!r} may be coded otherwise than in training, where the event was"
-            f" {listed(trained.positive)}: its values here are {listed(labels)}. Say in `positive`"
-            " which of them mean the event.",
+            f" {listed(trained.positive)}: it has {listed(new)}, which the model does not know."
+            " Say in `positive` which values mean the event.",
         )
     return trained.positive
 

@@ -58,7 +58,10 @@ class _Measured:
 def offer_red_flags(
     wordings: Sequence[Wording], ordinary: Sequence[Ordinary], about: About, rules: Sequence[Rule]
 ) -> list[Rule]:
-    """Where the site has a limit of its own on the same side of an input, it has chosen."""
+    """Where the site has a limit of its own on the same side of an input, it has chosen.
+
+    A limit that no patient could pass, as 9 for 90, is a slip and not a choice.
+    """
     measured = list(_measured(wordings, ordinary))
     if not _are_adults(measured, about):
         return []
@@ -67,8 +70,10 @@ def offer_red_flags(
         column = item.wording.input.name
         own = [rule for rule in rules if rule.column == column]
         for flag in RED_FLAGS:
-            below = flag.below if all(rule.below is None for rule in own) else None
-            above = flag.above if all(rule.above is None for rule in own) else None
+            least, most = BY_NAME[flag.vital].plausible[flag.unit]
+            has_below = any(rule.below is not None and rule.below > least for rule in own)
+            has_above = any(rule.above is not None and rule.above < most for rule in own)
+            below, above = None if has_below else flag.below, None if has_above else flag.above
             if (below or above) and _suits(flag, item):
                 rule = Rule(column, below=below, above=above)
                 offered.append(replace(rule, name=replace(rule, column=item.wording.label).title))

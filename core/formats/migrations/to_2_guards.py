@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Flags, Floats
 from core.formats.migration import Record
 
 LOWEST_RATIO = 0.8
 EDGE_RATIO = 2
+MISSING_SLOT = 13
+FEWEST_IN_TAIL, FEWEST_ROWS = 3, 10
+FEW_BLANK, MOST_COST = 0.05, 0.15  # shares of the rows
 
 
 def narrow_credible_range(item: Record) -> None:
@@ -34,7 +37,17 @@ def thin_tails(model: Record) -> Record:
         ceilings.append(ceiling)
         rare.append(~np.isin(np.arange(len(item["categories"])), ordinary["values"]))
     fields = {"floors": np.array(floors), "ceilings": np.array(ceilings), "rare": tuple(rare)}
-    return Record("tails", fields)
+    return Record("tails", fields | _gaps(model))
+
+
+def _gaps(model: Record) -> dict[str, Flags]:
+    """Any gap that few rows had may be a risky one. The rarest are taken, up to a bearable cost."""
+    rows = model["reference"]["input_counts"][:, MISSING_SLOT]
+    shares = np.array([ordinary["missing_share"] for ordinary in model["ordinary"]])
+    risky = (rows >= FEWEST_IN_TAIL) & (shares <= FEW_BLANK)
+    order = np.argsort(shares, kind="stable")
+    risky[order] &= (shares * risky)[order].cumsum() <= MOST_COST
+    return {"risky_gaps": risky, "rare_gaps": rows < FEWEST_ROWS}
 
 
 def _inner_range(item: Record, known: Floats, discrete: bool) -> tuple[float, float]:

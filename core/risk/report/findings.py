@@ -56,7 +56,10 @@ def _overlap(report: Json) -> Iterator[Finding]:
 def _ranking(report: Json) -> Iterator[Finding]:
     area = report["auroc"]
     figure = f"AUROC {_spelt(area, '.3f')}"
-    if area["low"] <= 0.5:
+    if area["high"] < 0.5 and report["source"] == "evaluation":
+        text = f"The model ranks these patients backwards ({figure}). Check `positive`."
+        yield "ranking", "caution", text
+    elif area["low"] <= 0.5:
         yield "ranking", "caution", f"The model is not shown to rank better than chance ({figure})."
     else:
         text = (

@@ -81,3 +81,11 @@ def test_a_rule_can_be_dropped_without_the_rows_and_adding_one_makes_nobody_low(
     assert shares(without.report)[HIGH] == pytest.approx(0.1, abs=0.001)
     with_more = revised(trained, RULES, table_of(simulate(4000), tmp_path))
     assert with_more.model.bands.low_cut == without.model.bands.low_cut
+
+
+def test_a_limit_that_nobody_comes_near_is_named(trained):
+    slips = (Rule("saturation", below=0.9), Rule("temp", below=35.1, above=102))
+    said = cautions(revised(trained, (*slips, Rule("pulse", below=30, above=180))).report)
+    assert "came near saturation below 0.9" in said
+    assert "came near temp above 102" in said
+    assert said.count("came near") == 2

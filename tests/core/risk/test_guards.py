@@ -98,3 +98,21 @@ def test_a_low_cases_own_probability_is_at_most_twice_the_rate(rate, tmp_path):
     assert (found.band == LOW).mean() > 0.7
     assert found.probability[found.band == LOW].max() <= 2 * rate
     assert trained.report["bands"]["low_up_to"] <= 2 * rate
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gap_that_was_risky_in_training_is_never_low(seed, tmp_path):
+    """The sickest have no temperature taken. As few lack a shoe size, for no reason."""
+    frame = with_rows(with_rows(simulate(3000, seed), 30, temp=None), 15, died=1)
+    frame = with_rows(with_rows(frame, 30, 100, shoe=None), 28, 100, died=0)
+    trained = train(frame, tmp_path, low_risk_rate=0.1)
+    model = trained.model
+    assert assess(model, WELL | {"temp": None}).score <= model.bands.low_cut
+    assert verdict(model, WELL | {"temp": None}) == ("moderate", {"not_low"})
+    assert verdict(model, WELL | {"shoe": None, "lactate": None}) == ("low", set())
+    assert not (model.bands.as_served(trained.validation)[:30] == LOW).any()
+
+
+def test_two_gaps_that_training_hardly_saw_are_never_low(model):
+    assert verdict(model, WELL | {"temp": None, "lactate": None}) == ("low", set())
+    assert verdict(model, WELL | {"temp": None, "shoe": None}) == ("moderate", {"not_low"})

@@ -108,3 +108,21 @@ def test_probabilities_of_another_outcome_never_keep_the_old_words(tmp_path):
         recalibrate(trained.model, result.validation, result.report)
     new = recalibrate(trained.model, result.validation, result.report, About("a long stay"))
     assert (new.model.outcome.column, new.report["about"]["outcome"]) == ("long", "a long stay")
+
+
+def test_an_opposite_version_is_known_however_the_table_has_the_outcome(trained, tmp_path):
+    survival = train(simulate(1500), tmp_path, positive=(0,))
+    recoded, renamed = coded(LATER, 1, 2), LATER.rename({"died": "dead"})
+    assert refusal(recoded, tmp_path, trained, survival, positive=(2,)) == "opposite_outcomes"
+    assert refusal(renamed, tmp_path, trained, survival, outcome="dead") == "opposite_outcomes"
+    alone = evaluated(recoded, tmp_path, trained, positive=(1,)).report
+    assert "ranks these patients backwards" in cautions(alone)
+
+
+def test_the_refusal_names_the_new_code_among_many_known_ones(tmp_path):
+    code = pl.when(pl.col("died") == 1).then(pl.lit("dead"))
+    spread = code.otherwise(pl.format("home {}", pl.int_range(pl.len()) % 12)).alias("died")
+    trained = train(simulate(1500).with_columns(spread), tmp_path, positive=("dead",))
+    later = LATER.with_columns(spread).with_columns(pl.col("died").replace("home 9", "morgue"))
+    with pytest.raises(InputError, match="it has 'morgue', which"):
+        evaluated(later, tmp_path, trained)

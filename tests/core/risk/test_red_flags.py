@@ -73,3 +73,9 @@ def test_nothing_is_offered_for_children():
 def test_the_sites_own_limit_stands():
     rules = [Rule("pulse", above=150), Rule("spo2", below=85)]
     assert offer({"pulse": PULSE, "spo2": SATURATION}, rules=rules) == {"pulse": (41, None)}
+
+
+def test_a_limit_that_nobody_could_pass_hides_no_red_flag():
+    rules = [Rule("pulse", below=4, above=1300), Rule("spo2", below=0.9)]
+    offered = offer({"pulse": PULSE, "spo2": SATURATION}, rules=rules)
+    assert offered == {"pulse": (41, 130), "spo2": (90, None)}
