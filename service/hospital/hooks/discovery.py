@@ -48,12 +48,20 @@ def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
         wanted["observations"] = observation_search(readings, PATIENT)
     if population.conditions or any(isinstance(source, FromCondition) for source in sources):
         wanted["conditions"] = f"Condition?patient={PATIENT}"
-    if population.encounter_classes or any(isinstance(source, FromEncounter) for source in sources):
-        if hook == "encounter-start":
-            wanted["encounter"] = f"Encounter/{ENCOUNTER}"
-        else:  # There the context need not name one.
-            wanted["encounters"] = f"Encounter?patient={PATIENT}"
+        wanted["encounters"] = f"Encounter?patient={PATIENT}"  # to place its diagnoses in time
+    if key := encounter_key(mapping, hook):
+        is_one = key == "encounter"
+        wanted[key] = f"Encounter/{ENCOUNTER}" if is_one else f"Encounter?patient={PATIENT}"
     return wanted
+
+
+def encounter_key(mapping: FhirMapping, hook: Hook) -> str | None:
+    """That which brings the current encounter, if the mapping cannot do without it."""
+    is_read = any(isinstance(source, FromEncounter) for source in mapping.inputs.values())
+    if not (is_read or mapping.applies_to.encounter_classes):
+        return None
+    # The context of `patient-view` need not name one.
+    return "encounter" if hook == "encounter-start" else "encounters"
 
 
 def observation_search(sources: list[FromObservation], patient: str) -> str:

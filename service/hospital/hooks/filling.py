@@ -1,5 +1,6 @@
 """Fetching what a hook's call did not bring. It only waits, so it needs no thread or child."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from core.errors import InputError
@@ -20,12 +21,21 @@ class Filler:
 
     async def fetch(self, settings: Settings, limits: Limits) -> Fetched:
         errand = self.errand
+        needed = [lack for lack in errand.lacks if lack.is_needed]
+        fetched: Fetched = {lack.key: [] for lack in errand.lacks}
         try:
             async with connected(errand.server, errand.token, settings, limits) as server:
-                found = await together(lambda lack: self._fill(server, lack), errand.lacks)
+                found = await together(lambda lack: self._fill(server, lack), needed)
+                fetched.update(zip((lack.key for lack in needed), found, strict=True))
+                # Last, so that these spend no time or pages that the others need.
+                for lack in errand.lacks:
+                    if not lack.is_needed:
+                        with suppress(InputError):
+                            fetched[lack.key] = await self._fill(server, lack)
         except NotFetched as reason:
-            raise _refusal(errand.lacks[0], reason) from None
-        return {lack.key: searches for lack, searches in zip(errand.lacks, found, strict=True)}
+            if needed:
+                raise _refusal(needed[0], reason) from None
+        return fetched
 
     async def _fill(self, server: FhirServer, lack: Lack) -> list[list[str]]:
         try:

@@ -10,7 +10,7 @@ from core.tables.json_text import parse_json
 from core.tables.options import Limits
 from schemas.hospital import fhir
 from schemas.hospital.hooks import HookCall
-from service.hospital.hooks.discovery import ENCOUNTER, PATIENT, templates
+from service.hospital.hooks.discovery import ENCOUNTER, PATIENT, encounter_key, templates
 from service.hospital.mapping.inputs import Mapped
 from service.hospital.record.bundles import Contents, Item, parse, resource_type
 from service.hospital.record.cases import Extract, Extractor, Supplied
@@ -30,6 +30,7 @@ class Lack(BaseModel):
     key: str
     query: str
     why: str
+    is_needed: bool = True
 
 
 class Errand(BaseModel):
@@ -65,18 +66,20 @@ def gather(
         query = template.replace(PATIENT, context.patient_id)
         query = query.replace(ENCOUNTER, context.encounter_id or "")
         contents, place = Contents(), f"prefetch.{key}"
+        is_needed = key != "encounters" or key == encounter_key(mapped.mapping, call.hook)
         if key in fetched:
             for pages in fetched[key]:
                 _add(contents, [parse_json(page.encode(), limits) for page in pages], query, place)
-            if contents.gap:
+            if contents.gap and is_needed:
                 raise InputError(NOT_SUPPLIED, f"As fetched, {contents.gap}. {WHOLE_RESULT}")
         elif key not in prefetch or resource_type(prefetch[key]) == "OperationOutcome":
             contents.gap = f"`{place}` was not supplied"
         elif (resource := prefetch[key]) is not None:
             _add(contents, [resource], query, place)
-        if contents.gap:
-            lacks.append(Lack(key=key, query=query, why=contents.gap))
-        gathered[key] = contents
+        if not contents.gap:
+            gathered[key] = contents
+        elif is_needed or (call.fhir_server and key not in fetched and _may_diagnose(gathered)):
+            lacks.append(Lack(key=key, query=query, why=contents.gap, is_needed=is_needed))
     if not lacks:
         return gathered
     token = call.fhir_authorization.access_token if call.fhir_authorization else None
@@ -104,6 +107,11 @@ def extract_patient(
     warnings = [issue for contents in gathered.values() for issue in contents.warnings]
     extractor = Extractor(mapped, decision, sorted_out.charts[0], supplied)
     return extractor.extract(sorted_out.strays, warnings)
+
+
+def _may_diagnose(gathered: dict[str, Contents]) -> bool:
+    """With no Condition there is nothing for the encounters to place."""
+    return "conditions" not in gathered or bool(gathered["conditions"].items)
 
 
 def _add(contents: Contents, pages: list[Json], query: str, place: str) -> None:

@@ -111,6 +111,9 @@ class Extractor:
         self, strays: Sequence[Item[fhir.Resource]] = (), warnings: Sequence[fhir.Issue] = ()
     ) -> Extract:
         extract = self._extract
+        if any(isinstance(item.resource, fhir.Condition) for item in strays):
+            # Those may be this patient's, so it is not known that there are none.
+            self._knows_conditions = self._has_conditions
         self._judge_population()
         if extract.standing == "inside":
             for item in self.mapped.inputs:

@@ -11,7 +11,7 @@ from service.hospital.record.codes import canonical, code_list, tokens
 from service.hospital.record.encounters import LONGEST_VISIT, Encounters
 from service.hospital.record.times import Decision, Span
 
-# With no encounter to go by, a diagnosis this recent is taken for the current one's.
+# A diagnosis this recent, or this soon before the current encounter, is of the same illness.
 SAME_VISIT = timedelta(hours=24)
 
 _NOT_HELD = {"refuted", "entered-in-error", "differential"}
@@ -114,7 +114,7 @@ class Conditions:
         times = [condition.onset_date_time, condition.onset_period.start, condition.recorded_date]
         if visit and not any(times):
             times = [visit.period.start]
-        is_later = any(self._decision.is_before(self._decision.span(text)) for text in times)
+        is_later = any(self._decision.is_surely_before(self._decision.span(text)) for text in times)
         return not is_later and not condition.verification_status.codes & _NOT_HELD
 
     def _place(self, item: Item[fhir.Condition]) -> Entry:
@@ -127,11 +127,16 @@ class Conditions:
         )
         times = [("since", onset), ("recorded", recorded)]
         if is_diagnosis:
-            period = visit.period if (visit := self._encounters.get(id)) else fhir.Period()
+            period = self._encounters.period_of(id)
             times = [("of", period.end), ("of", recorded), ("of", period.start), ("since", onset)]
+            if not any(text for _, text in times) and (visit := self._encounters.get(id)):
+                times = [("of", None), ("of", visit.period.start)]
         placed = ((word, text[:10], decision.span(text)) for word, text in times if text)
         word, day, when = next((time for time in placed if time[2]), ("", "", None))
         in_encounter = self._encounters.is_current(id)
+        is_elsewhere = in_encounter is False
+        if not in_encounter and (is_diagnosis or id) and self._adjoins(when):
+            in_encounter = True
         if in_encounter is None:
             in_encounter = self._is_current_by_date(when)
             if when is None and id is None and not is_diagnosis:
@@ -139,7 +144,8 @@ class Conditions:
                 in_encounter = not condition.category
         if is_diagnosis and in_encounter:
             began = next((text[:10] for _, text in times[1:] if text and decision.span(text)), None)
-            dated = "diagnosed in this encounter" + (f", {began}" if began else "")
+            where = "an adjoining" if is_elsewhere else "this"
+            dated = f"diagnosed in {where} encounter" + (f", {began}" if began else "")
             when = Span(decision.at, decision.at)
         elif is_diagnosis:
             dated = f"an encounter's diagnosis {word} {day}" if when else "an undated diagnosis"
@@ -149,6 +155,20 @@ class Conditions:
         listed = [canonical(token) for token in tokens(condition.code)]
         dated += ", and now over" if is_over else ""
         return Entry(item, listed, is_diagnosis, is_over, in_encounter, when, dated)
+
+    def _adjoins(self, when: Span | None) -> bool:
+        """An emergency visit is often closed, and another encounter opened, on admission."""
+        if when is None or when.last - when.first > timedelta(hours=25):
+            return False
+        current, now = self._encounters.current, self._decision.at
+        start = current and self._decision.span(current.resource.period.start)
+        moments = [Span(now, now)]
+        if start and self._encounters.is_under_way:
+            moments.append(start)
+        return any(
+            when.last >= moment.first - SAME_VISIT and when.first <= moment.last + SAME_VISIT
+            for moment in moments
+        )
 
     def _is_current_by_date(self, when: Span | None) -> bool | None:
         current, now = self._encounters.current, self._decision.at

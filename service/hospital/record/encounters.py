@@ -38,6 +38,7 @@ class Encounters:
             self.current = next((item for item in items if item.resource.id == named), None)
         else:
             self.current = self._latest([item for item in open_ if not self._is_old(item.resource)])
+        self.is_under_way = any(item is self.current for item in open_)
         # Then to find no current encounter is not to find that there is none.
         self.is_unsure = self.current is None and bool(named or open_)
         self.are_all_over = bool(items) and not named and not open_
@@ -67,6 +68,12 @@ class Encounters:
         is_unsaid = encounter.status in (None, "unknown") and not encounter.period.end
         return None if open_ or is_unsaid else False
 
+    def period_of(self, id: str | None) -> fhir.Period:
+        """Its period, unless that is only what was planned."""
+        encounter = self.get(id)
+        is_real = encounter is not None and encounter.status not in _NEVER_BEGAN
+        return encounter.period if encounter and is_real else fhir.Period()
+
     def _wholes(self, id: str) -> list[str]:
         """It, and all that it is part of."""
         ids = [id]
@@ -85,8 +92,10 @@ class Encounters:
     def _is_open(self, encounter: fhir.Encounter) -> bool:
         decision = self._decision
         start, end = decision.span(encounter.period.start), decision.span(encounter.period.end)
-        if encounter.status in _NEVER_BEGAN or decision.is_before(start):
+        if encounter.status in _NEVER_BEGAN:
             return False
+        if decision.is_before(start):
+            return encounter.status in _UNDER_WAY and decision.is_just_before(start)
         return end.last >= decision.at if end else encounter.status in _UNDER_WAY
 
     def _is_old(self, encounter: fhir.Encounter) -> bool:

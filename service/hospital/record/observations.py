@@ -18,6 +18,7 @@ from service.hospital.record.times import Decision, Span
 from service.hospital.record.values import Found, UnusableValue, translate
 
 _STALE = "stale: older than"
+_AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
 _STANDING = {"preliminary", "final", "amended", "corrected"}
 _WITHDRAWN = {
     "entered-in-error": "was entered in error",
@@ -108,7 +109,7 @@ def choose(
             reading = replace(reading, is_ongoing=False)
         if reason := _why_not_current(reading, source, decision):
             superseded |= _STALE in reason
-            choice.left_out.append(LeftOut(reading, reason, may_be_true=False))
+            choice.left_out.append(LeftOut(reading, reason, may_be_true=reason == _AHEAD))
             continue
         try:
             _require_meaning(reading)
@@ -122,9 +123,16 @@ def choose(
             # A pulse of 0 may be true, so no earlier reading may stand in for it.
             if isinstance(found, float) and not least <= found <= most:
                 choice.is_implausible = True
+        elif value != latest[0][1] and _may_follow(reading, latest[0][0]):
+            reason = "has no hour, and may be later than the one used"
+            choice.left_out.append(LeftOut(reading, reason, may_be_true=True))
     if latest:
         _settle(choice, latest, item)
     return choice
+
+
+def _may_follow(reading: Reading, used: Reading) -> bool:
+    return bool(reading.when and used.when and reading.when.last > used.when.first)
 
 
 def _newest_first(reading: Reading) -> tuple[float, bool, str]:
@@ -142,7 +150,7 @@ def _why_not_current(reading: Reading, source: FromObservation, decision: Decisi
     if part.data_absent_reason:
         return "has no value"
     if decision.is_before(reading.when):
-        return "was made after the decision"
+        return _AHEAD if decision.is_just_before(reading.when) else "was made after the decision"
     if reading.when and not reading.is_ongoing and is_old(reading.when, source, decision):
         is_sure = decision.at - reading.when.last > timedelta(hours=source.max_age_hours)
         return f"{'is' if is_sure else 'may be'} {_STALE} {_duration(source)}"

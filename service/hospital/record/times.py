@@ -10,6 +10,8 @@ from core.errors import InputError
 
 # A record system's clock may run ahead of ours, and its newest reading matters most.
 CLOCK_SKEW = timedelta(minutes=2)
+# A time this far ahead of the present is taken for a slip of a clock or a zone.
+CLOCK_SLIP = timedelta(hours=24)
 
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
@@ -60,6 +62,15 @@ class Decision:
     def is_before(self, span: Span | None) -> bool:
         """Whether all of `span` was still to come."""
         return span is not None and span.first > self.at + self.slack
+
+    def is_just_before(self, span: Span | None) -> bool:
+        """Whether `span` only seems to be still to come: today's record can hold nothing later."""
+        if span is None or not self.slack:
+            return False
+        return self.is_before(span) and span.first <= self.at + CLOCK_SLIP
+
+    def is_surely_before(self, span: Span | None) -> bool:
+        return self.is_before(span) and not self.is_just_before(span)
 
     def how_long_before(self, moment: datetime) -> str:
         minutes = max(0, (self.at - moment) // timedelta(minutes=1))

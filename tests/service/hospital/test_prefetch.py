@@ -121,6 +121,7 @@ def test_a_list_that_came_in_part_is_fetched_whole_with_the_calls_token(server):
     server.pages["/fhir/moved"] = (302, {"Location": "/fhir/last"})
     server.pages["/fhir/last"] = searchset(condition(CONFUSION))
     paths = ["/Condition?patient=p&_count=200", "?_getpages=a%7Cb", "/moved", "/last"]
+    paths.append("/Encounter?patient=p&_count=200")
     for part in (first, first | {"link": []}):
         server.requests.clear()
         assert read(WHOLE | {"conditions": part}, server).case["confused"] == 1
@@ -134,6 +135,7 @@ def test_only_what_was_not_prefetched_is_fetched(server):
     assert found.case == {"pulse": 140, "confused": 1}
     assert sorted(path for path, _ in server.requests) == [
         "/fhir/Condition?patient=p&_count=200",
+        "/fhir/Encounter?patient=p&_count=200",
         "/fhir/Observation?patient=p&code=http://loinc.org%7C8867-4&date=ge2025-02-27&_count=200",
     ]
 
