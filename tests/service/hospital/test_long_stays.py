@@ -105,6 +105,13 @@ def test_a_prefetched_first_page_of_a_long_history_is_not_followed(server):
     assert (found.case["pulse"], len(server.requests)) == (60, 3)
 
 
+@pytest.mark.parametrize(("replaced", "height"), [(False, 171), (True, None)])
+def test_an_open_period_is_checked_for_a_successor_before_the_window(server, replaced, height):
+    readings = [observation("8302-2", 171, "cm", None, effectivePeriod={"start": ago(days=4000)})]
+    readings += [observation("8302-2", 165, "cm", ago(days=3000))] * replaced
+    assert searched(server, readings).case["height"] == height
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_no_reading_that_cannot_be_used_ends_a_search(server, seed):
     chance = random.Random(seed)
