@@ -13,6 +13,7 @@ from core.tables.unlike import unlike_readings
 from service.datasets.like import training_data
 from service.errors import NotFound
 from service.kinds.context import Context
+from service.storage.patience import patiently
 
 MOST_CAUTIONS = 20
 
@@ -25,7 +26,7 @@ def unlike_live(
         inputs = files.model().inputs
     except (NotFound, InputError):  # Nothing is live, or it is damaged and has to be replaced.
         return []
-    row = training_data(context.stores, version)
+    row = patiently(lambda: training_data(context.stores, version), context.stores.patience)
     old = {column.name: _as_read(column) for column in (restore(row.columns, {}) if row else ())}
     for item in inputs:
         column = EarlierColumn.of_input(item)

@@ -18,6 +18,7 @@ from service.models.registry import Draft
 from service.models.types import Model, summarise
 from service.models.versions import Version, read_versions
 from service.reports.origin import job_origin
+from service.storage.patience import patiently
 from service.storage.stores import Stores
 
 
@@ -53,8 +54,11 @@ class Context:
         return self.dataset.table
 
     def model(self, reference: str) -> tuple[Version, ModelFiles]:
-        with self.stores.database.snapshot() as connection:
-            version = read_versions(connection).find(reference)
+        def find() -> Version:
+            with self.stores.database.snapshot() as connection:
+                return read_versions(connection).find(reference)
+
+        version = patiently(find, self.stores.patience)  # Training may be over by now.
         return version, ModelFiles.stored(self.stores.blobs, version.location)
 
     def store(

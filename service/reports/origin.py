@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import sqlalchemy as sa
 
 from core.arrays import Json
 from core.formats.state import restore
@@ -17,6 +18,7 @@ from schemas import cohorts
 from service.kinds.specs import exclusions
 from service.models.files import ModelFiles
 from service.models.types import ranker
+from service.storage.patience import patiently
 from service.storage.stores import Stores
 from service.storage.tables import Row, datasets, jobs, model_versions, now
 
@@ -91,7 +93,7 @@ def _recorded(stores: Stores, job: Row) -> Json:
         "dataset": {"id": job.dataset, "name": None, "sha256": None},
         "exclusions": _conditions(_exclusions(job), job),
     }
-    for row in stores.database.rows(datasets.select().filter_by(id=job.dataset)):
+    for row in _rows(stores, datasets, job.dataset):
         found["dataset"] |= {"name": row.name, "sha256": row.sha256}
         column = _period_column(restore(row.columns, {}), row.rows, job)
         # The profile is of the whole data set, so it is no guide where rows were excluded by time.
@@ -101,7 +103,12 @@ def _recorded(stores: Stores, job: Row) -> Json:
 
 
 def _job(stores: Stores, id: str) -> Row | None:
-    return next(iter(stores.database.rows(jobs.select().filter_by(id=id))), None)
+    return next(iter(_rows(stores, jobs, id)), None)
+
+
+def _rows(stores: Stores, table: sa.Table, id: str) -> list[Row]:
+    """A job reads these when its work is done, which an outage must not throw away."""
+    return patiently(lambda: stores.database.rows(table.select().filter_by(id=id)), stores.patience)
 
 
 def _exclusions(job: Row) -> tuple[Exclusion, ...]:
