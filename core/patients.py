@@ -24,7 +24,8 @@ def repeating_patient_column(
     """The group column of a job that names none. A patient on both sides of a split flatters."""
     named = [c.name for c in table.columns if PATIENT_ID.fullmatch(name_words(c.name))]
     for name in named + [c.name for c in table.columns if c.name == id_column]:
-        if name not in targets and not table.column(name).unsettled:
+        column = table.column(name)
+        if name not in targets and (column.sentinels or not column.unsettled):
             patients = len(set(table.groups(name).tolist()))
             if FEWEST_PATIENTS <= patients <= (1 - REPEATED_SHARE) * len(table):
                 return name

@@ -1,8 +1,19 @@
 """Pieces that several resources share."""
 
-from typing import Annotated, Any, Generic, TypeVar
+import difflib
+from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
 Item = TypeVar("Item")
 
@@ -29,6 +40,24 @@ class Request(BaseModel):
     """An unknown field is refused, since it is usually a misspelling of one that matters."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _suggest(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """Only here is it known which fields an unknown one could have been."""
+        try:
+            return validate(data)
+        except ValidationError as error:
+            faults: list[InitErrorDetails] = []
+            for fault in error.errors():
+                message = fault["msg"]
+                if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+                    known = [field.alias or name for name, field in cls.model_fields.items()]
+                    near = difflib.get_close_matches(str(fault["loc"][0])[:100], known, 1, 0.75)
+                    message = "".join(f"Did you mean `{name}`?" for name in near)
+                kind = PydanticCustomError(fault["type"], "{message}", {"message": message})
+                faults.append({"type": kind, "loc": fault["loc"], "input": fault["input"]})
+            raise ValidationError.from_exception_data(error.title, faults) from None
 
 
 class Reply(BaseModel):
@@ -60,12 +89,6 @@ class Problem(Reply):
 
 class Health(Reply):
     status: str
-
-
-def field_names(base: type[Request] = Request) -> set[str]:
-    """Every field of every request, from which a misspelt one can be guessed."""
-    own = {field.alias or name for name, field in base.model_fields.items()}
-    return own.union(*(field_names(model) for model in base.__subclasses__()))
 
 
 def plain_fields(request: Request, *names: str) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class ColumnOptions(Request):
     type: ColumnType | None = None
     missing: list[Text] = Field(default=[], max_length=100)
     keep: list[Text] = Field(default=[], max_length=100)
-    """Usual tokens for a missing cell, such as `NA`, that are values in this column."""
+    """What might mean missing, such as `NA` or `999`, but is a value in this column."""
     unit: Text | None = None
     """A unit that is typed beside the numbers."""
     decimal: Decimal | None = None
@@ -72,6 +72,8 @@ class Column(Reply):
     profile: Profile
     unsettled: str | None
     """What must be settled, by `reread`, before a job can use this column."""
+    sentinels: list[str]
+    """The numbers that it asks about, such as 999. Name each under `missing` or under `keep`."""
     label: str | None
     """The variable label, where an SPSS, Stata, SAS or R file has one."""
     values: dict[str, str]

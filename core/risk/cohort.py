@@ -46,7 +46,8 @@ def build_cohort(
     rows = label_rows(table, Outcome(spec.outcome, spec.positive), spec.exclude, spec.time_column)
     used = rows.table
     ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
-    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges)
+    words = {name: meaning.values for name, meaning in spec.columns.items()}
+    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges, words)
     code_rules(settings.rules, inputs)
     coded = code_table(inputs, used)
     group_column = spec.group_column or repeating_patient_column(
@@ -77,7 +78,7 @@ def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Itera
         if missing.all() or (column == column[0]).all():
             idle.append(item.name)
         if item.plausible != ANY and (
-            count := implausible(table.times(item.name), item.plausible).sum()
+            count := implausible(table.measures(item.name), item.plausible).sum()
         ):
             yield (
                 f"{count:,} of the values of {item.name!r} lie outside its `range`, and were"

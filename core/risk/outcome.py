@@ -9,9 +9,9 @@ from core.arrays import Flags
 from core.errors import InputError
 from core.formats.state import storable
 from core.patients import population_exclusions
+from core.tables.categories import plain_pair
 from core.tables.table import Exclusion, Table, Value
 
-PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 UNKNOWN = (
     *("unknown", "unk", "not known", "missing", "not recorded", "not available", "pending"),
     *("lost", "lost to follow-up", "lost to follow up"),
@@ -108,9 +108,8 @@ def require_events(events: Flags, subject: str) -> None:
 
 
 def _plain_positive(column: str, seen: list[str]) -> tuple[str, ...]:
-    for pair in PLAIN_PAIRS:
-        if {value.casefold() for value in seen} == set(pair):
-            return (pair[1],)
+    if pair := plain_pair(seen):
+        return (pair[1],)
     raise InputError(
         "unclear_positive",
         f"{column!r} is not plainly 0/1, true/false or yes/no: its values are {listed(seen)}."

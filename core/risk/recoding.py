@@ -6,11 +6,12 @@ import numpy as np
 
 from core.arrays import Flags
 from core.errors import InputError
-from core.risk.outcome import PLAIN_PAIRS, UNKNOWN, Outcome, listed
+from core.risk.outcome import UNKNOWN, Outcome, listed
+from core.tables.categories import NO_YES, plain_pair
 from core.tables.cells import category_key, cell_text
 from core.tables.table import Table, Value
 
-_YES, _NO = ({pair[side] for pair in PLAIN_PAIRS} for side in (1, 0))
+_YES, _NO = ({pair[side] for pair in NO_YES} for side in (1, 0))
 
 
 def inherited_positive(trained: Outcome, table: Table) -> tuple[Value, ...]:
@@ -18,7 +19,7 @@ def inherited_positive(trained: Outcome, table: Table) -> tuple[Value, ...]:
     labels = table.labels(trained.column).drop_nulls().unique().sort().to_list()
     positive, seen = _keys(trained.positive), _keys(labels)
     seen -= set(UNKNOWN) - positive
-    plain = next((pair for pair in PLAIN_PAIRS if seen <= set(pair)), None)
+    plain = plain_pair(seen)
     if plain and not seen & positive and (side := _plain_side(trained)) is not None:
         return (plain[side],)
     if trained.others is None:

@@ -9,6 +9,9 @@ import numpy as np
 from core.arrays import Flags, Floats
 from core.errors import InputError
 from core.formats.state import storable
+from core.tables.categories import SIDES
+from core.tables.cells import as_written, category_key
+from core.tables.coding import Coder, Context
 from core.tables.inputs import Input
 from core.tables.table import Value
 
@@ -85,24 +88,20 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
 
 
 def _codes(rule: Rule, item: Input, value: Value) -> list[float]:
-    wanted = _comparable(value)
+    """The value is read as a case's cell would be."""
+    (code,) = Coder(item).code([value], Context(decimal="."))
     if item.type == "number":
-        if isinstance(wanted, str):
-            raise _invalid(rule, f"lists {value!r}, which is not a number")
-        return [wanted]
-    codes = [float(k) for k, name in enumerate(item.categories) if _comparable(name) == wanted]
-    if not codes:
+        if code is None or not math.isfinite(code):
+            raise _invalid(rule, f"lists {value!r}, which is not a number that the input can have")
+        return [float(code)]
+    # Where training spelt yes in several ways, each is a category, and the rule means them all.
+    sides = [SIDES.get(category_key(label)) for label in item.categories]
+    side = SIDES.get(category_key(as_written(value)))
+    if len(sides) > 2 and None not in sides and side in sides:
+        return [float(place) for place, other in enumerate(sides) if other == side]
+    if code is None or not code >= 0:
         raise _invalid(rule, f"lists {value!r}, which is not one of that input's categories")
-    return codes
-
-
-def _comparable(value: Value) -> float | str:
-    text = str(value).strip().casefold()
-    try:
-        number = float({"true": "1", "false": "0"}.get(text, text))
-    except ValueError:
-        return text
-    return number if math.isfinite(number) else text
+    return [code]
 
 
 def _invalid(rule: Rule, fault: str) -> InputError:

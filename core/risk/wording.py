@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cached_property
 from math import isnan
 
 from core.arrays import UNSEEN
@@ -59,7 +60,13 @@ class Wording:
         if value is None:
             return "not recorded" if isnan(coded) else "not seen in training"
         spelt = value if isinstance(value, str) else f"{value:.10g}"
-        return self.meaning.values.get(spelt, spelt)
+        return self.meaning.values.get(spelt) or self._words.get(int(coded), spelt)
+
+    @cached_property
+    def _words(self) -> dict[int | None, str]:
+        """By a category's place, since the job may have written 1 for 1.0."""
+        categories = self.input.finder()
+        return {categories.find(code): words for code, words in self.meaning.values.items()}
 
     def quantity(self, coded: float) -> str:
         """`text`, with the unit where it is a plain number."""

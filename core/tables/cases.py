@@ -11,7 +11,7 @@ import polars as pl
 
 from core.arrays import Flags, Floats
 from core.errors import InputError
-from core.tables.cells import PADDING, cell_text, number_label, quote
+from core.tables.cells import EXACT_INTEGERS, as_written, cell_text, quote
 from core.tables.coding import TWO_WAYS, Coder, Context
 from core.tables.columns import unknown_column
 from core.tables.dates import DAY, date_label
@@ -22,7 +22,7 @@ from core.tables.inputs import Input
 from core.tables.matching import Index, Matcher, find
 from core.tables.numerals import LARGEST, proven_marks
 from core.tables.options import Limits, ReadOptions
-from core.tables.table import Table, as_text
+from core.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -120,15 +120,16 @@ class CaseReader:
         *names, id_name = self._match(
             [c.name for c in table.columns], None, options, "The data set"
         )
-        stored = [
-            table.stored(n) if n else pl.Series([None] * len(table), dtype=pl.String) for n in names
-        ]
         # A stored 1.234 is still text only if its file left it in doubt, as semicolons do.
-        values, context = np.empty((len(table), len(names))), _context(options, ";")
-        for place, cells in enumerate(stored):
-            values[:, place] = self._coders[place].code_stored(cells, context)
-        ids = as_text(table.stored(id_name)).to_list() if id_name else None
-        return self._judge(values, stored, ids, options)
+        values, context = np.full((len(table), len(names)), math.nan), _context(options, ";")
+        columns: list[Cells] = [()] * len(names)
+        for place, name in enumerate(names):
+            if name:
+                values[:, place], columns[place] = self._coders[place].code_column(
+                    table, name, context
+                )
+        ids = table.written(id_name).to_list() if id_name else None
+        return self._judge(values, columns, ids, options)
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column
@@ -165,8 +166,8 @@ class CaseReader:
                 for place, column in parts.items():
                     column.append(transposed[place])
         *columns, ids = (_joined(parts[places[name]]) if name else [None] * count for name in found)
-        ids = [(cell.strip(PADDING) or None) if isinstance(cell, str) else cell for cell in ids]
-        return self._from_cells(columns, ids if found[-1] else None, options, grid.separator)
+        echoed = list(map(_file_id, ids)) if found[-1] else None
+        return self._from_cells(columns, echoed, options, grid.separator)
 
     def _from_cells(
         self,
@@ -235,7 +236,7 @@ class CaseReader:
                 warning = CaseWarning("invalid_value", item.name, fault)
                 values[row, place], cases.invalid[row], outside[row, place] = math.nan, True, False
             elif item.type == "category":
-                message = f"{quote(_shown(columns[place][row]))} did not occur in training."
+                message = f"{quote(as_written(columns[place][row]))} did not occur in training."
                 warning = CaseWarning("unseen_category", item.name, message)
                 outside[row, place] = False
             else:
@@ -267,14 +268,18 @@ def _is_infinite(cell: object) -> bool:
     return isinstance(cell, float) and math.isinf(cell)
 
 
-def _shown(cell: object) -> str:
-    return number_label(cell) if isinstance(cell, float) else cell_text(cell)
+def _file_id(cell: object) -> object:
+    if not isinstance(cell, float):
+        return (as_written(cell) or None) if isinstance(cell, str) else cell
+    if math.isnan(cell):
+        return None
+    return int(cell) if cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell
 
 
 def _fault(item: Input, cell: object, marker: float) -> str:
     if isinstance(cell, list | dict):
         return "A list or an object is not a single value."
-    text, dated = quote(_shown(cell)), "date" in (item.type, item.made_of)
+    text, dated = quote(as_written(cell)), "date" in (item.type, item.made_of)
     if marker != TWO_WAYS or not isinstance(cell, str):
         example = "2024-01-31" if dated else "12.5"
         return f"{text} is not a {item.type}. Send one such as {example}, or null."

@@ -24,6 +24,12 @@ SPREADSHEET_ERROR = re.compile(
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,14})((\.[0-9]+)?(e[+-][0-9]+)?)")
 
 
+class _Padded(str):
+    """A number's text with a zero added: as text 1.234 might be a thousand and more."""
+
+    __slots__ = ()
+
+
 def cell_text(cell: object) -> str:
     """A cell of any format, as the text that a CSV file would hold."""
     match cell:
@@ -35,13 +41,18 @@ def cell_text(cell: object) -> str:
             return "true" if cell else "false"
         case float():
             text = number_label(cell)
-            # As text, 1.234 might be a thousand and more; as a number it was not.
-            return text + "0" if text[-4:-3] == "." else text
+            return _Padded(text + "0") if text[-4:-3] == "." else text
         case date() | time():
             return cell.isoformat()
         case timedelta():
             return number_label(cell / timedelta(days=1))
     return str(cell)
+
+
+def as_written(cell: object) -> str:
+    """As `cell_text`, for an id or a code, where an added zero would make it another."""
+    text = cell if isinstance(cell, _Padded) else cell_text(cell)
+    return text[:-1] if isinstance(text, _Padded) else text
 
 
 def number_label(number: float) -> str:
@@ -64,6 +75,14 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 def category_key(text: str) -> str:
     """Equal for two spellings of one category, such as `Yes` and `YES`, or `1` and `1.0`."""
     key = name_key(text)
+    if (numeral := _NUMERAL.fullmatch(key)) and (numeral[2] == ".0" or numeral[4]):
+        return number_label(float(key))
+    return key
+
+
+def value_key(text: str) -> str:
+    """As `category_key`, but equal for any two spellings of one number, such as 2.5 and 2.50."""
+    key = name_key(text)
     return number_label(float(key)) if _NUMERAL.fullmatch(key) else key
 
 
@@ -71,11 +90,11 @@ class MissingTokens:
     """The texts that stand for no value in one column."""
 
     def __init__(self, declared: Iterable[str] = (), keep: Iterable[str] = ()) -> None:
-        self.declared = frozenset(category_key(token) for token in declared)
+        self.declared = frozenset(value_key(token) for token in declared)
         self._keep = frozenset(keep)
 
     def __contains__(self, text: str) -> bool:
-        if not text or (self.declared and category_key(text) in self.declared):
+        if not text or (self.declared and value_key(text) in self.declared):
             return True
         if text in self._keep:
             return False

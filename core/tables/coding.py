@@ -1,19 +1,21 @@
 """One input's cells as the numbers that a model takes. The model's own type decides."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from core.arrays import UNSEEN, Floats
-from core.tables.cells import MissingTokens, category_key, cell_text, number_label
+from core.tables.categories import aliases
+from core.tables.cells import MissingTokens, as_written, cell_text, number_label, value_key
 from core.tables.dates import DAY, YEAR_2000, date_label, read_date
 from core.tables.numerals import LARGEST, decimal_mark, missing_numbers, proven_marks, read_number
 from core.tables.survey import INFINITE
-from core.tables.table import as_floats, as_text
+from core.tables.table import Table, as_floats, as_text
 
 if TYPE_CHECKING:
     from core.tables.inputs import Input
@@ -23,7 +25,7 @@ INVALID = math.inf
 TWO_WAYS = -math.inf
 
 _NATIVE = frozenset({float, int, type(None)})
-_YES_NO = (("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"))
+_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Context:
     separator: str | None = None
     # The decimal marks proven in any of its columns; None where each cell must stand alone.
     marks: Callable[[], Set[str]] | None = frozenset
+    decimals: bool = False  # whether an upload has already found each mark to be a decimal one
 
 
 class Coder:
@@ -45,15 +48,9 @@ class Coder:
         self._missing_numbers = missing_numbers(item.spelling.missing)
         self._takes_natives = item.type == "number" and not self._missing_numbers
         self._exact = {label: float(code) for code, label in enumerate(item.categories)}
-        self._codes = {category_key(label): code for label, code in self._exact.items()}
-        for pair in _YES_NO:
-            if self._codes and self._codes.keys() <= set(pair):  # JSON's true is a `yes`
-                for synonyms in _YES_NO[:3]:
-                    same = zip(synonyms, pair, strict=True)
-                    self._codes |= {
-                        new: self._codes[old] for new, old in same if old in self._codes
-                    }
-                break
+        self._categories = item.finder()
+        is_flag = item.type == "number" and item.low == 0 and item.high in (0, 1)
+        self._aliases = aliases(("0", "1") if is_flag else item.categories, item.names, item.name)
 
     def code(self, cells: Sequence[Any], context: Context) -> Sequence[float | None]:
         """Each cell's number or category code; None or NaN if missing; or one of the markers."""
@@ -65,7 +62,7 @@ class Coder:
             and (value := self._code(cells[0])) != TWO_WAYS
         ):
             return (value,)
-        texts = [cell if type(cell) is str else _text(cell) for cell in cells]
+        texts = [cell if isinstance(cell, str) else _text(cell) for cell in cells]
         values = {text: self._code(text) for text in set(texts)}
         if TWO_WAYS in values.values():
             self._settle(values, context)
@@ -83,25 +80,26 @@ class Coder:
         codes = np.array(self.code(distinct, context), dtype=np.float64)
         return codes.take(places.to_numpy())
 
-    def code_stored(self, cells: pl.Series, context: Context | None = None) -> Floats:
-        if self.item.type == {pl.Float64: "number", pl.Datetime: "date"}.get(
-            cells.dtype.base_type()
-        ):
+    def code_column(
+        self, table: Table, name: str, context: Context | None = None
+    ) -> tuple[Floats, pl.Series]:
+        """A stored column's values, and the cells that they were read from."""
+        cells, context = table.stored(name), context or Context()
+        kind = {pl.Float64: "number", pl.Datetime: "date"}.get(cells.dtype.base_type())
+        if self.item.type == kind:
             values = as_floats(cells)
             tokens = self._missing_numbers if self.item.type == "number" else []
-            return np.where(np.isin(values, tokens), np.nan, values)
-        if cells.dtype == pl.Datetime:
+            return np.where(np.isin(values, tokens), np.nan, values), cells
+        if self.reads == kind == "date":
             cells = as_text(cells)
-        distinct = cells.drop_nulls().unique()
-        if distinct.is_empty():
-            return np.full(len(cells), np.nan)
-        codes = pl.Series(self.code(distinct.to_list(), context or Context()), dtype=pl.Float64)
-        return cells.replace_strict(distinct, codes, default=None).to_numpy()
+        else:
+            cells = table.codes(name, self.item.spelling.keep)
+        return self.code_texts(cells, replace(context, decimals=kind == "number")), cells
 
     def _code(self, cell: str | None) -> float:
         if cell is None:
             return INVALID
-        if self.reads == "text" and cell in self._exact:
+        if cell in self._exact and type(cell) is str:
             return self._exact[cell]
         if self._takes_natives and cell.isascii() and cell[-1:].isdigit() and "_" not in cell:
             try:  # The commonest cell, for which `float` and `read_number` agree.
@@ -113,13 +111,27 @@ class Coder:
         if text in self._missing:
             return math.nan
         if self.reads == "text":
-            return self._codes.get(category_key(text), UNSEEN)
+            code = self._category(as_written(cell))
+            return self._alias(text) if code == UNSEEN else code
         readings = set(self._readings(text).values())
         if not readings:
             if self.reads == "number" and INFINITE.fullmatch(text):
                 return math.nan
-            return UNSEEN if self.item.type == "category" else INVALID
-        return self._value(readings.pop()) if len(readings) == 1 else TWO_WAYS
+            return self._alias(text)
+        return self._value(readings.pop(), cell) if len(readings) == 1 else TWO_WAYS
+
+    def _alias(self, text: str) -> float:
+        """The value of the code that a word stands for."""
+        code = self._aliases.get(value_key(text))
+        if code is not None and code in self._missing:
+            return math.nan
+        if self.item.type == "category":
+            return UNSEEN if code is None else self._category(code)
+        return read_number(code).get(".", read_number(code).get("", INVALID)) if code else INVALID
+
+    def _category(self, text: str) -> float:
+        place = self._categories.find(text)
+        return UNSEEN if place is None else float(place)
 
     def _readings(self, text: str) -> Mapping[str, float]:
         if self.reads == "date":
@@ -127,13 +139,19 @@ class Coder:
             return read_date(text, past=low is not None and low < YEAR_2000 / DAY)
         return read_number(text, self.item.spelling)
 
-    def _value(self, reading: float) -> float:
+    def _value(self, reading: float, cell: str) -> float:
         if self.reads == "number" and reading in self._missing_numbers:
             return math.nan
-        if self.item.type == "category":
-            label = date_label(int(reading)) if self.reads == "date" else number_label(reading)
-            return self._exact.get(label, UNSEEN)
-        return float(reading) / DAY if self.reads == "date" else reading
+        if self.item.type != "category":
+            return float(reading) / DAY if self.reads == "date" else reading
+        if self.reads == "date":
+            return self._exact.get(date_label(int(reading)), UNSEEN)
+        numeral = as_written(cell).replace(",", ".")
+        is_plain = _PLAIN.fullmatch(numeral) and float(numeral) == reading
+        code = self._category(numeral) if is_plain else UNSEEN
+        if code == UNSEEN and (self.item.by_value or not is_plain):
+            return self._category(number_label(reading))
+        return code
 
     def _settle(self, values: dict[str | None, float], context: Context) -> None:
         """Read the cells that have two readings, where the request and the model leave one."""
@@ -150,11 +168,13 @@ class Coder:
         for cell, text in texts.items():
             if values[cell] == TWO_WAYS:
                 reading = self._readings(text).get(conventions["," in text] or "")
-                values[cell] = TWO_WAYS if reading is None else self._value(reading)
+                values[cell] = TWO_WAYS if reading is None else self._value(reading, cell)
 
     def _convention(self, comma: bool, witnesses: Sequence[str], context: Context) -> str | None:
         if self.reads == "date":
             return context.date_order or self._date_order(witnesses)
+        if context.decimals:
+            return "," if comma else "."
         own = proven_marks(witnesses, self.item.spelling)
         return self._decimal_mark("," if comma else ".", own, context)
 

@@ -16,7 +16,7 @@ class Spelling:
     """How a column's cells were written. A model keeps it, to read new cases alike."""
 
     missing: tuple[str, ...] = ()  # tokens for a missing cell, beyond the usual ones
-    keep: tuple[str, ...] = ()  # usual tokens that are values here
+    keep: tuple[str, ...] = ()  # usual tokens and codes for a missing cell that are values here
     decimal: str | None = None  # the decimal mark, where the cells were not all plain numbers
     thousands: bool = False  # whether thousands were set apart
     date_order: str | None = None  # where the cells had day and month as figures, year not first
@@ -49,6 +49,8 @@ class Column:
     # What a statistics package's file says of the column: its name in words, and its codes'.
     label: str | None = None
     values: tuple[tuple[str, str], ...] = ()
+    sentinels: tuple[float, ...] = ()  # stored numbers such as 999, which `unsettled` asks about
+    verbatim: bool = False  # whether its numbers are whole, and were written as `str` writes them
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

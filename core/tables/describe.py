@@ -1,20 +1,22 @@
 """A stored column's type, profile and open question, judged from all of its cells."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from core.errors import InputError
-from core.tables.cells import category_key, counted, quote, quote_some
+from core.tables.categories import count_texts, label_texts
+from core.tables.cells import counted, number_label, quote, quote_some
 from core.tables.columns import Column, Profile
 from core.tables.dates import date_label, read_date
-from core.tables.numerals import is_censored, read_number
+from core.tables.numerals import is_censored, missing_numbers, read_number
 from core.tables.options import ColumnType
+from core.tables.sentinels import find_sentinels
 from core.tables.survey import INFINITE, Storage, Survey
 from core.tables.tally import Tally
 
@@ -34,7 +36,8 @@ def describe_measures(
     tally: Tally, rows: int, survey: Survey, storage: Storage, notes: list[str]
 ) -> Column:
     """A column that is stored as numbers or dates. What was guessed is added to `notes`."""
-    missing, quantiles = tally.missing(survey.name), tally.quantiles(survey.name)
+    missing, ordered = tally.missing(survey.name), tally.ordered(survey.name)
+    quantiles = tuple(np.quantile(ordered, np.linspace(0, 1, 5)).tolist() if len(ordered) else ())
     profile = Profile(missing / rows, quantiles)
     column = Column(survey.name, storage.kind, missing, survey.spelling, profile)
     if storage.kind == "date":
@@ -43,7 +46,17 @@ def describe_measures(
         return _dates(column, survey, storage.convention, notes)
     if quantiles and SERIAL_DATES[0] <= quantiles[0] < quantiles[-1] <= SERIAL_DATES[1]:
         notes.append(f"Read {quote(column.name)} as numbers; they may be a spreadsheet's dates.")
-    return _numbers(column, survey, storage.convention, notes)
+    if codes := survey.decimal_code if survey.options.type is None else ():
+        notes.append(
+            f"Read {quote(column.name)} as numbers, though it has {quote_some(codes)}."
+            " If these are codes, list it under `categorical`, which keeps them as written."
+        )
+    if sentinels := find_sentinels(ordered, missing_numbers(survey.options.keep)):
+        others = ordered[~np.isin(ordered, sentinels)]
+        question = _sentinel_question(column.name, sentinels, others[0], others[-1])
+        column = replace(column, unsettled=question, sentinels=sentinels)
+        notes.append(question)
+    return _numbers(replace(column, verbatim=survey.verbatim), survey, storage.convention, notes)
 
 
 def describe_texts(values: pl.Series, survey: Survey, notes: list[str]) -> Column:
@@ -137,21 +150,16 @@ def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) 
     return replace(column, type="category", profile=profile, variants=variants)
 
 
-def count_texts(values: pl.Series) -> dict[str, int]:
-    """How often each text occurs, commonest first and then in the order of the alphabet."""
-    counts = values.drop_nulls().alias("text").value_counts(name="count")
-    return dict(counts.sort("count", "text", descending=[True, False]).iter_rows())
-
-
-def label_texts(commonest_first: Iterable[str]) -> dict[str, str]:
-    """Each text's label: the commonest spelling of its category, and `1` rather than `1.0`."""
-    by_key: dict[str, str] = {}
-    labels = {}
-    for text in commonest_first:
-        key = category_key(text)
-        label = key if key.lstrip("-").isdecimal() else unicodedata.normalize("NFC", text)
-        labels[text] = by_key.setdefault(key, label)
-    return labels
+def _sentinel_question(name: str, sentinels: tuple[float, ...], low: float, high: float) -> str:
+    codes, them = (
+        " and ".join(map(number_label, sentinels)),
+        "it" if len(sentinels) == 1 else "each",
+    )
+    return (
+        f"Column {quote(name)} has cells of {codes}, apart from its other values of {low:.6g} to "
+        f"{high:.6g}. Reread with {them} among the column's `missing` tokens if it means not "
+        "measured, or under its `keep` if it is a real value."
+    )
 
 
 def _date_question(values: pl.Series, survey: Survey) -> str:

@@ -10,7 +10,7 @@ from typing import cast
 
 from core.errors import InputError
 from core.formats.state import storable
-from core.tables.cells import category_key, name_key, quote_some
+from core.tables.cells import name_key, quote_some, value_key
 from core.tables.columns import Column, Spelling
 from core.tables.dates import DAY, YEAR_2000
 from core.tables.inputs import Input
@@ -124,5 +124,5 @@ def earlier_columns(
 
 
 def _without(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
-    keys = set(map(category_key, others))
-    return [token for token in tokens if category_key(token) not in keys]
+    keys = set(map(value_key, others))
+    return [token for token in tokens if value_key(token) not in keys]

@@ -15,7 +15,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from core.errors import InputError
-from core.tables.cells import category_key, counted, name_key, quote, quote_some
+from core.tables.cells import counted, name_key, quote, quote_some, value_key
 from core.tables.columns import Column, unknown_column
 from core.tables.describe import describe_measures, describe_texts
 from core.tables.earlier import Earlier
@@ -257,4 +257,4 @@ def _note_tokens(
 
 def _was_met(token: str, met: Collection[str]) -> bool:
     same_number = set(missing_numbers([token])) & set(missing_numbers(met))
-    return not token.strip() or bool(same_number) or category_key(token) in map(category_key, met)
+    return not token.strip() or bool(same_number) or value_key(token) in map(value_key, met)

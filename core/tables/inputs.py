@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Coded, Flags, Floats
 from core.errors import InputError
 from core.formats.state import storable
+from core.tables.categories import Categories, has_decimals
 from core.tables.cells import quote
 from core.tables.coding import Coder
 from core.tables.columns import Spelling
@@ -38,6 +39,11 @@ class Input:
     plausible: tuple[float, float] = ANY  # as the job declared; training ignores cells beyond it
     made_of: str = "text"  # what a category's cells were stored as: text, number or date
     identifying: bool = False  # its categories are about one a row, as names or record numbers are
+    by_value: bool = False  # a numeral means the category of its value, whatever zeros it has
+    names: tuple[tuple[str, str], ...] = ()  # codes, each with its name in words
+
+    def finder(self) -> Categories:
+        return Categories(self.categories, self.by_value, self.made_of == "number")
 
 
 def describe_inputs(
@@ -45,21 +51,32 @@ def describe_inputs(
     names: Sequence[str],
     categorical: Collection[str] = (),
     plausible: Mapping[str, tuple[float, float]] | None = None,
+    words: Mapping[str, Mapping[str, str]] | None = None,
 ) -> tuple[Input, ...]:
-    ranges = plausible or {}
-    return tuple(_describe(table, n, n in categorical, ranges.get(n, ANY)) for n in names)
+    """`words` name a column's codes, in place of the names that its file has."""
+    ranges, named = plausible or {}, words or {}
+    return tuple(
+        replace(
+            _describe(table, name, name in categorical, ranges.get(name, ANY)),
+            names=tuple(named.get(name, {}).items()) or table.column(name).values,
+        )
+        for name in names
+    )
 
 
 def code_table(inputs: Sequence[Input], table: Table) -> Coded:
     """The inputs of the table that they were described from, or of one with the same types."""
     values = np.empty((len(table), len(inputs)))
     for place, item in enumerate(inputs):
-        values[:, place] = Coder(item).code_stored(table.values(item.name))
+        table.settled(item.name)
+        values[:, place], _ = Coder(item).code_column(table, item.name)
         if np.isinf(values[:, place]).any():
             raise InputError(
                 "invalid_value", f"Column {quote(item.name)} does not hold {item.type}s alone."
             )
         values[implausible(values[:, place], item.plausible), place] = np.nan
+        if item.type == "number":
+            table.check_measures(item.name, values[:, place])
     return Coded(values, tuple(len(item.categories) for item in inputs))
 
 
@@ -87,7 +104,7 @@ def _describe(table: Table, name: str, categorical: bool, plausible: tuple[float
             item = replace(
                 item, type=column.type, plausible=plausible if column.type == "number" else ANY
             )
-            values = table.times(name)
+            values = table.measures(name)
             kept = values[~(np.isnan(values) | implausible(values, item.plausible))]
             return _with_range(
                 replace(item, missing_share=1 - len(kept) / max(len(values), 1)), kept
@@ -96,7 +113,8 @@ def _describe(table: Table, name: str, categorical: bool, plausible: tuple[float
     labels = table.labels(name).drop_nulls().unique().to_list()
     return replace(
         item,
-        categories=tuple(sorted(labels, key=float if item.made_of == "number" else str)),
+        categories=tuple(sorted(sorted(labels), key=float if item.made_of == "number" else str)),
+        by_value=not has_decimals(labels),
         identifying=column.type == "text" or len(labels) > max(10, cells.count() / 5),
     )
 

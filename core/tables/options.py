@@ -32,7 +32,7 @@ class Inherited:
 class ColumnOptions:
     type: ColumnType | None = None
     missing: tuple[str, ...] = ()  # further tokens for a missing cell
-    keep: tuple[str, ...] = ()  # usual tokens for a missing cell that are values here, such as NA
+    keep: tuple[str, ...] = ()  # what might mean missing but is a value here, such as NA or 999
     decimal: str | None = None
     date_order: DateOrder | None = None
     censored: Literal["limit", "half"] | None = None  # `<5` is 5, or 2.5; `>5` is 5 in both

@@ -39,9 +39,11 @@ Convert = Callable[[str | None], pl.Series]  # a block's values, given a decimal
 
 FEW = 500  # distinct texts in a block that are simply all looked at
 KNOWN_DAYS = 2**14  # remembered from one block to the next
+JUDGED_FOR_CODES = 5_000  # cells of a block, for a note alone
 
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)  # what R and pandas write for x / 0
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
+_WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Survey:
         self.two_ways: dict[str, str] = {}  # by the mark in it, a cell such as 1,234
         self.grouped = False  # a cell such as 1,234.5
         self.code: str | None = None  # a cell such as 007
+        self.decimal_code: tuple[str, ...] = ()  # a cell such as 038.9, or 250.1 and 250.10
+        self.verbatim = True  # whether every cell so far is a plain whole number
         self.measured = False  # a sign or a fraction, which codes do not have
         self.orders: set[str] | None = None  # those that fit every date, once one needs an order
         self.two_dates: str | None = None  # a cell such as 01/02/2024
@@ -161,6 +165,7 @@ class Survey:
         if max(-low, high) > LARGEST:
             return None
         self.measured |= low < 0 or values.dtype == pl.Float64
+        self.verbatim &= values.dtype != pl.Float64 and max(-low, high) < EXACT_INTEGERS
         if high >= EXACT_INTEGERS:
             self.code = self.code or str(high)
         return lambda _: self._without_tokens(values)
@@ -196,6 +201,10 @@ class Survey:
         self.measured |= bool(self.marks or self.two_ways or (values < 0).any())
         if not self.measured and self.code is None:
             self.code = next(iter(plain_text.filter(plain_text.str.contains(_CODE))), None)
+
+        self.verbatim = self.verbatim and bool(text.str.contains(_WHOLE).all())
+        if self.marks == {"."} and not (self.decimal_code or self.two_ways):
+            self.decimal_code = _decimal_code(plain_text.head(JUDGED_FOR_CODES))
 
         def convert(mark: str | None) -> pl.Series:
             result = values.set(~plain, None)
@@ -273,6 +282,16 @@ def _extremes(numbers: pl.Series) -> tuple[float, float]:
     if numbers.dtype == pl.Float64 and math.isnan(numbers.sum()):  # far faster than `nan_max`
         return cast(float, numbers.min()), cast(float, numbers.nan_max())
     return cast(float, numbers.min() or 0), cast(float, numbers.max() or 0)
+
+
+def _decimal_code(texts: pl.Series) -> tuple[str, ...]:
+    """Cells whose zeros a quantity would not have."""
+    decimals = texts.filter(texts.str.contains(r"^[0-9]+\.[0-9]+$")).unique(maintain_order=True)
+    if len(padded := decimals.filter(decimals.str.contains("^0[0-9]"))):
+        return (padded[0],)
+    values = decimals.cast(pl.Float64)
+    twice = values.filter(values.is_duplicated())
+    return tuple(decimals.filter(values == twice[0]).sort().head(2)) if len(twice) else ()
 
 
 def _native_text(numbers: pl.Series) -> pl.Series:

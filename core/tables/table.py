@@ -1,6 +1,6 @@
 """A stored data set, read one column at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,12 +10,22 @@ import polars as pl
 from core.arrays import Flags, Floats, Ints, Json
 from core.errors import InputError
 from core.formats.state import storable
-from core.tables.cells import EXACT_INTEGERS, category_key, cell_text, number_label, quote
+from core.tables.categories import count_texts, label_texts, synonyms
+from core.tables.cells import (
+    EXACT_INTEGERS,
+    MissingTokens,
+    as_written,
+    category_key,
+    cell_text,
+    number_label,
+    quote,
+    value_key,
+)
 from core.tables.columns import Column, unknown_column
 from core.tables.dates import DAY, date_label, read_date
-from core.tables.describe import count_texts, label_texts
 from core.tables.grid import columns_of
 from core.tables.numerals import read_number
+from core.tables.original import Original
 
 CHECKED_VALUES = 20  # A longer list was made by a program, not typed.
 Value = str | float | bool
@@ -37,11 +47,14 @@ class Table:
     parquet: Path
     columns: tuple[Column, ...]  # all of them, in the stored order
     rows: Ints  # places in the stored data set, from 0
+    original: Original | None = None  # without it, a number's text is its shortest
 
     @classmethod
-    def open(cls, parquet: Path, columns: Sequence[Column]) -> "Table":
+    def open(
+        cls, parquet: Path, columns: Sequence[Column], original: Original | None = None
+    ) -> "Table":
         count = pl.scan_parquet(parquet, glob=False).select(pl.len()).collect().item()
-        return cls(parquet, tuple(columns), np.arange(count))
+        return cls(parquet, tuple(columns), np.arange(count), original)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,29 +69,57 @@ class Table:
         raise unknown_column(name, (column.name for column in self.columns))
 
     def stored(self, name: str) -> pl.Series:
-        """Float64, Datetime or String. An unsettled column is the text that the file had."""
+        """Float64, Datetime or String. Cells in doubt are the text that the file had."""
         return self._whole(self.column(name)).gather(self.rows)
 
     def values(self, name: str) -> pl.Series:
-        """As `stored`, but an unsettled column is refused."""
-        return self._whole(self._settled(name)).gather(self.rows)
+        """As `stored`, but cells in doubt are refused. For sentinels, see `check_measures`."""
+        return self._whole(self.settled(name)).gather(self.rows)
+
+    def written(self, name: str) -> pl.Series:
+        """Each cell's text as the file had it, whatever it was read as. An id is this."""
+        column = self.column(name)
+        return self._written(column, self._whole(column), with_tokens=True).gather(self.rows)
+
+    def codes(self, name: str, keep: Collection[str] = ()) -> pl.Series:
+        """As `written`, but null where missing. Usual tokens for that are values if in `keep`."""
+        column = self.column(name)
+        cells = self._codes(column, self._whole(column)).gather(self.rows)
+        tokens = MissingTokens(column.spelling.missing, keep)
+        if cells.has_nulls() and (kept := [text for text in keep if text not in tokens]):
+            written = self.written(name)
+            cells = written.zip_with(written.is_in(kept).fill_null(False), cells)
+        return cells
 
     def labels(self, name: str) -> pl.Series:
         """Each cell's category. Those that differ in letter case, or as 1 and 1.0, are one."""
-        whole = self._whole(self._settled(name))
-        if whole.dtype != pl.String:
+        column = self.settled(name)
+        whole = self._whole(column)
+        if whole.dtype == pl.Datetime or column.verbatim:
             return as_text(whole.gather(self.rows))
-        labels = label_texts(count_texts(whole))
-        return _respell(whole.gather(self.rows), tuple(labels.items()))
+        cells = self._codes(column, whole)
+        if whole.dtype == pl.Float64:
+            cells = cells.str.replace(",", ".", literal=True)
+        return _respell(cells.gather(self.rows), tuple(label_texts(count_texts(cells)).items()))
 
     def matches(self, name: str, values: Sequence[Value]) -> Flags:
-        column, cells = self.column(name), self.values(name)
-        if cells.dtype != pl.String:
-            wanted = [_measure(column, value) for value in values]
-            return np.isin(as_floats(cells), [value for value in wanted if value is not None])
-        keys = {category_key(cell_text(value)) for value in values}
-        texts = [text for text in cells.drop_nulls().unique() if category_key(text) in keys]
-        return cells.is_in(pl.Series(texts, dtype=pl.String).implode()).fill_null(False).to_numpy()
+        """A text means the cells that are written so, if any are; a number, all its equals."""
+        column = self.settled(name)
+        whole, found = self._whole(column), np.zeros(len(self), dtype=bool)
+        is_text = whole.dtype == pl.String
+        by_text = [v for v in values if is_text or not _is_quantity(column, v)]
+        if by_text and whole.dtype != pl.Datetime:
+            # The whole column says what a text means, so that it is the same in any part of it.
+            labels = replace(self, rows=np.arange(len(whole))).labels(name)
+            meant = _meant(by_text, labels.drop_nulls().unique().to_list(), name)
+            wanted = pl.Series([label for _, some in meant for label in some], dtype=pl.String)
+            found = labels.gather(self.rows).is_in(wanted.implode()).fill_null(False).to_numpy()
+            unmet = [value for value, some in meant if not some]
+            values = [*unmet, *(value for value in values if _is_quantity(column, value))]
+        if is_text:
+            return found
+        numbers = [number for v in values if (number := _measure(column, v)) is not None]
+        return found | np.isin(as_floats(whole.gather(self.rows)), numbers)
 
     def exclude(self, rules: Sequence[Exclusion]) -> "Table":
         dropped = np.zeros(len(self), dtype=bool)
@@ -104,6 +145,9 @@ class Table:
         cells = self.values(name)
         if cells.dtype == pl.String:
             cells = self.labels(name)
+        elif cells.dtype == pl.Float64 and not self.column(name).verbatim:
+            labels = self.labels(name)
+            cells = labels if labels.n_unique() > cells.n_unique() else cells
         groups = cells.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
         alone = groups < 0
         groups[alone] = groups.max(initial=-1) + 1 + np.arange(alone.sum())
@@ -111,6 +155,18 @@ class Table:
 
     def times(self, name: str) -> Floats:
         """A column of numbers, or of dates as days since 1970; NaN where missing."""
+        values = self.measures(name)
+        self.check_measures(name, values)
+        return values
+
+    def check_measures(self, name: str, values: Floats) -> None:
+        """Refuse to take for a quantity what may be a code for a missing one."""
+        column = self.column(name)
+        if column.sentinels and np.isin(values, column.sentinels).any():
+            raise InputError("unsettled_column", column.unsettled or "")
+
+    def measures(self, name: str) -> Floats:
+        """As `times`, for a caller that drops some values before `check_measures`."""
         cells = self.values(name)
         if cells.dtype == pl.String:
             raise InputError(
@@ -120,15 +176,34 @@ class Table:
             )
         return as_floats(cells)
 
-    def _settled(self, name: str) -> Column:
+    def settled(self, name: str) -> Column:
+        """The column, unless its cells could not be read."""
         column = self.column(name)
-        if column.unsettled:
+        if column.unsettled and not column.sentinels:
             raise InputError("unsettled_column", column.unsettled)
         return column
 
     def _whole(self, column: Column) -> pl.Series:
         scan = pl.scan_parquet(self.parquet, glob=False)
         return columns_of(scan.select(pl.nth(self.columns.index(column))).collect())[0]
+
+    def _written(self, column: Column, stored: pl.Series, with_tokens: bool) -> pl.Series:
+        if stored.dtype == pl.String:  # where a workbook's 1.234 is stored as 1.2340
+            is_same = not stored.str.contains(r"^-?[0-9]+\.[0-9]{3}0$").any()
+        else:
+            is_same = column.verbatim
+        cells = None
+        if self.original and not (is_same and not (with_tokens and stored.has_nulls())):
+            cells = self.original.cells(column.name, stored)
+        return as_text(stored) if cells is None else cells
+
+    def _codes(self, column: Column, stored: pl.Series) -> pl.Series:
+        cells = self._written(column, stored, with_tokens=False).set(stored.is_null(), None)
+        if stored.dtype != pl.Float64:
+            return cells
+        # With a unit, a limit or a mark for thousands, a cell is a quantity.
+        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False) == stored
+        return cells if plain.all() else cells.zip_with(plain.fill_null(True), as_text(stored))
 
     def _bound(self, name: str, value: float | str) -> float:
         column = self.column(name)
@@ -177,6 +252,29 @@ def as_text(values: pl.Series) -> pl.Series:
 def _respell(texts: pl.Series, labels: tuple[tuple[str, str], ...]) -> pl.Series:
     changed = {text: label for text, label in labels if text != label}
     return texts.replace(changed) if changed else texts
+
+
+def _is_quantity(column: Column, value: Value) -> bool:
+    """Whether a number column's spellings have no bearing on which cells a value means."""
+    if column.verbatim:
+        return _measure(column, value) is not None
+    return not isinstance(value, str | bool)
+
+
+def _meant(
+    values: Sequence[Value], labels: list[str], column: str
+) -> list[tuple[Value, list[str]]]:
+    """Each value, with the labels that it stands for."""
+    spelt = {category_key(label): label for label in labels}
+    equal = {word: [label] for word, label in synonyms(labels, column).items() if word not in spelt}
+    for label in labels:
+        equal.setdefault(value_key(label), []).append(label)
+    return [
+        (value, [spelt[key]])
+        if isinstance(value, str) and (key := category_key(value)) in spelt
+        else (value, equal.get(value_key(as_written(value)), []))
+        for value in values
+    ]
 
 
 def _measure(column: Column, value: Value) -> float | None:

@@ -42,13 +42,11 @@ class Tally:
     def missing(self, name: str) -> int:
         return int(self._missing[self._places[name]])
 
-    def quantiles(self, name: str) -> tuple[float, ...]:
-        """Minimum, quartiles and maximum; empty if the column has no value."""
+    def ordered(self, name: str) -> Floats:
+        """The column's values, or a sample of them with both extremes, from the least upwards."""
         place = self._places[name]
-        low, high = float(self._lows[place]), float(self._highs[place])
-        if np.isnan(low):
-            return ()
+        low, high = self._lows[place], self._highs[place]
         values = np.concatenate([sample[:, place] for sample in self._samples])
-        values = values[~np.isnan(values)]
-        quartiles = np.quantile(values if len(values) else [low, high], [0.25, 0.5, 0.75])
-        return low, *quartiles.tolist(), high
+        values = np.sort(values[~np.isnan(values)])
+        unmet = [] if np.isnan(low) else [end for end in (low, high) if end not in values]
+        return np.insert(values, np.searchsorted(values, unmet), unmet) if unmet else values

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from core.tables.cells import MissingTokens, category_key, quote, quote_some
+from core.tables.cells import MissingTokens, quote, quote_some, value_key
 from core.tables.earlier import EarlierColumn
 from core.tables.survey import INFINITE
 
@@ -46,8 +46,8 @@ def _changes(old: EarlierColumn, new: EarlierColumn) -> Iterator[str]:
 
 def _only(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
     """`Inf` is missing in every number column, and is listed only where it was met."""
-    keys = set(map(category_key, others))
-    return [t for t in tokens if category_key(t) not in keys and not INFINITE.fullmatch(t)]
+    keys = set(map(value_key, others))
+    return [t for t in tokens if value_key(t) not in keys and not INFINITE.fullmatch(t)]
 
 
 def _unit(unit: str | None) -> str:

@@ -1,6 +1,5 @@
 """The one place where a failure gets its HTTP status and wording."""
 
-import difflib
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
@@ -13,7 +12,6 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from schemas.common import field_names
 from schemas.jobs import JOB_KINDS
 from service.errors import NeedsConfirmation
 from service.failures import Failure
@@ -93,11 +91,7 @@ def describe_faults(faults: Any) -> str:
             del steps[1]  # pydantic's name for the branch that it took, not a field
         place = ".".join(steps[1:] or steps)
         if fault["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(steps[-1], field_names() - {steps[-1]}, 1, 0.75)
-            sentences.append(
-                f"`{place}` is not a known field."
-                + "".join(f" Did you mean `{name}`?" for name in near)
-            )
+            sentences.append(f"`{place}` is not a known field. {fault['msg']}".rstrip())
         else:
             sentences.append(f"`{place}`: {fault['msg'].removeprefix('Value error, ')}.")
     if len(faults) > FAULTS_SHOWN:

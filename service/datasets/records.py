@@ -5,12 +5,15 @@ from pathlib import Path
 
 from core.arrays import Json
 from core.formats.state import restore
+from core.tables.cells import number_label
 from core.tables.columns import Column
+from core.tables.original import Original
 from core.tables.table import Table, plain_rows
 from schemas import datasets as schemas
 from schemas.common import Page, Paging
 from service.access import audit
 from service.access.callers import Caller
+from service.datasets.options import dataset_options
 from service.errors import Conflict
 from service.jobs.states import UNFINISHED
 from service.models.versions import read_versions
@@ -39,7 +42,12 @@ def find_dataset(stores: Stores, id: str) -> Row:
 def open_dataset(stores: Stores, id: str, scratch: Path) -> OpenDataset:
     row = find_dataset(stores, id)
     parquet = stores.blobs.fetch(f"{row.folder}/{PARQUET}", scratch)
-    return OpenDataset(id, row.sha256, Table.open(parquet, restore(row.columns, {})))
+    original = Original(
+        lambda: stores.blobs.fetch(f"{row.folder}/{ORIGINAL}", scratch),
+        dataset_options(schemas.DatasetOptions(**row.options)),
+        scratch,
+    )
+    return OpenDataset(id, row.sha256, Table.open(parquet, restore(row.columns, {}), original))
 
 
 def add_dataset(stores: Stores, caller: Caller, fields: Json, action: str) -> schemas.Dataset:
@@ -116,6 +124,7 @@ def _describe_column(column: Column) -> schemas.Column:
         missing=column.missing,
         profile=schemas.Profile(**fields),
         unsettled=column.unsettled,
+        sentinels=[number_label(code) for code in column.sentinels],
         label=column.label,
         values=dict(column.values),
     )

@@ -8,7 +8,7 @@ from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.vitals import ucum_code
 from core.risk.wording import Wording
-from core.tables.cells import category_key, cell_text, name_key, quote, quote_some
+from core.tables.cells import category_key, cell_text, name_key, quote, quote_some, value_key
 from core.tables.table import Value
 from service.hospital.mapping.inputs import model_inputs
 from service.models.types import Model, actions, ranker, wordings
@@ -117,13 +117,14 @@ def _how_changed(old: _Expected, new: _Expected) -> str | None:
         others = new.wording.meaning.values.get(code, words)
         if name_key(words) != name_key(others):
             return f"changes the meaning of {quote(code)} from {quote(words)} to {quote(others)}"
-    tokens = _keys(now.spelling.missing)
-    if lost := [token for token in was.spelling.missing if category_key(token) not in tokens]:
+    tokens = set(map(value_key, now.spelling.missing))
+    if lost := [token for token in was.spelling.missing if value_key(token) not in tokens]:
         return f"no longer takes {quote_some(lost, 8)} for not measured"
     if was.type == "category":
-        known = _keys(now.categories)
-        sent = old.common if known & _keys(was.categories) else was.categories
-        if lost := [label for label in sent if category_key(label) not in known]:
+        known = now.finder()
+        shared = any(known.find(label) is not None for label in was.categories)
+        sent = old.common if shared else was.categories
+        if lost := [label for label in sent if known.find(label) is None]:
             return f"no longer knows {quote_some(lost, 8)}"
     return _other_scale(old, new) if was.type == "number" else None
 

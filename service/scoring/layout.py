@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from core.arrays import Json
+from core.tables.json_text import write_json
 
 Columns = dict[str, list[Any]]
 
@@ -22,13 +23,21 @@ def as_records(columns: Columns) -> list[Json]:
 def as_frame(columns: Columns) -> pl.DataFrame:
     flat: Columns = {}
     for name, cells in columns.items():
-        if name in _AS_TEXT:
+        if name == "id":  # whatever the caller sent, so one column may mix numbers and text
+            flat[name] = list(map(id_text, cells))
+        elif name in _AS_TEXT:
             flat[name] = [_AS_TEXT[name](cell) if cell else None for cell in cells]
         else:
             flat |= _spread(name, cells)
-    # An id is whatever the caller sent, so one column may mix numbers and text.
-    flat["id"] = [None if id is None else str(id) for id in flat["id"]]
     return pl.DataFrame(flat, strict=False)
+
+
+def id_text(id: object) -> str | None:
+    """An id where only text will do: a number, a list or an object as JSON has it."""
+    if id is None or isinstance(id, str):
+        return id
+    text = str(id) if type(id) is int else write_json(id).decode()
+    return None if text == "null" else text
 
 
 def _spread(name: str, cells: list[Any]) -> Columns:

@@ -17,8 +17,16 @@ BY_SCORE_ALONE = (
 
 def _risk_model(model: Record) -> None:
     model["exclude"] = None
+    for item in model["inputs"]:
+        if meaning := model["columns"].get(item["name"]):
+            item["names"] = tuple(meaning["values"].items())
     model["tails"] = thin_tails(model)
     cap_low_cut(model)
+
+
+def _input(item: Record) -> None:
+    item["by_value"], item["names"] = True, ()  # training took 250.10 for 250.1
+    narrow_credible_range(item)
 
 
 def _outcome(outcome: Record) -> None:
@@ -31,6 +39,7 @@ def _validation(validation: Record) -> None:
 
 def _column(column: Record) -> None:
     column["label"], column["values"] = None, ()
+    column["sentinels"], column["verbatim"] = (), False
 
 
 def _report(report: Json) -> None:
@@ -52,7 +61,7 @@ def _report(report: Json) -> None:
 MIGRATION = Migration(
     {
         "column": _column,
-        "input": narrow_credible_range,
+        "input": _input,
         "outcome": _outcome,
         "risk_model": _risk_model,
         "validation": _validation,

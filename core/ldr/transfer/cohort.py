@@ -15,9 +15,10 @@ from core.patients import repeating_patient_column
 from core.ranking.contract import FOLDS
 from core.ranking.scorer import Embedder
 from core.risk.cohort import build_cohort
-from core.risk.outcome import PLAIN_PAIRS
 from core.risk.spec import RiskSpec
 from core.splits import Fold
+from core.tables.categories import plain_pair
+from core.tables.cells import category_key
 from core.tables.inputs import code_table
 from core.tables.table import Table
 
@@ -115,10 +116,8 @@ def _event(rows: LabelledRows, spec: TransferSpec) -> int | None:
                 f" {classes[0][:40]!r} or {classes[1][:40]!r}.",
             )
         return int(matched[0])
-    spelt = [name.casefold() for name in classes]
-    for pair in PLAIN_PAIRS:
-        if sorted(spelt) == sorted(pair):
-            return spelt.index(pair[1])
+    if pair := plain_pair(classes):
+        return [category_key(name) for name in classes].index(pair[1])
     if spec.low_risk_rate is not None:
         raise InputError(
             "cannot_rank",

@@ -6,6 +6,7 @@ import orjson
 
 from core.arrays import Json
 from schemas.scoring import Action
+from service.scoring.layout import id_text
 
 Form = Literal["number", "vector", "text", "json"]
 
@@ -60,5 +61,5 @@ def tensor(name: str, form: Form, cases: list[Json], is_column: bool) -> Json:
     elif form == "json":
         cells = [orjson.dumps(cell).decode() for cell in cells]
     elif form == "text":
-        cells = ["" if cell is None else str(cell) for cell in cells]
+        cells = [id_text(cell) or "" for cell in cells]
     return describe(name, form) | {"shape": shape, "data": cells}

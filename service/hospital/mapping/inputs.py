@@ -8,11 +8,10 @@ from pydantic import BaseModel
 
 from core.arrays import Json
 from core.risk.model import RiskModel
-from core.tables.cells import category_key, cell_text
+from core.tables.categories import Categories, has_decimals, plain_pair
+from core.tables.cells import as_written
 from schemas.common import Cell
 from schemas.hospital.mapping import FhirMapping
-
-_YES_NO = (("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"), ("1", "0"))
 
 
 class ModelInput(BaseModel):
@@ -26,8 +25,9 @@ class ModelInput(BaseModel):
     usual: tuple[float, float, float] | None = None  # a number's 5th, 50th and 95th percentiles
 
     def category(self, cell: Cell) -> str | None:
-        key = category_key(cell_text(cell))
-        return next((label for label in self.categories if category_key(label) == key), None)
+        labels = self.categories
+        place = Categories(labels, not has_decimals(labels), numbers=False).find(as_written(cell))
+        return None if place is None else labels[place]
 
     @property
     def yes_and_no(self) -> tuple[Cell, Cell] | None:
@@ -36,8 +36,8 @@ class ModelInput(BaseModel):
             is_flag = self.usual and {self.usual[0], self.usual[2]} <= {0, 1}
             # A column of ones may be the common half of a 1/2 code.
             return (1, 0) if is_flag and self.usual != (1, 1, 1) else None
-        keys = {category_key(label) for label in self.categories}
-        return next((pair for pair in _YES_NO if keys and keys <= set(pair)), None)
+        pair = plain_pair(self.categories)
+        return (pair[1], pair[0]) if pair else None
 
 
 class Mapped(BaseModel):

@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.tables import delimited
 from core.tables.ingest import ingest
 from core.tables.options import ReadOptions
+from core.tables.original import Original
 from core.tables.table import Table, plain_rows
 
 
@@ -47,7 +48,12 @@ def upload(content, limits=None, **options):
     rows = plain_rows(pl.read_parquet(target), ingested.columns)
     assert len(rows) == ingested.rows
     cells = {column.name: [row[column.name] for row in rows] for column in ingested.columns}
-    return Upload(Table.open(target, ingested.columns), cells, "\n".join(ingested.notes), folder)
+    # By way of `folder`, which so lasts as long as the table.
+    original = Original(
+        lambda: Path(folder.name) / "source", ReadOptions(**options), Path(folder.name)
+    )
+    table = Table.open(target, ingested.columns, original)
+    return Upload(table, cells, "\n".join(ingested.notes), folder)
 
 
 def column(*cells, separator="\t", **options):

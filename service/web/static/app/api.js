@@ -60,7 +60,14 @@ export async function send(method, address, { query, json, body, headers, signal
 
 export async function call(method, address, options) {
   const reply = await send(method, address, options);
-  return reply.status === 204 ? null : reply.json();
+  if (reply.status === 204) return null;
+  const text = await reply.text();
+  return JSON.parse(text, /"id":-?\d{16}/.test(text) ? keepDigits : undefined);
+}
+
+/** A whole number too long for a float is an id, and as text it keeps its digits. */
+function keepDigits(key, value, context) {
+  return key === "id" && /^-?\d{16,}$/.test(context?.source) ? context.source : value;
 }
 
 export const get = (address, query) => call("GET", address, { query });

@@ -50,8 +50,15 @@ const COLUMN_OPTIONS = {
     choice(["limit", "Read as the limit (5)"], ["half", "Read as half of it (2.5)"]),
   ],
   unit: ["Unit typed in the cells", TEXT, "The mg of 12 mg"],
-  keep: ["Does not mean missing", LIST, "Such as NA, where it is a value"],
+  keep: ["Does not mean missing", LIST, "Such as NA or 999, where it is a value"],
 };
+
+// Each answer about a code such as 999 is the option that it goes under.
+const ANSWERS = [
+  ["", "Choose"],
+  ["missing", "A code for not measured"],
+  ["keep", "A real value"],
+];
 
 export const fileFields = (given) => fields(FILE_OPTIONS, given);
 
@@ -60,17 +67,23 @@ export function correctFile(dataset) {
   reread(dataset, "Read the file another way", options.read, options.element);
 }
 
-export function correctColumn(dataset, { name, unsettled }) {
+export function correctColumn(dataset, { name, unsettled, sentinels }) {
   const options = fields(
     COLUMN_OPTIONS,
     new Map(Object.entries(dataset.options.columns)).get(name) ?? {},
   );
-  const changes = () => ({ columns: { [name]: options.read() } });
+  const answers = sentinels.map((code) => ({ code, control: select(ANSWERS, "") }));
+  function changes() {
+    const given = options.read();
+    for (const { code, control } of answers) given[control.value]?.push(code);
+    return { columns: { [name]: given } };
+  }
   reread(
     dataset,
     `Correct ${name}`,
     changes,
     unsettled && notice("caution", unsettled),
+    answers.map(({ code, control }) => field(`${code} is`, control)),
     options.element,
   );
 }
