@@ -92,7 +92,23 @@ class Dataset(Reply):
     created_at: datetime
 
 
-class DatasetDeletion(Reply):
-    id: str
+class DatasetHolders(Reply):
+    """What else holds rows of a data set, or values from them."""
+
+    copies: list[str]
+    """Other data sets of the same file, as a reread makes. Each has all of its bytes."""
+    jobs: list[str]
+    """Jobs on it or on its copies."""
     models_holding_cases: list[str]
-    """Versions that still hold rows of the data set, and must be deleted for those to be gone."""
+    """Versions that hold training rows' inputs."""
+
+
+class DeletionQuery(Request):
+    holders: bool = False
+    """Also delete the data set's copies, their jobs, and the versions that hold their rows."""
+
+
+class DatasetDeletion(DatasetHolders):
+    """The holders that are left."""
+
+    id: str

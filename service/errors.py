@@ -38,6 +38,10 @@ class Unsupported(Refusal):
     """The body is in a format that the route does not read."""
 
 
+class TimedOut(Refusal):
+    """The caller stopped sending."""
+
+
 class TooMany(Refusal):
     """The caller is past a limit that will lift by itself."""
 

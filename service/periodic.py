@@ -25,7 +25,7 @@ def every(seconds: float, chore: Callable[[], object]) -> Iterator[None]:
             except Exception as error:
                 failure = Failure.of(error)
                 if failure != last:
-                    name = chore.__qualname__
+                    name = getattr(chore, "func", chore).__qualname__
                     log.error("chore failed", chore=name, code=failure.code, trace=failure.trace)
                 last = failure
             stop.wait(seconds)

@@ -10,6 +10,14 @@ from schemas.hospital.hooks import CdsClient, Origin, WebAddress
 from schemas.keys import Role
 
 MEBIBYTE = 2**20
+CGROUP = Path("/sys/fs/cgroup")
+
+
+def memory_bytes() -> int:
+    """The container's limit, under either version of cgroups, or else the machine's memory."""
+    files = (CGROUP / "memory.max", CGROUP / "memory/memory.limit_in_bytes")
+    limits = [file.read_text().strip() for file in files if file.exists()]
+    return min([psutil.virtual_memory().total, *(int(text) for text in limits if text.isdigit())])
 
 
 class SharedSettings(BaseSettings):
@@ -49,11 +57,12 @@ class Settings(SharedSettings):
     max_json_depth: int = Field(default=32, ge=1, le=200)  # the parser goes no deeper
     max_queued_jobs: PositiveInt = 100
     requests_per_minute: PositiveInt = 6_000
+    body_idle_seconds: PositiveFloat = 60
 
     job_seconds: PositiveFloat = 6 * 3600
-    job_memory_bytes: PositiveInt = Field(
-        default_factory=lambda: psutil.virtual_memory().total * 3 // 4
-    )
+    job_memory_bytes: PositiveInt = Field(default_factory=lambda: memory_bytes() * 3 // 4)
+    job_retention_days: PositiveFloat = 400
+    idle_process_seconds: PositiveFloat = 120
     lost_job_seconds: PositiveFloat = 15
     outage_seconds: PositiveFloat = 300
     drain_seconds: PositiveInt = 20

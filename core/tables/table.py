@@ -23,6 +23,7 @@ from core.tables.cells import (
 )
 from core.tables.columns import Column, unknown_column
 from core.tables.dates import DAY, date_label, read_date
+from core.tables.file import TableFile
 from core.tables.grid import columns_of
 from core.tables.numerals import read_number
 from core.tables.original import Original
@@ -44,8 +45,7 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Table:
-    parquet: Path
-    columns: tuple[Column, ...]  # all of them, in the stored order
+    file: TableFile
     rows: Ints  # places in the stored data set, from 0
     original: Original | None = None  # without it, a number's text is its shortest
 
@@ -53,8 +53,13 @@ class Table:
     def open(
         cls, parquet: Path, columns: Sequence[Column], original: Original | None = None
     ) -> "Table":
-        count = pl.scan_parquet(parquet, glob=False).select(pl.len()).collect().item()
-        return cls(parquet, tuple(columns), np.arange(count), original)
+        file = TableFile(parquet, columns)
+        return cls(file, np.arange(file.rows), original)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """All of them, in the stored order."""
+        return self.file.columns
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,9 +68,8 @@ class Table:
         return replace(self, rows=self.rows[rows])
 
     def column(self, name: str) -> Column:
-        for column in self.columns:
-            if column.name == name:
-                return column
+        if name in self.file.places:
+            return self.columns[self.file.places[name]]
         raise unknown_column(name, (column.name for column in self.columns))
 
     def stored(self, name: str) -> pl.Series:
@@ -184,8 +188,7 @@ class Table:
         return column
 
     def _whole(self, column: Column) -> pl.Series:
-        scan = pl.scan_parquet(self.parquet, glob=False)
-        return columns_of(scan.select(pl.nth(self.columns.index(column))).collect())[0]
+        return self.file.read(column.name)
 
     def _written(self, column: Column, stored: pl.Series, with_tokens: bool) -> pl.Series:
         if stored.dtype == pl.String:  # where a workbook's 1.234 is stored as 1.2340

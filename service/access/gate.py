@@ -1,6 +1,7 @@
 """From a bearer credential, or a browser's session, to a caller."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 
 import anyio
 
@@ -10,7 +11,6 @@ from service.access.link import OwnerLink
 from service.access.rate import RateLimiter
 from service.access.sessions import Session, key_of
 from service.access.tokens import OpenIdConnect
-from service.catalogue import Catalogue
 from service.errors import SetupError, Unauthenticated
 from service.settings import Settings
 from service.storage.database import Database
@@ -25,12 +25,14 @@ def bearer(authorization: str | None) -> str:
 
 
 class Gate:
-    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+    def __init__(
+        self, settings: Settings, find_caller: Callable[[str], Awaitable[Caller | None]]
+    ) -> None:
         key = owner_key(settings)
         if not key:
             raise SetupError(f"{settings.admin_key_file} is empty; delete it to get a new key.")
         self.owner_digest = digest(key)
-        self._catalogue = catalogue
+        self._find_caller = find_caller
         self._provider = OpenIdConnect(settings) if settings.oidc_issuer else None
         self.rate = RateLimiter(settings.requests_per_minute)
         self.link = OwnerLink()
@@ -48,7 +50,7 @@ class Gate:
     async def key_holder(self, key_digest: str) -> Caller:
         if self._is_owner(key_digest):
             return OWNER
-        caller = await self._catalogue.caller(key_digest)
+        caller = await self._find_caller(key_digest)
         if caller is None:
             raise Unauthenticated("invalid_key", "This key is unknown, or has been revoked.")
         if caller.expires_at and caller.expires_at <= now():

@@ -7,7 +7,7 @@ from fastapi import Query
 from schemas.common import Name, Page, Paging
 from schemas.keys import AuditQuery, AuditRecord, Identity, Key, KeyRequest, NewKey
 from service.access import audit, keys
-from service.api.guard import Call, guarded_router, needs
+from service.http.guard import Call, guarded_router, needs
 
 router = guarded_router("/v1", "access")
 
@@ -19,21 +19,21 @@ async def show_identity(call: Call) -> Identity:
 
 @router.post("/keys", status_code=201, openapi_extra=needs("admin"))
 def create_key(call: Call, request: KeyRequest) -> NewKey:
-    return keys.create_key(call.runtime.stores.database, call.caller, request)
+    return keys.create_key(call.database, call.caller, request)
 
 
 @router.get("/keys", openapi_extra=needs("admin"))
 def list_keys(call: Call, paging: Annotated[Paging, Query()]) -> Page[Key]:
-    return keys.list_keys(call.runtime.stores.database, paging)
+    return keys.list_keys(call.database, paging)
 
 
 @router.delete("/keys/{name}", status_code=204, openapi_extra=needs("admin"))
 def revoke_key(call: Call, name: Name) -> None:
-    keys.revoke_key(call.runtime.stores.database, call.caller, name)
+    keys.revoke_key(call.database, call.caller, name)
     call.runtime.catalogue.refresh()
 
 
 @router.get("/audit", openapi_extra=needs("admin"))
 def list_audit_records(call: Call, query: Annotated[AuditQuery, Query()]) -> Page[AuditRecord]:
     call.runtime.ledger.flush()
-    return audit.list_records(call.runtime.stores.database, query)
+    return audit.list_records(call.database, query)

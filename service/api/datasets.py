@@ -9,10 +9,20 @@ from core.arrays import Json
 from core.tables.json_text import parse_json
 from core.tables.options import Limits
 from schemas.common import Page, Paging
-from schemas.datasets import Dataset, DatasetDeletion, DatasetOptions, TableOptions
-from service.api.guard import Call, guarded_router, needs
-from service.api.problems import as_request_error
+from schemas.datasets import (
+    Dataset,
+    DatasetDeletion,
+    DatasetHolders,
+    DatasetOptions,
+    DeletionQuery,
+    TableOptions,
+)
+from schemas.red_flags import RedFlagOffer, RedFlagRequest
 from service.datasets import records, uploads
+from service.datasets.red_flags import offer_for_dataset
+from service.deletion import datasets as deletion
+from service.http.guard import Call, guarded_router, needs
+from service.http.problems import as_request_error
 
 router = guarded_router("/v1/datasets", "data sets")
 
@@ -37,7 +47,8 @@ async def upload_dataset(
     call: Call, form: Annotated[UploadForm, Form(media_type="multipart/form-data")]
 ) -> Dataset:
     options = form.options(call.runtime.stores.limits)
-    return await uploads.upload(call.runtime, call.caller, form.file.file, options)
+    stores, pool = call.runtime.stores, call.runtime.file_pool
+    return await uploads.upload(stores, pool, call.caller, form.file.file, options)
 
 
 @router.get("", openapi_extra=needs("train"))
@@ -59,9 +70,27 @@ def list_rows(call: Call, id: str, paging: Annotated[Paging, Query()]) -> Page[J
 @router.post("/{id}/reread", status_code=201, openapi_extra=needs("train"))
 async def reread_dataset(call: Call, id: str, changes: DatasetOptions) -> Dataset:
     """A new data set from the same bytes. Options that are left out stay as they were."""
-    return await uploads.reread(call.runtime, call.caller, id, changes)
+    return await uploads.reread(
+        call.runtime.stores, call.runtime.file_pool, call.caller, id, changes
+    )
+
+
+@router.post("/{id}/red-flags", openapi_extra=needs("train"))
+async def offer_red_flags(call: Call, id: str, request: RedFlagRequest) -> RedFlagOffer:
+    """Rules that a `risk` job with these fields could add. Nothing is stored."""
+    return await call.runtime.file_pool.run(call.caller.name, offer_for_dataset, id, request)
+
+
+@router.get("/{id}/holders", openapi_extra=needs("train"))
+def list_holders(call: Call, id: str) -> DatasetHolders:
+    """What would still hold its rows, were it deleted alone."""
+    return deletion.find_holders(call.database, id)
 
 
 @router.delete("/{id}", openapi_extra=needs("train"))
-def delete_dataset(call: Call, id: str) -> DatasetDeletion:
-    return records.delete_dataset(call.runtime.stores, call.caller, id)
+def delete_dataset(
+    call: Call, id: str, query: Annotated[DeletionQuery, Query()]
+) -> DatasetDeletion:
+    deleted = deletion.delete_dataset(call.runtime.stores, call.caller, id, query.holders)
+    call.runtime.catalogue.refresh()
+    return deleted

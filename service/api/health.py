@@ -4,9 +4,8 @@ from fastapi import Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from schemas.common import Health
-from service.api.downloads import answers
-from service.api.guard import Call, guarded_router, needs
-from service.errors import Unavailable
+from service.http.downloads import answers
+from service.http.guard import Call, guarded_router, needs
 
 router = guarded_router("", "operations")
 
@@ -19,11 +18,7 @@ async def alive() -> Health:
 @router.get("/readyz", openapi_extra=needs(None))
 async def ready(call: Call) -> Health:
     """200 while the database and the file store answer and have room, until the process stops."""
-    runtime = call.runtime
-    if runtime.draining.is_set():
-        raise Unavailable("draining", "This process is stopping.")
-    for probe in runtime.probes:
-        await probe.require()
+    await call.runtime.require_ready()
     return Health(status="ok")
 
 
@@ -34,5 +29,5 @@ async def ready(call: Call) -> Health:
     responses=answers("text/plain"),
 )
 def metrics(call: Call) -> Response:
-    exposition = call.runtime.metrics.exposition(call.runtime.stores.database)
+    exposition = call.runtime.metrics.exposition(call.database)
     return Response(exposition, media_type=CONTENT_TYPE_LATEST)

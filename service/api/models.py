@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+import orjson
 from anyio.to_thread import run_sync
-from fastapi import Depends, Form, Query, Response, UploadFile
+from fastapi import Form, Query, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 from schemas.cohorts import BandSettings
@@ -21,23 +22,19 @@ from schemas.models import (
 )
 from schemas.report import RiskReport
 from service.access import audit
-from service.api.downloads import answers, download
-from service.api.guard import Call, guarded_router, needs
-from service.models import changes, promotion, registry, views
-from service.models.versions import Version
+from service.http.downloads import answers, download
+from service.http.guard import Call, guarded_router, needs
+from service.http.references import Referenced, latest
+from service.lifecycle import changes, promotion, registry
+from service.lifecycle.exchange import export_archive
+from service.models import views
+from service.reports.origin import version_report
+from service.reports.tasks import draw_report
 
 router = guarded_router("/v1/models", "models")
 
 # The page has no script, and is given no way to run one.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-
-
-def _latest(call: Call, ref: Reference) -> Version:
-    call.caller.require_model(ref.partition("@")[0])
-    return call.runtime.catalogue.refresh().versions.find(ref)
-
-
-Referenced = Annotated[Version, Depends(_latest)]
 Report = RiskReport | LdrReport | TransferReport | RankingTransferReport
 
 
@@ -49,7 +46,7 @@ class ImportForm(Request):
 @router.get("", openapi_extra=needs("score"))
 def list_models(call: Call, query: Annotated[ModelQuery, Query()]) -> Page[ModelVersion]:
     """One item a version, the newest first."""
-    return views.list_versions(call.runtime, call.caller, query)
+    return views.list_versions(call.runtime.catalogue.refresh().versions, call.caller, query)
 
 
 @router.post("", status_code=201, openapi_extra=needs("admin", body="file"))
@@ -57,7 +54,9 @@ async def import_model(
     call: Call, form: Annotated[ImportForm, Form(media_type="multipart/form-data")]
 ) -> ModelVersion:
     """Add an exported version under a name."""
-    return await changes.import_model(call.runtime, call.caller, form.name, form.file.file)
+    stores, pool = call.runtime.stores, call.runtime.file_pool
+    made = await changes.import_model(stores, pool, call.caller, form.name, form.file.file)
+    return (await run_sync(latest, call, made)).public
 
 
 @router.get("/{ref}", openapi_extra=needs("score"))
@@ -74,51 +73,60 @@ def delete_model(call: Call, ref: Reference) -> None:
 @router.put("/{name}/aliases/{alias}", openapi_extra=needs("train"))
 def set_alias(call: Call, name: Name, alias: Alias, request: AliasRequest) -> ModelVersion:
     """409 `needs_confirmation` lists the `changes` that callers of `live` would meet."""
-    promotion.set_alias(call.runtime, call.caller, name, alias, request)
-    return _latest(call, f"{name}@{request.version}").public
+    target, models = latest(call, f"{name}@{request.version}"), call.runtime.models
+    promotion.set_alias(call.database, models, call.caller, target, alias, request.confirm)
+    return latest(call, target.reference).public
 
 
 @router.delete("/{name}/aliases/{alias}", status_code=204, openapi_extra=needs("train"))
 def delete_alias(call: Call, name: Name, alias: Alias) -> None:
-    promotion.delete_alias(call.runtime.stores, call.caller, name, alias)
+    promotion.delete_alias(call.database, call.caller, name, alias)
     call.runtime.catalogue.refresh()
 
 
 @router.get("/{ref}/schema", openapi_extra=needs("score"))
 def show_schema(call: Call, version: Referenced) -> ModelSchema:
     """What a caller must send."""
-    return views.input_schema(call.runtime, call.caller, version)
+    return views.input_schema(call.runtime.models.get(version.location).model, call.caller, version)
 
 
 @router.get("/{ref}/report", openapi_extra=needs("train"), response_model=Report)
 def show_report(call: Call, version: Referenced) -> Response:
-    return Response(views.report(call.runtime, call.caller, version), media_type="application/json")
+    stores = call.runtime.stores
+    files = views.open_audited(stores, call.caller, version, "model.read_report")
+    report = version_report(stores, files, version.reference)
+    return Response(orjson.dumps(report), media_type="application/json")
 
 
 @router.get("/{ref}/report.html", openapi_extra=needs("train"), response_class=HTMLResponse)
 async def show_report_page(call: Call, version: Referenced) -> Response:
-    database, actor = call.runtime.stores.database, call.caller.name
+    database, actor = call.database, call.caller.name
     await run_sync(audit.record_read, database, actor, "model.read_report", version.reference)
-    page = await call.runtime.file_pool.run("render", changes.task_about(version))
-    return HTMLResponse(page.payload, headers={"Content-Security-Policy": _REPORT_POLICY})
+    page = await call.runtime.file_pool.run(actor, draw_report, version)
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @router.get("/{ref}/map", openapi_extra=needs("train"))
 def show_map(call: Call, version: Referenced) -> ModelMap:
     """Training rows on the model's map."""
-    return views.training_map(call.runtime, call.caller, version)
+    return views.training_map(call.runtime.stores, call.caller, version)
 
 
 @router.get("/{ref}/drift", openapi_extra=needs("train"))
 def show_drift(call: Call, version: Referenced, query: Annotated[DriftQuery, Query()]) -> Drift:
     """Recently ranked cases beside training."""
-    return views.recent_drift(call.runtime, version, query.days)
+    runtime = call.runtime
+    runtime.ledger.flush()
+    model, known = runtime.models.get(version.location).model, runtime.catalogue.current.versions
+    return views.recent_drift(call.database, model, known, version, query.days)
 
 
 @router.post("/{ref}/bands", status_code=201, openapi_extra=needs("train"))
 async def change_bands(call: Call, version: Referenced, request: BandSettings) -> ModelVersion:
     """A new version with other rates or rules. Those left out stay as they were."""
-    return await changes.change_bands(call.runtime, call.caller, version, request)
+    stores, pool = call.runtime.stores, call.runtime.file_pool
+    made = await changes.change_bands(stores, pool, call.caller, version, request)
+    return (await run_sync(latest, call, made)).public
 
 
 @router.post("/{ref}/recalibrate", status_code=201, openapi_extra=needs("train"))
@@ -126,7 +134,9 @@ async def recalibrate(
     call: Call, version: Referenced, request: RecalibrationRequest
 ) -> ModelVersion:
     """A new version whose probabilities and bands fit the rows of an evaluation."""
-    return await changes.recalibrate(call.runtime, call.caller, version, request)
+    stores, pool = call.runtime.stores, call.runtime.file_pool
+    made = await changes.recalibrate(stores, pool, call.caller, version, request)
+    return (await run_sync(latest, call, made)).public
 
 
 @router.get(
@@ -136,5 +146,6 @@ async def recalibrate(
     responses=answers("application/zip"),
 )
 def export_model(call: Call, version: Referenced) -> Response:
-    archive = views.export(call.runtime, call.caller, version)
+    files = views.open_audited(call.runtime.stores, call.caller, version, "model.export")
+    archive = export_archive(files, call.runtime.catalogue.current.mappings.get(version.reference))
     return download(f"{version.name}-{version.number}.zip", iter([archive]))

@@ -9,11 +9,13 @@ from starlette.datastructures import QueryParams
 
 from schemas.common import Reference
 from schemas.scoring import Action, CasesRequest, Classification, Embedding, Ranking, ScoringQuery
-from service.api.downloads import answers
-from service.api.guard import Call, guarded_router, needs
-from service.api.problems import as_request_error
 from service.errors import Unsupported
-from service.scoring.calls import score
+from service.http.downloads import answers
+from service.http.guard import Call, guarded_router, needs
+from service.http.problems import as_request_error
+from service.models.types import require_action
+from service.scoring.dispatch import Body
+from service.scoring.native import respond
 
 router = guarded_router("/v1/models", "scoring")
 
@@ -70,19 +72,9 @@ async def _score(call: Call, ref: str, action: Action) -> Response:
             "Send the file as the body itself, not in a form: curl --data-binary @cases.csv.",
         )
     wants_csv = call.headers.get("accept", "").lower().startswith("text/csv")
-    scored = await score(
-        call.runtime,
-        call.caller,
-        version,
-        action,
-        query,
-        await call.body(),
-        call.media_type,
-        wants_csv,
+    require_action(version.public.actions, action)
+    body = Body(await call.body(), call.media_type == "application/json" and not wants_csv)
+    reply, receipt = await call.runtime.dispatcher.respond(
+        call.sender, version, body, respond, action, query, call.media_type, wants_csv
     )
-    headers = {
-        "Wardrank-Model": version.reference,
-        "Wardrank-Audit-Id": scored.receipt["id"],
-        "Wardrank-Audit-At": scored.receipt["at"],
-    }
-    return Response(scored.body, 200, headers, "text/csv" if wants_csv else "application/json")
+    return Response(reply, 200, receipt.headers, "text/csv" if wants_csv else "application/json")

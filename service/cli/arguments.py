@@ -20,6 +20,7 @@ def listed(help: str) -> Any:
     return typer.Option(help=f"{help} Separate with commas, or repeat.")
 
 
+Yes = Annotated[bool, typer.Option("--yes", "--confirm", "-y", help="Go ahead without asking.")]
 ModelArgument = Annotated[str, typer.Argument(help="name, name@3 or name@alias.")]
 DatasetArgument = Annotated[str, typer.Argument(help="A data set's id or name.")]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1254.")]

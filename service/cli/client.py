@@ -9,8 +9,8 @@ from urllib.parse import quote
 import httpx
 
 from service.errors import SetupError
-from service.jobs.states import UNFINISHED
 from service.settings import ClientSettings
+from service.storage.tables import UNFINISHED
 
 Json = dict[str, Any]
 

@@ -8,7 +8,15 @@ import typer
 
 from service.cli import arguments as take
 from service.cli.client import Client, Json
-from service.cli.output import AsJson, plain, print_items, print_json, print_table, say
+from service.cli.output import (
+    AsJson,
+    ask_to_go_ahead,
+    plain,
+    print_items,
+    print_json,
+    print_table,
+    say,
+)
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -81,13 +89,35 @@ def reread(
 
 
 @datasets.command()
-def delete(dataset: take.DatasetArgument) -> None:
+def delete(
+    dataset: take.DatasetArgument,
+    holders: Annotated[
+        bool,
+        typer.Option("--holders", help="Also its copies, jobs, and models that hold its rows."),
+    ] = False,
+    yes: take.Yes = False,
+) -> None:
     """Delete a data set. Its models go on working."""
     client = Client.configured()
-    deletion = client.call("DELETE", "datasets", client.dataset_id(dataset))
-    say(f"Deleted {deletion['id']}.")
-    if deletion["models_holding_cases"]:
-        say(f"These models still hold its rows: {plain(deletion['models_holding_cases'])}.")
+    id = client.dataset_id(dataset)
+    if holders and not yes and (held := _holders(client.call("GET", "datasets", id, "holders"))):
+        say(f"This also deletes {held}.")
+        ask_to_go_ahead()
+    left = _holders(client.call("DELETE", "datasets", id, params={"holders": holders}))
+    say(f"Deleted {id}." + (f" Its rows, or values from them, are still in {left}." * bool(left)))
+
+
+@datasets.command("holders")
+def list_holders(dataset: take.DatasetArgument) -> None:
+    """Say what else holds a data set's rows."""
+    client = Client.configured()
+    held = _holders(client.call("GET", "datasets", client.dataset_id(dataset), "holders"))
+    say(f"Its rows, or values from them, are also in {held}." if held else "Nothing else has them.")
+
+
+def _holders(found: Json) -> str:
+    nouns = {"copies": "data sets", "jobs": "jobs", "models_holding_cases": "versions"}
+    return "; ".join(f"the {noun} {plain(found[key])}" for key, noun in nouns.items() if found[key])
 
 
 def _like(client: Client, like: str) -> str:

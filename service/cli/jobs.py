@@ -51,6 +51,13 @@ def cancel(id: JobId, as_json: AsJson = False) -> None:
 
 
 @jobs.command()
+def delete(id: JobId) -> None:
+    """Delete a job that has ended, with its files. A version that it trained stays."""
+    Client.configured().call("DELETE", "jobs", id)
+    say(f"Deleted {id}.")
+
+
+@jobs.command()
 def download(id: JobId, output: Folder = Path()) -> None:
     """Save a job's files."""
     client = Client.configured()

@@ -11,6 +11,7 @@ from service.cli import red_flags
 from service.cli.client import Client, Json, Unconfirmed
 from service.cli.output import (
     AsJson,
+    ask_to_go_ahead,
     print_findings,
     print_items,
     print_json,
@@ -26,8 +27,6 @@ models = typer.Typer(invoke_without_command=True)
 app.add_typer(models, name="models")
 
 _FIELDS = ("name", "version", "aliases", "kind", "method", "auroc", "created_at")
-
-Yes = Annotated[bool, typer.Option("--yes", "--confirm", "-y", help="Go ahead without asking.")]
 
 
 @models.callback()
@@ -72,7 +71,7 @@ def report(
 def promote(
     model: Annotated[str, typer.Argument(help="name@version.")],
     alias: Annotated[str, typer.Option(help="The alias to point at it.")] = "live",
-    yes: Yes = False,
+    yes: take.Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a version the live one. Promoting an earlier one rolls back.
@@ -91,13 +90,15 @@ def promote(
         warn(f"Making {model} live changes what its callers rely on:")
         warn(*(f"- {change}" for change in refusal.changes))
         if not yes:
-            _ask_leave()
+            ask_to_go_ahead()
         promoted = client.call("PUT", *path, json=request | {"confirm": True})
     _show(promoted, as_json)
 
 
 @models.command()
-def unalias(model: Annotated[str, typer.Argument(help="name@alias.")], yes: Yes = False) -> None:
+def unalias(
+    model: Annotated[str, typer.Argument(help="name@alias.")], yes: take.Yes = False
+) -> None:
     """Delete an alias, and keep its version."""
     name, _, alias = model.partition("@")
     if not alias:
@@ -105,7 +106,7 @@ def unalias(model: Annotated[str, typer.Argument(help="name@alias.")], yes: Yes 
     if alias == "live":
         warn(f"Every caller that asks for {name} is refused until a version is promoted.")
         if not yes and sys.stdin.isatty():
-            _ask_leave()
+            ask_to_go_ahead()
     Client.configured().call("DELETE", "models", name, "aliases", alias)
     say(f"Deleted the alias {model}.")
 
@@ -188,15 +189,6 @@ def import_(
 ) -> None:
     """Add an exported version."""
     _show(Client.configured().upload("models", file, name=name), as_json)
-
-
-def _ask_leave() -> None:
-    try:
-        typer.confirm("Go ahead?", abort=True, err=True)
-    except typer.Abort:  # A no, or a script with nobody to answer.
-        raise SetupError(
-            "Nothing was changed. To go ahead without being asked, add --yes."
-        ) from None
 
 
 def _show(version: Json, as_json: bool) -> None:

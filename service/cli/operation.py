@@ -16,7 +16,7 @@ from service.cli.output import say
 from service.settings import Settings
 
 if TYPE_CHECKING:
-    from service.runtime import Runtime
+    from service.http.runtime import Runtime
 
 app = typer.Typer()
 
@@ -31,7 +31,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=0, help=f"{WORKERS_HELP} 0 is the API alone.")] = 2,
 ) -> None:
     """Run the API and a pool of training workers."""
-    from service import server
+    from service.app import server
 
     server.serve(host, port, workers, _announce)
 
@@ -39,7 +39,7 @@ def serve(
 @app.command()
 def worker(workers: Annotated[int, typer.Option(min=1, help=WORKERS_HELP)] = 1) -> None:
     """Run training workers alone."""
-    from service import server
+    from service.app import server
 
     server.work(workers)
 
@@ -47,7 +47,7 @@ def worker(workers: Annotated[int, typer.Option(min=1, help=WORKERS_HELP)] = 1) 
 @app.command()
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Copy everything that the service stores, while it runs."""
-    from service.backup import back_up
+    from service.app.backup import back_up
     from service.storage.stores import Stores
 
     back_up(Stores.open(Settings()), folder)
@@ -57,7 +57,7 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> Non
 @app.command()
 def restore(folder: Annotated[Path, typer.Argument(help="A backup.")]) -> None:
     """Fill an empty database and file store from a backup."""
-    from service import backup
+    from service.app import backup
     from service.storage.stores import Stores
 
     backup.restore(Stores.open(Settings()), folder)

@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from service.errors import SetupError
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 errors = Console(stderr=True)
@@ -85,3 +87,12 @@ def _field(item: dict[str, Any], name: str) -> Any:
     if value and name == "model":
         return "@".join(str(part) for part in value.values() if part)
     return value
+
+
+def ask_to_go_ahead() -> None:
+    try:
+        typer.confirm("Go ahead?", abort=True, err=True)
+    except typer.Abort:  # A no, or a script with nobody to answer.
+        raise SetupError(
+            "Nothing was changed. To go ahead without being asked, add --yes."
+        ) from None

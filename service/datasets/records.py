@@ -14,13 +14,8 @@ from schemas.common import Page, Paging
 from service.access import audit
 from service.access.callers import Caller
 from service.datasets.options import dataset_options
-from service.errors import Conflict
-from service.jobs.states import UNFINISHED
-from service.models.versions import read_versions
-from service.storage.database import find
-from service.storage.folders import discard
 from service.storage.stores import Stores
-from service.storage.tables import Row, datasets, jobs, new_id
+from service.storage.tables import Row, datasets, new_id
 
 ORIGINAL = "original"
 PARQUET = "table.parquet"
@@ -35,8 +30,7 @@ class OpenDataset:
 
 
 def find_dataset(stores: Stores, id: str) -> Row:
-    with stores.database.snapshot() as connection:
-        return find(connection, datasets, id, "data set")
+    return stores.database.find(datasets, id, "data set")
 
 
 def open_dataset(stores: Stores, id: str, scratch: Path) -> OpenDataset:
@@ -78,30 +72,6 @@ def read_rows(stores: Stores, caller: Caller, id: str, paging: Paging) -> Page[J
     )
     end = start + len(frame)
     return Page(items=plain_rows(frame, columns), next=str(end) if end < row.rows else None)
-
-
-def delete_dataset(stores: Stores, caller: Caller, id: str) -> schemas.DatasetDeletion:
-    with stores.database.exclusive() as connection:
-        row = find(connection, datasets, id, "data set")
-        using = jobs.select().where(jobs.c.dataset == id, jobs.c.state.in_(UNFINISHED))
-        if job := connection.execute(using).first():
-            raise Conflict(
-                "dataset_in_use", f"Job {job.id} uses this data set. Wait for it, or cancel it."
-            )
-        connection.execute(datasets.delete().filter_by(id=id))
-        # A score job's file is a copy of the rows' ids and risks, and goes with them.
-        scored = (jobs.c.dataset == id) & (jobs.c.kind == "score") & jobs.c.folder.is_not(None)
-        folders = [job.folder for job in connection.execute(jobs.select().where(scored))]
-        connection.execute(jobs.update().where(scored).values(folder=None, files=[]))
-        audit.record(connection, caller.name, "dataset.delete", id)
-        holding = [
-            version.reference
-            for version in read_versions(connection).newest_first
-            if row.sha256 in version.public.holds_cases_of
-        ]
-    for folder in (row.folder, *folders):
-        discard(stores, folder)
-    return schemas.DatasetDeletion(id=id, models_holding_cases=holding)
 
 
 def _describe(row: Row) -> schemas.Dataset:

@@ -6,11 +6,19 @@ from core.risk.rules import Rule
 from core.risk.wording import Wording
 from core.tables.inputs import code_table, describe_inputs
 from core.tables.table import Table
-from schemas.red_flags import RedFlagRequest
-from service.kinds import specs
+from schemas.red_flags import RedFlagOffer, RedFlagRequest
+from service import specs
+from service.datasets.records import open_dataset
+from service.storage.stores import Stores
 
 
-def red_flags_for(table: Table, request: RedFlagRequest) -> list[Rule]:
+def offer_for_dataset(stores: Stores, id: str, request: RedFlagRequest) -> RedFlagOffer:
+    with stores.scratch.folder() as scratch:
+        rules = _red_flags(open_dataset(stores, id, scratch).table, request)
+    return RedFlagOffer.model_validate({"red_flags": [specs.rule_fields(rule) for rule in rules]})
+
+
+def _red_flags(table: Table, request: RedFlagRequest) -> list[Rule]:
     meanings = specs.meanings(request.about, request.columns)
     labels = {name: meaning.label for name, meaning in request.columns.items()}
     names = [

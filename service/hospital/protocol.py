@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import orjson
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 
 from core.arrays import Json
-from service.api.guard import GuardedRoute, needs
-from service.api.problems import Problem
-from service.models.versions import Version
+from service.http.guard import GuardedRoute, needs
+from service.http.problems import Problem
 
 
 def protocol_router(prefix: str, tag: str, route: type[GuardedRoute], errors: str) -> APIRouter:
@@ -41,15 +39,3 @@ def takes(media_type: str, example: Json) -> dict[str, Any]:
 def sendable(problem: Problem) -> str:
     """Its detail, less any lone surrogate from the request, which UTF-8 cannot carry."""
     return problem.detail.encode(errors="replace").decode()
-
-
-def receipt_headers(version: Version, receipt: Json) -> dict[str, str]:
-    return {
-        "Wardrank-Model": version.reference,
-        "Wardrank-Audit-Id": receipt["id"],
-        "Wardrank-Audit-At": receipt["at"],
-    }
-
-
-def json_response(body: Json, headers: dict[str, str] | None = None) -> Response:
-    return Response(orjson.dumps(body), 200, headers, "application/json")

@@ -8,14 +8,13 @@ from service.hospital.fhir import routes as fhir
 from service.hospital.hooks import routes as hooks
 from service.hospital.hooks.clients import CdsClients
 from service.hospital.inference import routes as inference
-from service.hospital.mapping import routes as mapping
-from service.runtime import Runtime
+from service.http.runtime import Runtime
 
 
 def install(app: FastAPI) -> None:
     runtime: Runtime = app.state.runtime
     app.state.cds_clients = CdsClients(runtime.stores.settings, runtime.stores.database)
-    for router in (hooks.router, fhir.router, inference.router, mapping.router):
+    for router in (hooks.router, fhir.router, inference.router):
         app.include_router(router)
     if origins := runtime.stores.settings.cors_origins:
         app.add_middleware(_CrossOrigin, origins=origins)

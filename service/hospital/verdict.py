@@ -1,13 +1,16 @@
 """What is said of one patient, in the words that a card and a RiskAssessment share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
 
-from core.arrays import Json
-from core.risk.assessment import URGENCY
+from core.risk.assessment import URGENCY, Explanation, Reason
+from core.tables.cases import CaseWarning
 from schemas.cohorts import About
-from schemas.scoring import Band
+from schemas.scoring import Band, ScoringQuery
 from service.hospital.mapping.inputs import Mapped
 from service.hospital.record.cases import Extract
+from service.scoring.session import Receipt, Session
 
 NOT_A_DEVICE = "It supports clinical judgement, and is not a certified medical device."
 NOT_LOW = "This is not a finding of low risk: assess the patient."
@@ -26,50 +29,76 @@ def percent(probability: float) -> str:
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
-def _rounded(reason: Json) -> str:
+def _rounded(reason: Reason) -> str:
     """A converted reading has more digits than were ever measured."""
-    value, text = reason["value"], str(reason["text"])
+    value, text = reason.value, reason.text
     if not isinstance(value, float) or abs(value) >= 1000:
         return text
     return text.replace(f"{value:.10g}", f"{value:.4g}", 1)
 
 
 @dataclass(frozen=True)
+class RankedCase:
+    band: Band
+    rank: int | None
+    probability: float | None
+    rules: Sequence[str]
+    missing: Sequence[str]
+    warnings: Sequence[CaseWarning]
+    explanation: Explanation
+
+
+@dataclass(frozen=True)
 class Verdict:
     mapped: Mapped
     extract: Extract
-    ranking: Json  # the reply of `rank`, whose other cases are other patients
-    case: Json | None  # None where the patient may be outside the model's population
+    receipt: Receipt
+    case: RankedCase | None  # None where the patient may be outside the model's population
+
+    @classmethod
+    def of_all(
+        cls, session: Session, mapped: Mapped, extracts: Sequence[Extract], monitor: bool = True
+    ) -> list[Self]:
+        """Of those who are not outside the model's population. With none too, it is audited."""
+        records = [extract.case for extract in extracts if extract.standing == "inside"]
+        query = ScoringQuery(explain=True, invalid="flag", monitor=monitor)
+        columns = session.score_records("rank", records, query).columns
+        cases = map(RankedCase, *(columns[field.name] for field in fields(RankedCase)))
+        return [
+            cls(mapped, one, session.receipt, next(cases) if one.standing == "inside" else None)
+            for one in extracts
+            if one.standing != "outside"
+        ]
 
     @property
     def band(self) -> Band:
         """The model's, less any reassurance that the record as a whole does not bear out."""
         if self.case is None or self.probability is None:
             return "high" if self.rules else "undetermined"
-        band: Band = self.case["band"]
+        band = self.case.band
         return "moderate" if band == "low" and self.extract.needs_checking else band
 
     @property
     def probability(self) -> float | None:
-        return self.case["probability"] if self.case and not self.extract.implausible else None
+        return self.case.probability if self.case and not self.extract.implausible else None
 
     @property
     def urgency(self) -> tuple[int, int]:
         """Its place in a sorted list."""
-        rank = self.case["rank"] if self.case and self.probability is not None else 0
-        return URGENCY[self.band], rank
+        rank = self.case.rank if self.case and self.probability is not None else 0
+        return URGENCY[self.band], rank or 0
 
     @property
     def event(self) -> str:
-        return event(About(**self.ranking["about"]))
+        return event(self.receipt.about)
 
     @property
     def model(self) -> str:
-        return "{name}@{version}".format(**self.ranking["model"])
+        return self.receipt.reference
 
     @property
-    def rules(self) -> list[str]:
-        return self.case["rules"] if self.case else []
+    def rules(self) -> Sequence[str]:
+        return self.case.rules if self.case else []
 
     @property
     def finding(self) -> list[str]:
@@ -104,34 +133,34 @@ class Verdict:
             return []
         measured = self.extract.measured
         return [
-            f"{reason['label']}: {_rounded(reason)}"
-            + (f" ({measured[reason['column']]})" if reason["column"] in measured else "")
-            + f", which {'raises' if reason['contribution'] > 0 else 'lowers'} the estimate"
-            + f" compared with {reason['compared_with']}"
-            for reason in self.case["explanation"]["reasons"]
+            f"{reason.label}: {_rounded(reason)}"
+            + (f" ({measured[reason.column]})" if reason.column in measured else "")
+            + f", which {'raises' if reason.contribution > 0 else 'lowers'} the estimate"
+            + f" compared with {reason.compared_with}"
+            for reason in self.case.explanation.reasons
         ]
 
     @property
     def missing(self) -> list[str]:
-        return self._labels(self.case["missing"] if self.case else [])
+        return self._labels(self.case.missing if self.case else [])
 
     @property
     def cautions(self) -> list[str]:
-        warnings = self.case["warnings"] if self.case else []
+        warnings = self.case.warnings if self.case else []
         of_values = ("unseen_category", "outside_training", "invalid_value")
         return [
-            f"{self._labels([warning['column']])[0]}: {warning['message']}"
-            if warning["code"] in of_values
-            else warning["message"]
+            f"{self._labels([warning.column])[0]}: {warning.message}"
+            if warning.code in of_values
+            else warning.message
             for warning in warnings
         ] + self.extract.notes
 
     @property
     def provenance(self) -> str:
-        population = self.ranking["about"]["population"]
+        population = self.receipt.about.population
         trained = f", trained on {population}" if population else ""
         return f"From {self.model}, mapping {self.mapped.revision}{trained}. {NOT_A_DEVICE}"
 
-    def _labels(self, names: list[str]) -> list[str]:
+    def _labels(self, names: Sequence[str]) -> list[str]:
         labels = {item.name: item.label for item in self.mapped.inputs}
         return [labels[name] for name in names]

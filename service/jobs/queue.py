@@ -1,5 +1,7 @@
 """The durable queue. It only wakes a worker: the `jobs` table is the truth about a job."""
 
+from datetime import datetime
+
 import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
@@ -35,6 +37,14 @@ class JobQueue:
             "app_version": APPLICATION_VERSION,
         }
         self._client.enqueue_in_transaction(connection, options, job, attempt)
+
+    def forget(self, before: datetime, but: set[str]) -> None:
+        """Delete the workflows that were made before a time, but for some."""
+        found = self._client.list_workflows(
+            end_time=before.isoformat(), load_input=False, load_output=False, limit=10_000
+        )
+        if old := [workflow.workflow_id for workflow in found if workflow.workflow_id not in but]:
+            self._client.delete_workflows(old)
 
     def waiting(self) -> set[str]:
         """The workflows that no worker has taken yet."""

@@ -7,10 +7,9 @@ from schemas.jobs import Job, JobQuery
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict, NotFound
-from service.jobs.states import UNFINISHED
 from service.storage.database import find
 from service.storage.stores import Stores
-from service.storage.tables import Row, jobs, now
+from service.storage.tables import UNFINISHED, Row, jobs, now
 
 
 def describe(row: Row) -> Job:
@@ -20,13 +19,8 @@ def describe(row: Row) -> Job:
     return Job.model_validate(row._asdict() | derived)
 
 
-def find_job(stores: Stores, id: str) -> Row:
-    with stores.database.snapshot() as connection:
-        return find(connection, jobs, id, "job")
-
-
 def show_job(stores: Stores, id: str) -> Job:
-    return describe(find_job(stores, id))
+    return describe(stores.database.find(jobs, id, "job"))
 
 
 def list_jobs(stores: Stores, query: JobQuery) -> Page[Job]:
@@ -49,7 +43,7 @@ def cancel_job(stores: Stores, caller: Caller, id: str) -> Job:
 
 
 def read_file(stores: Stores, caller: Caller, id: str, name: str) -> Iterator[bytes]:
-    row = find_job(stores, id)
+    row = stores.database.find(jobs, id, "job")
     if name not in row.files:
         has = ", ".join(row.files) or "none"
         raise NotFound("file_not_found", f"The job has no file {name!r}. Its files: {has}.")

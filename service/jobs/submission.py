@@ -11,15 +11,22 @@ from schemas.jobs import Job, JobRequest
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict, TooMany
+from service.jobs.queue import JobQueue
 from service.jobs.records import describe
-from service.processes.protocol import Message
-from service.runtime import Runtime
+from service.jobs.tasks import Checked, check_job
 from service.storage.database import find
+from service.storage.stores import Stores
 from service.storage.tables import datasets, jobs, new_id
+from service.subprocesses.pool import Pool
 
 
 async def submit(
-    runtime: Runtime, caller: Caller, request: JobRequest, idempotency_key: str | None
+    stores: Stores,
+    queue: JobQueue,
+    pool: Pool,
+    caller: Caller,
+    request: JobRequest,
+    idempotency_key: str | None,
 ) -> Job:
     body = request.model_dump(mode="json", by_alias=True)
     identity = {
@@ -31,16 +38,16 @@ async def submit(
     }
 
     def look_ahead() -> Job | None:
-        with runtime.stores.database.snapshot() as connection:
-            return _admit(runtime, connection, identity)
+        with stores.database.snapshot() as connection:
+            return _admit(stores, connection, identity)
 
     if repeated := await run_sync(look_ahead):
         return repeated
-    checked = await runtime.file_pool.run("check_job", Message({"request": body}))
-    return await run_sync(_insert, runtime, identity, checked.fields)
+    checked = await pool.run(caller.name, check_job, body)
+    return await run_sync(_insert, stores, queue, identity, checked)
 
 
-def _admit(runtime: Runtime, connection: sa.Connection, identity: Json) -> Job | None:
+def _admit(stores: Stores, connection: sa.Connection, identity: Json) -> Job | None:
     """The job that this submission repeats, or else None, provided that the queue has room."""
     if identity["idempotency_key"] is not None:
         same_key = {name: identity[name] for name in ("created_by", "idempotency_key")}
@@ -51,17 +58,17 @@ def _admit(runtime: Runtime, connection: sa.Connection, identity: Json) -> Job |
                     f"This Idempotency-Key already made job {row.id}, from another body.",
                 )
             return describe(row)
-    limit = runtime.stores.settings.max_queued_jobs
+    limit = stores.settings.max_queued_jobs
     queued = sa.select(sa.func.count()).where(jobs.c.state == "queued")
     if connection.execute(queued).scalar_one() >= limit:
         raise TooMany("queue_full", f"{limit} jobs are already queued. Wait, or cancel some.")
     return None
 
 
-def _insert(runtime: Runtime, identity: Json, checked: Json) -> Job:
-    request = checked["request"]
-    with runtime.stores.database.exclusive() as connection:
-        if repeated := _admit(runtime, connection, identity):
+def _insert(stores: Stores, queue: JobQueue, identity: Json, checked: Checked) -> Job:
+    request = checked.request
+    with stores.database.exclusive() as connection:
+        if repeated := _admit(stores, connection, identity):
             return repeated
         find(connection, datasets, request["dataset"], "data set")
         values = identity | {
@@ -69,12 +76,12 @@ def _insert(runtime: Runtime, identity: Json, checked: Json) -> Job:
             "kind": request["kind"],
             "dataset": request["dataset"],
             "request": request,
-            "model_name": checked["makes"],
-            "cautions": checked["cautions"],
+            "model_name": checked.makes,
+            "cautions": checked.cautions,
             "state": "queued",
         }
         row = connection.execute(jobs.insert().values(values).returning(jobs)).one()
-        runtime.queue.enqueue(connection, row.id, row.attempt)
+        queue.enqueue(connection, row.id, row.attempt)
         audit.record(
             connection, row.created_by, "job.submit", row.id, kind=row.kind, dataset=row.dataset
         )

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import structlog
 
@@ -11,8 +11,9 @@ from core.formats.state import flatten
 from core.risk.drift import Counter
 from core.tables.cases import CaseReader
 from service.failures import Failure
+from service.models.cost import Cost, warm_up
 from service.models.files import ModelFiles
-from service.models.types import Model, actions, ranker, rehearse
+from service.models.types import Model, actions, ranker
 from service.models.versions import Location, Versions
 from service.storage.blobs import Blobs
 
@@ -26,9 +27,9 @@ class LoadedModel:
     model: Model
     reader: CaseReader
     counter: Counter | None  # for drift, where the model ranks
+    cost: Cost
     size: int
     used_at: float
-    case_seconds: dict[str, float] = field(default_factory=dict)  # the last one's, by action
 
 
 class ModelCache:
@@ -51,7 +52,13 @@ class ModelCache:
         if loaded := self.at_hand(location):
             return loaded
         with self._changing:  # Many requests for a new model load it once.
-            return self.at_hand(location) or self._load(location)
+            return self.at_hand(location) or self._keep(
+                location, ModelFiles.stored(self._blobs, location).model()
+            )
+
+    def put(self, location: Location, model: Model) -> LoadedModel:
+        with self._changing:
+            return self._keep(location, model)
 
     def follow(self, versions: Versions) -> None:
         """Forget deleted versions, and load those that are likely to be asked for."""
@@ -79,13 +86,12 @@ class ModelCache:
                     )
         self._followed = versions
 
-    def _load(self, location: Location) -> LoadedModel:
-        model = ModelFiles.stored(self._blobs, location).model()
-        rehearse(model)
+    def _keep(self, location: Location, model: Model) -> LoadedModel:
+        cost = warm_up(model)
         size = MODEL_OVERHEAD_BYTES + sum(array.nbytes for array in flatten(model)[1].values())
         reader = CaseReader(model.inputs, model.id_column)
         counter = Counter(ranker(model)) if "rank" in actions(model) else None
-        loaded = LoadedModel(model, reader, counter, size, time.monotonic())
+        loaded = LoadedModel(model, reader, counter, cost, size, time.monotonic())
         kept = {location: loaded}
         for key, item in sorted(self._loaded.items(), key=lambda pair: -pair[1].used_at):
             size += item.size

@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,7 @@ from core.formats.migrations import migrate_report, migrations_from
 from core.formats.state import flatten, format_of, restore
 from core.risk.validation import Validation
 from service.errors import NotFound
-from service.hospital.mapping.inputs import model_inputs
-from service.models.registry import Draft
-from service.models.types import Model, actions, ranker
+from service.models.types import Model
 from service.models.versions import Location
 from service.storage.blobs import Blobs
 from service.storage.folders import new_folder
@@ -33,17 +30,15 @@ VALIDATION_ARRAYS = "validation.npz"
 POINTS = "points.parquet"
 PARTS = (ARRAYS, REPORT, VALIDATION, VALIDATION_ARRAYS, POINTS)
 
-LIBRARIES = ("wardrank", "numba", "numpy", "polars", "scikit-learn", "scipy")
 
-
-def store_model(
+def write_model(
     stores: Stores,
     model: Model,
     summary: Json,
     report: Json,
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
-) -> Draft:
+) -> Location:
     stored, arrays = flatten(model)
     parts = {ARRAYS: _npz(arrays), REPORT: _json(report)}
     if validation is not None:
@@ -52,7 +47,6 @@ def store_model(
         buffer = io.BytesIO()
         points.write_parquet(buffer)
         parts[POINTS] = buffer.getvalue()
-    summary = {"libraries": {name: version(name) for name in LIBRARIES}} | summary
     manifest = _json(
         {
             "format_version": stored["format"],
@@ -64,9 +58,18 @@ def store_model(
     folder = new_folder(stores, "models")
     for name, content in (parts | {MANIFEST: manifest}).items():
         stores.blobs.put(f"{folder}/{name}", content)
-    inputs = model_inputs(ranker(model)) if "rank" in actions(model) else []
-    location = Location(folder, sha256(manifest))
-    return Draft(location, summary, [item.model_dump() for item in inputs])
+    return Location(folder, sha256(manifest))
+
+
+def pack_model(model: Model) -> tuple[bytes, bytes]:
+    """For a process that need not reach the file store."""
+    tree, arrays = flatten(model)
+    return _json(tree), _npz(arrays)
+
+
+def unpack_model(tree: bytes, arrays: bytes) -> Model:
+    model: Model = restore(orjson.loads(tree), _arrays(arrays))
+    return model
 
 
 def validation_parts(validation: Validation) -> dict[str, bytes]:

@@ -7,11 +7,9 @@ from core.arrays import Json
 from core.errors import InputError
 from core.ldr.model import LdrModel
 from core.ldr.transfer.model import TransferModel
-from core.risk import drift
 from core.risk.model import RiskModel
 from core.risk.spec import About
 from core.risk.wording import Wording
-from core.tables.cases import CaseOptions, CaseReader
 from schemas.scoring import Action
 
 Model = RiskModel | LdrModel | TransferModel
@@ -71,12 +69,3 @@ def summarise(model: Model, report: Json) -> Json:
         "about": vars(ranker(model).about if "rank" in actions(model) else About()),
         "auroc": report.get("auroc"),
     }
-
-
-def rehearse(model: Model) -> None:
-    """Score a blank case, so that the first real one waits for no compiler."""
-    cases = CaseReader(model.inputs).from_records([{}], CaseOptions(absent="missing"))
-    if "rank" in actions(model):
-        drift.Counter(ranker(model)).count(cases, ranker(model).assess(cases, explain=True))
-    if "embed" in actions(model):
-        model.embed(cases)

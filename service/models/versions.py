@@ -6,8 +6,6 @@ import sqlalchemy as sa
 
 from schemas.models import ModelVersion
 from service.errors import NotFound
-from service.hospital.mapping.inputs import Mapped
-from service.hospital.mapping.revisions import read_in_force
 from service.storage import tables
 
 LIVE = "live"
@@ -26,7 +24,6 @@ class Version:
     serial: int
     location: Location
     public: ModelVersion
-    mapped: Mapped | None = None
 
     @property
     def name(self) -> str:
@@ -66,7 +63,6 @@ def read_versions(connection: sa.Connection) -> Versions:
     aliases: dict[tuple[str, int], list[str]] = {}
     for row in connection.execute(tables.aliases.select().order_by(tables.aliases.c.alias)):
         aliases.setdefault((row.name, row.version), []).append(row.alias)
-    mappings = read_in_force(connection)
     query = tables.model_versions.select().order_by(tables.model_versions.c.serial.desc())
     versions = tuple(
         Version(
@@ -80,7 +76,6 @@ def read_versions(connection: sa.Connection) -> Versions:
                 created_at=row.created_at,
                 **row.summary,
             ),
-            mappings.get((row.name, row.version)),
         )
         for row in connection.execute(query)
     )

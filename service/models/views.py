@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-import orjson
-
 from core.risk import drift
 from core.risk.report.red_flags import lacking_red_flags
 from core.risk.wording import Wording
@@ -11,21 +9,20 @@ from schemas.common import Page
 from schemas.models import Drift, InputSchema, ModelMap, ModelQuery, ModelSchema, ModelVersion
 from service.access import audit
 from service.access.callers import Caller
-from service.kinds.specs import rule_fields
 from service.models.drift import read_counts
-from service.models.exchange import export_archive
 from service.models.files import ModelFiles
-from service.models.types import ranker, require_action, wordings
-from service.models.versions import Version
-from service.reports.origin import version_report
-from service.runtime import Runtime
+from service.models.types import Model, ranker, require_action, wordings
+from service.models.versions import Version, Versions
+from service.specs import rule_fields
+from service.storage.database import Database
+from service.storage.stores import Stores
 from service.storage.tables import now
 
 
-def list_versions(runtime: Runtime, caller: Caller, query: ModelQuery) -> Page[ModelVersion]:
+def list_versions(known: Versions, caller: Caller, query: ModelQuery) -> Page[ModelVersion]:
     versions = [
         version
-        for version in runtime.catalogue.refresh().versions.newest_first
+        for version in known.newest_first
         if caller.may_use(version.name)
         and query.name in (None, version.name)
         and (query.cursor is None or version.serial < query.cursor)
@@ -35,8 +32,7 @@ def list_versions(runtime: Runtime, caller: Caller, query: ModelQuery) -> Page[M
     return Page(items=[version.public for version in page], next=cursor)
 
 
-def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSchema:
-    model = runtime.models.get(version.location).model
+def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
     bands, red_flags = None, []
     if "rank" in version.public.actions:
         settings = ranker(model).bands.settings
@@ -54,38 +50,25 @@ def input_schema(runtime: Runtime, caller: Caller, version: Version) -> ModelSch
     )
 
 
-def report(runtime: Runtime, caller: Caller, version: Version) -> bytes:
-    files = _open(runtime, caller, version, "model.read_report")
-    return orjson.dumps(version_report(runtime.stores, files, version.reference))
-
-
-def training_map(runtime: Runtime, caller: Caller, version: Version) -> ModelMap:
+def training_map(stores: Stores, caller: Caller, version: Version) -> ModelMap:
     require_action(version.public.actions, "embed")
-    points = _open(runtime, caller, version, "model.read_map").points()
+    points = open_audited(stores, caller, version, "model.read_map").points()
     assert points is not None
     columns = points.to_dict(as_series=False)
     return ModelMap(x=columns.pop("x"), y=columns.pop("y"), columns=columns)
 
 
-def export(runtime: Runtime, caller: Caller, version: Version) -> bytes:
-    return export_archive(_open(runtime, caller, version, "model.export"), version.mapped)
-
-
-def recent_drift(runtime: Runtime, version: Version, days: int) -> Drift:
-    model = ranker(runtime.models.get(version.location).model)
-    runtime.ledger.flush()
+def recent_drift(
+    database: Database, model: Model, known: Versions, version: Version, days: int
+) -> Drift:
     since = now().date() - timedelta(days=days - 1)
-    counts = read_counts(
-        runtime.stores.database, runtime.catalogue.current.versions, version, since
-    )
-    return Drift.model_validate(
-        {"model": version.public, "since": since} | drift.compare(model, counts)
-    )
+    found = drift.compare(ranker(model), read_counts(database, known, version, since))
+    return Drift.model_validate({"model": version.public, "since": since} | found)
 
 
-def _open(runtime: Runtime, caller: Caller, version: Version, action: str) -> ModelFiles:
-    audit.record_read(runtime.stores.database, caller.name, action, version.reference)
-    return ModelFiles.stored(runtime.stores.blobs, version.location)
+def open_audited(stores: Stores, caller: Caller, version: Version, action: str) -> ModelFiles:
+    audit.record_read(stores.database, caller.name, action, version.reference)
+    return ModelFiles.stored(stores.blobs, version.location)
 
 
 def _input(wording: Wording, caller: Caller) -> InputSchema:

@@ -14,11 +14,10 @@ from core.tables.cells import number_label
 from core.tables.columns import Column
 from core.tables.dates import DAY, date_label
 from core.tables.table import Exclusion, Table
-from schemas import cohorts
-from service.kinds.specs import exclusions
 from service.models.files import ModelFiles
 from service.models.types import ranker
-from service.storage.patience import patiently
+from service.specs import stored_exclusions
+from service.storage.retry import retry_outages
 from service.storage.stores import Stores
 from service.storage.tables import Row, datasets, jobs, model_versions, now
 
@@ -108,12 +107,13 @@ def _job(stores: Stores, id: str) -> Row | None:
 
 def _rows(stores: Stores, table: sa.Table, id: str) -> list[Row]:
     """A job reads these when its work is done, which an outage must not throw away."""
-    return patiently(lambda: stores.database.rows(table.select().filter_by(id=id)), stores.patience)
+    return retry_outages(
+        lambda: stores.database.rows(table.select().filter_by(id=id)), stores.retry_seconds
+    )
 
 
 def _exclusions(job: Row) -> tuple[Exclusion, ...]:
-    rules = job.request.get("exclude", ())
-    return exclusions([cohorts.Exclusion.model_validate(rule) for rule in rules])
+    return stored_exclusions(job.request.get("exclude", ()))
 
 
 def _conditions(rules: Sequence[Exclusion], job: Row, table: Table | None = None) -> list[str]:

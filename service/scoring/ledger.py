@@ -20,15 +20,15 @@ FLUSH_SECONDS = 1.0  # what a killed replica can lose
 MAX_PENDING = 200_000
 BATCH_ROWS = 1000
 
-Tallies = dict[tuple[str, int, date, str], Ints]
+DriftCounts = dict[tuple[str, int, date, str], Ints]
 
 
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._records: list[Json] = []
-        self._tallies: Tallies = {}
-        self._unconfirmed: tuple[list[Json], Tallies] | None = None
+        self._drift_counts: DriftCounts = {}
+        self._unconfirmed: tuple[list[Json], DriftCounts] | None = None
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
 
@@ -44,7 +44,7 @@ class Ledger:
             self._records.append(record)
             if counted:
                 key = (version.name, version.number, record["at"].date(), counted.counter)
-                self._tallies[key] = self._tallies.get(key, 0) + counted.counts
+                self._drift_counts[key] = self._drift_counts.get(key, 0) + counted.counts
 
     def flush(self) -> None:
         """Write all that was added before this call, exactly once, or raise and keep it."""
@@ -52,8 +52,8 @@ class Ledger:
             if self._unconfirmed:
                 self._write(*self._unconfirmed)
             with self._lock:
-                self._unconfirmed = (self._records, self._tallies) if self._records else None
-                self._records, self._tallies = [], {}
+                self._unconfirmed = (self._records, self._drift_counts) if self._records else None
+                self._records, self._drift_counts = [], {}
             if self._unconfirmed:
                 self._write(*self._unconfirmed)
             self._unconfirmed = None
@@ -66,14 +66,14 @@ class Ledger:
             for record in (*(self._unconfirmed[0] if self._unconfirmed else ()), *self._records):
                 log.error("audit record not stored", **record)
 
-    def _write(self, records: list[Json], tallies: Tallies) -> None:
+    def _write(self, records: list[Json], by_counter: DriftCounts) -> None:
         with self._database.transaction() as connection:
             # A commit can succeed although its answer is lost.
             if connection.execute(audit.select().filter_by(id=records[0]["id"])).first():
                 return
             for start in range(0, len(records), BATCH_ROWS):
                 connection.execute(audit.insert(), records[start : start + BATCH_ROWS])
-            for (name, version, day, counter), counts in sorted(tallies.items()):
+            for (name, version, day, counter), counts in sorted(by_counter.items()):
                 _add_counts(connection, name, version, day, counter, counts)
 
 

@@ -17,7 +17,7 @@ from obstore.store import LocalStore, S3Store
 from service.errors import NotFound, SetupError, Unavailable
 from service.failures import disk_full, is_disk_full
 from service.settings import MEBIBYTE, Settings
-from service.storage.patience import patiently
+from service.storage.retry import retry_outages
 from service.storage.scratch import require_space
 
 # Without one of these, the S3 client would ask a cloud's metadata address for credentials.
@@ -52,15 +52,15 @@ class Blobs(Protocol):
         """Raise `Unavailable` unless the store answers."""
 
 
-def configured_blobs(settings: Settings, patience: float) -> Blobs:
-    """A write waits up to `patience` seconds for a store that is down or full."""
+def configured_blobs(settings: Settings, retry_seconds: float) -> Blobs:
+    """A write waits up to `retry_seconds` seconds for a store that is down or full."""
     if settings.blob_url is None:
-        return FolderBlobs(settings.data_dir / "blobs", patience)
+        return FolderBlobs(settings.data_dir / "blobs", retry_seconds)
     url = urlsplit(settings.blob_url)
     if url.scheme == "file":
-        return FolderBlobs(Path(unquote(url.path)), patience)
+        return FolderBlobs(Path(unquote(url.path)), retry_seconds)
     if url.scheme == "s3":
-        return BucketBlobs(settings.blob_url, patience)
+        return BucketBlobs(settings.blob_url, retry_seconds)
     raise SetupError("WARDRANK_BLOB_URL must begin with s3:// or file://.")
 
 
@@ -83,9 +83,9 @@ def _outage(cause: Exception | None = None) -> Unavailable:
 class _ObjectStore:
     """What both stores do alike."""
 
-    def __init__(self, store: LocalStore | S3Store, patience: float) -> None:
+    def __init__(self, store: LocalStore | S3Store, retry_seconds: float) -> None:
         self._store = store
-        self._patience = patience
+        self._retry_seconds = retry_seconds
 
     def put(self, key: str, content: Path | bytes) -> None:
         def write() -> None:
@@ -95,7 +95,7 @@ class _ObjectStore:
             except (BaseError, OSError) as error:
                 raise _outage(error) from error
 
-        patiently(write, self._patience)
+        retry_outages(write, self._retry_seconds)
 
     def read(self, key: str) -> bytes:
         with _store_errors():
@@ -113,9 +113,9 @@ class _ObjectStore:
 
 
 class FolderBlobs(_ObjectStore):
-    def __init__(self, root: Path, patience: float) -> None:
+    def __init__(self, root: Path, retry_seconds: float) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        super().__init__(LocalStore(root), patience)
+        super().__init__(LocalStore(root), retry_seconds)
         self._root = root
 
     def put(self, key: str, content: Path | bytes) -> None:
@@ -156,7 +156,7 @@ class FolderBlobs(_ObjectStore):
 
 
 class BucketBlobs(_ObjectStore):
-    def __init__(self, url: str, patience: float) -> None:
+    def __init__(self, url: str, retry_seconds: float) -> None:
         if not any(all(map(os.environ.get, names)) for names in _CREDENTIAL_SOURCES):
             raise SetupError("An S3 bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
         self._url = url.rstrip("/")
@@ -172,7 +172,7 @@ class BucketBlobs(_ObjectStore):
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             ),
-            patience,
+            retry_seconds,
         )
 
     def fetch(self, key: str, scratch: Path) -> Path:

@@ -66,6 +66,19 @@ class Database:
         with self.engine.connect() as connection:
             return list(connection.execute(query))
 
+    def empty_log(self) -> bool:
+        """SQLite's log keeps deleted values until it is emptied. False if a reader blocks it."""
+        if not self.is_sqlite:
+            return True
+        with self.engine.connect() as connection:
+            connection.detach()  # It must not go back to the pool with this short timeout.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 250")  # Writers wait meanwhile.
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+
+    def find(self, table: sa.Table, id: str, noun: str) -> Row:
+        with self.engine.connect() as connection:
+            return find(connection, table, id, noun)
+
     def page(
         self, table: sa.Table, *where: sa.ColumnElement[bool], cursor: int | None, limit: int
     ) -> tuple[list[Row], str | None]:

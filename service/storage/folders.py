@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from service.errors import Unavailable
 from service.storage import tables
-from service.storage.patience import patiently
+from service.storage.database import Database
+from service.storage.retry import retry_outages
 from service.storage.stores import Stores
 
 Area = Literal["datasets", "models", "jobs"]
@@ -35,12 +36,16 @@ def folders_in_use(connection: sa.Connection) -> set[str]:
     return set(connection.scalars(sa.union(*queries)))
 
 
-def discard(stores: Stores, folder: str) -> None:
-    """Delete a folder that has no row, or leave it to `collect` if that cannot be done now."""
-    # A backup that takes its lease after this look also reads the tables after the row went.
+def is_backing_up(database: Database) -> bool:
+    """A backup that starts after this look reads the tables without the rows deleted before it."""
     leases = tables.backup_leases
+    return bool(database.rows(leases.select().where(leases.c.expires_at > tables.now())))
+
+
+def discard(stores: Stores, folder: str) -> None:
+    """Delete a folder that never got a row, or leave it to `collect` if that cannot be done now."""
     with suppress(Unavailable, sa.exc.SQLAlchemyError):
-        if not stores.database.rows(leases.select().where(leases.c.expires_at > tables.now())):
+        if not is_backing_up(stores.database):
             stores.blobs.delete_folder(folder)
 
 
@@ -61,5 +66,7 @@ def collect(stores: Stores) -> None:
 
 
 def _mark(stores: Stores) -> str:
-    rows = patiently(lambda: stores.database.rows(tables.installation.select()), stores.patience)
+    rows = retry_outages(
+        lambda: stores.database.rows(tables.installation.select()), stores.retry_seconds
+    )
     return str(rows[0].id)

@@ -20,10 +20,10 @@ class Stores:
     database: Database
     blobs: Blobs
     scratch: Scratch
-    patience: float  # how many seconds the storing of a result may wait for an outage to end
+    retry_seconds: float  # how many seconds the storing of a result may wait for an outage to end
 
     @classmethod
-    def open(cls, settings: Settings, patience: float = 0) -> "Stores":
+    def open(cls, settings: Settings, retry_seconds: float = 0) -> "Stores":
         """Also makes all that this process writes, libraries' temporary files too, private."""
         os.umask(0o077)
         try:
@@ -31,13 +31,13 @@ class Stores:
             if settings.data_dir.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
                 settings.data_dir.chmod(0o700)
             scratch = Scratch(settings.data_dir / "scratch")
-            blobs = configured_blobs(settings, patience)
+            blobs = configured_blobs(settings, retry_seconds)
         except OSError as error:
             raise SetupError(
                 f"{error.filename} cannot be made a private folder: {error.strerror}."
             ) from error
         tempfile.tempdir = str(scratch.root)
-        return cls(settings, Database.configured(settings), blobs, scratch, patience)
+        return cls(settings, Database.configured(settings), blobs, scratch, retry_seconds)
 
     def check_files(self) -> None:
         """Raise `Unavailable` unless a file could be received and stored."""

@@ -39,6 +39,8 @@ def _serial() -> sa.Column[int]:
     return sa.Column("serial", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
 
 
+UNFINISHED = ("queued", "running")  # a job's states
+
 metadata = sa.MetaData()
 Document = sa.JSON(none_as_null=True)
 
@@ -217,6 +219,11 @@ audit = sa.Table(
     _required("action", sa.Text, index=True),
     _required("target", sa.Text, index=True),
     _required("details", Document),
+)
+
+# What has lost its row, until its files and its traces in the database's log are gone too.
+removals = sa.Table(
+    "removals", metadata, sa.Column("id", sa.Text, primary_key=True), sa.Column("folder", sa.Text)
 )
 
 # While a backup renews its lease, no blob is deleted.

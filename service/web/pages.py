@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fastapi import Response
 
-from service.api.guard import Call, guarded_router, needs
 from service.errors import NotFound
+from service.http.guard import Call, guarded_router, needs
 
 router = guarded_router("", "console")
 

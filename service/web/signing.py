@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from service.access import sessions
 from service.access.gate import bearer
 from service.access.keys import digest
-from service.api.guard import Call, guarded_router, needs
+from service.http.guard import Call, guarded_router, needs
 
 router = guarded_router("/console", "console")
 
@@ -29,14 +29,14 @@ async def sign_in_by_link(call: Call) -> Response:
 @router.delete("/session", openapi_extra=needs("score"))
 def sign_out(call: Call) -> Response:
     if session := call.browser_session:
-        sessions.close_session(call.runtime.stores.database, call.caller, session)
+        sessions.close_session(call.database, call.caller, session)
     response = Response(status_code=204)
     response.delete_cookie(call.cookie_name)
     return response
 
 
 async def _open(call: Call, key_digest: str) -> Response:
-    gate, database = call.runtime.gate, call.runtime.stores.database
+    gate, database = call.runtime.gate, call.database
     caller = await gate.key_holder(key_digest)
     gate.rate.admit(caller)
     session = await run_sync(sessions.open_session, database, caller, key_digest)

@@ -41,6 +41,7 @@ class Service:
         self.log = self.folder / "service.log"
         self.arguments = [command, f"--workers={workers}", *["--port=0"] * (command == "serve")]
         settings = {"data_dir": self.data_dir, "admin_key": ADMIN_KEY} | settings
+        settings.setdefault("idle_process_seconds", 3600)  # A child takes seconds to start again.
         self.environment = (
             clean_environment()
             | (environment or {})
@@ -90,7 +91,7 @@ class Service:
         self._kill(self.processes())
 
     def processes(self, program=""):
-        """Its living processes; or those that run a `program`, such as `job_tasks`."""
+        """Its living processes; or those that run a `program`, such as `host job`."""
         found = []
         with contextlib.suppress(psutil.NoSuchProcess):
             if self.process.poll() is None:

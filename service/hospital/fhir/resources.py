@@ -15,7 +15,7 @@ OURS = "urn:wardrank"  # of our code systems
 
 
 def risk_assessment(verdict: Verdict, at: str) -> Json:
-    extract, model = verdict.extract, verdict.ranking["model"]
+    extract, receipt = verdict.extract, verdict.receipt
     reasons = [f"Leading reasons: {'; '.join(verdict.reasons)}."] if verdict.reasons else []
     missing = [f"Missing: {', '.join(verdict.missing)}."] if verdict.missing else []
     used = [f"Conditions used: {'; '.join(verdict.conditions)}."] if verdict.conditions else []
@@ -28,12 +28,12 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
     extensions = [extension("band", verdict.band)]
     if verdict.band != "undetermined":
         prediction["qualitativeRisk"]["coding"] = [{"system": RISKS, "code": verdict.band}]
-    if verdict.case and verdict.probability is not None:
+    if verdict.case and verdict.case.rank and verdict.probability is not None:
         scale = 100 if verdict.mapped.mapping.probability_as == "percent" else 1
         prediction["probabilityDecimal"] = scale * verdict.probability
         extensions += [
             extension("probability", verdict.probability),
-            extension("rank", verdict.case["rank"]),
+            extension("rank", verdict.case.rank),
         ]
     else:
         # R4's rule ras-2, read strictly, fails a prediction that has no probability element at all.
@@ -45,11 +45,11 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
             "status": "generated",
             "div": f'<div xmlns="http://www.w3.org/1999/xhtml">{escape(one_line(finding))}</div>',
         },
-        "extension": [*extensions, extension("audit", verdict.ranking["audit"]["id"])],
+        "extension": [*extensions, extension("audit", receipt.audit_id)],
         "status": "final",
         "method": {
             "coding": [
-                {"system": f"{OURS}:model", "code": model["name"], "version": str(model["version"])}
+                {"system": f"{OURS}:model", "code": receipt.model, "version": str(receipt.version)}
             ],
             "text": f"Wardrank {verdict.model}",
         },

@@ -9,30 +9,26 @@ from starlette.exceptions import HTTPException
 from core.arrays import Json
 from schemas.common import Reference
 from schemas.hospital.fhir import FormatQuery, MetadataQuery, PredictQuery
-from schemas.scoring import ScoringQuery
-from service.api.downloads import answers
-from service.api.guard import Call, GuardedRoute, needs
-from service.api.problems import Problem
+from service.hospital.fhir import translation
 from service.hospital.fhir.conformance import EXTENSIONS, PREDICT, capability_statement
 from service.hospital.fhir.resources import operation_outcome
-from service.hospital.fhir.translation import OUTSIDE, read_bundle, write_assessments
 from service.hospital.mapping.changes import require_mapping
 from service.hospital.protocol import (
     protocol_router,
-    receipt_headers,
     refuse_other_paths,
     sendable,
     takes,
 )
-from service.hospital.translating import translate
-from service.processes.protocol import Message
-from service.scoring.calls import score
+from service.http.downloads import answers
+from service.http.guard import Call, GuardedRoute, needs
+from service.http.problems import Problem
+from service.scoring.dispatch import Body
 from service.storage.tables import now
 
 MEDIA_TYPE = "application/fhir+json"
 _JSON = {"json", "application/json", MEDIA_TYPE, "application/json+fhir"}
 _ISSUE_TYPES: dict[int | str, str] = {
-    OUTSIDE: "business-rule",
+    translation.OUTSIDE: "business-rule",
     "incomplete_bundle": "incomplete",
     401: "login",
     403: "forbidden",
@@ -71,15 +67,11 @@ async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Que
     _require_json(query)
     runtime = call.runtime
     version = await runtime.catalogue.version(call.caller, ref)
-    mapped = require_mapping(version).as_fields
-    fields = query.model_dump() | {"mapped": mapped, "now": now().isoformat()}
-    read = await translate(runtime, read_bundle, Message(fields, await call.body()))
-    cases, _, extracts = read.payload.partition(b"\n")
-    options = ScoringQuery(explain=True, invalid="flag", monitor=query.monitor)
-    scored = await score(runtime, call.caller, version, "rank", options, cases)
-    both = Message(read.fields, b"\n".join((extracts, scored.body)))
-    written = await translate(runtime, write_assessments, both)
-    return Response(written.payload, 200, receipt_headers(version, scored.receipt), MEDIA_TYPE)
+    mapped = require_mapping(runtime.catalogue.current.mappings, version)
+    reply, receipt = await runtime.dispatcher.respond(
+        call.sender, version, Body(await call.body()), translation.predict, mapped, query, now()
+    )
+    return Response(reply, 200, receipt.headers, MEDIA_TYPE)
 
 
 # Clients read these before they sign in, and they say nothing of which models there are.

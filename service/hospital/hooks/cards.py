@@ -23,7 +23,7 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
     extension: Json = {
         "wardrank.model": verdict.model,
         "wardrank.band": verdict.band,
-        "wardrank.audit": verdict.ranking["audit"]["id"],
+        "wardrank.audit": verdict.receipt.audit_id,
     }
     if verdict.probability is not None:
         extension["wardrank.probability"] = verdict.probability

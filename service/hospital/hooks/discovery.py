@@ -13,6 +13,7 @@ from schemas.hospital.mapping import (
     FromObservation,
 )
 from service.access.callers import Caller
+from service.hospital.mapping.revisions import Mappings
 from service.hospital.mapping.vitals import vital_of
 from service.hospital.verdict import NOT_A_DEVICE, event
 from service.models.versions import LIVE, Versions
@@ -20,11 +21,12 @@ from service.models.versions import LIVE, Versions
 PATIENT, ENCOUNTER = "{{context.patientId}}", "{{context.encounterId}}"
 
 
-def services(versions: Versions, caller: Caller) -> list[Json]:
+def services(versions: Versions, mappings: Mappings, caller: Caller) -> list[Json]:
     """One entry a hook, under one id, as the specification allows."""
     listed = []
     for version in versions.newest_first:
-        if version.mapped and LIVE in version.public.aliases and caller.may_use(version.name):
+        mapped = mappings.get(version.reference)
+        if mapped and LIVE in version.public.aliases and caller.may_use(version.name):
             about = version.public.about
             among = f" among {about.population}" if about.population else ""
             listed += [
@@ -33,7 +35,7 @@ def services(versions: Versions, caller: Caller) -> list[Json]:
                     "id": version.name,
                     "title": f"Wardrank: {version.name}",
                     "description": f"Estimates the risk of {event(about)}{among}. {NOT_A_DEVICE}",
-                    "prefetch": templates(version.mapped.mapping, hook),
+                    "prefetch": templates(mapped.mapping, hook),
                 }
                 for hook in get_args(Hook)
             ]

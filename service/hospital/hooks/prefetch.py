@@ -1,7 +1,5 @@
 """From a hook's call to one patient's extract, with all the data that it needs or not at all."""
 
-from datetime import datetime
-
 from pydantic import BaseModel
 
 from core.arrays import Json
@@ -16,8 +14,6 @@ from service.hospital.record.bundles import Contents, Item, parse, resource_type
 from service.hospital.record.cases import Extract, Extractor, Supplied
 from service.hospital.record.charts import sort_by_patient
 from service.hospital.record.times import Decision
-from service.processes.protocol import Message
-from service.storage.stores import Stores
 
 NOT_SUPPLIED = "data_not_supplied"
 WHOLE_RESULT = "Send the whole result of its template."
@@ -40,18 +36,6 @@ class Errand(BaseModel):
     patient_id: str
     server: str | None
     token: str | None
-
-
-def read_hook_call(stores: Stores, message: Message) -> Message:
-    """An `extract`, or an `errand`, whose result is to come back as `fetched`."""
-    mapped = Mapped(**message.fields["mapped"])
-    now = datetime.fromisoformat(message.fields["now"])
-    call = parse(HookCall, parse_json(message.payload, stores.limits), "body")
-    decision = Decision.of(None, now, mapped.mapping.time_zone)
-    found = gather(mapped, call, message.fields.get("fetched", {}), stores.limits)
-    if isinstance(found, Errand):
-        return Message({"errand": found.model_dump()})
-    return Message({"extract": extract_patient(mapped, decision, call, found).model_dump()})
 
 
 def gather(

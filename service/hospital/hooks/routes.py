@@ -8,27 +8,21 @@ from fastapi import Response
 from core.arrays import Json
 from schemas.common import Name
 from schemas.hospital.hooks import FeedbackCall, FeedbackReceipt
-from schemas.scoring import ScoringQuery
 from service.access.callers import Caller
 from service.access.gate import bearer
-from service.api.guard import Call, GuardedRoute, needs
-from service.api.problems import MEDIA_TYPE, Problem
 from service.hospital.hooks import feedback
-from service.hospital.hooks.cards import card
+from service.hospital.hooks.answering import HookAnswer, answer_hook
 from service.hospital.hooks.clients import CdsClients
 from service.hospital.hooks.discovery import services
 from service.hospital.hooks.filling import Filler
-from service.hospital.hooks.prefetch import NOT_SUPPLIED, Errand, read_hook_call
+from service.hospital.hooks.prefetch import NOT_SUPPLIED, Fetched
 from service.hospital.mapping.changes import require_mapping
-from service.hospital.mapping.inputs import Mapped
-from service.hospital.protocol import json_response, protocol_router, receipt_headers, takes
-from service.hospital.record.cases import Extract
+from service.hospital.protocol import protocol_router, takes
 from service.hospital.record.times import Decision
-from service.hospital.translating import translate
-from service.hospital.verdict import Verdict
-from service.processes.protocol import Message
-from service.runtime import Runtime
-from service.scoring.calls import score_records
+from service.http.guard import Call, GuardedRoute, needs
+from service.http.problems import MEDIA_TYPE, Problem
+from service.scoring.dispatch import Body
+from service.scoring.session import Receipt
 from service.storage.tables import now
 
 
@@ -58,7 +52,8 @@ _EXAMPLE = {
 @router.get("", openapi_extra=needs("score"))
 async def discover_services(call: Call) -> Json:
     """Every model whose live version has a mapping."""
-    return {"services": services(call.runtime.catalogue.current.versions, call.caller)}
+    known = call.runtime.catalogue.current
+    return {"services": services(known.versions, known.mappings, call.caller)}
 
 
 @router.post("/{name}", openapi_extra=takes("application/json", _EXAMPLE))
@@ -66,15 +61,21 @@ async def call_service(call: Call, name: Name) -> Response:
     """One card, or none for a patient whom the model is not for."""
     runtime = call.runtime
     version = await runtime.catalogue.version(call.caller, name)
-    mapped = require_mapping(version)
-    extract = await _extract(runtime, mapped, await call.body())
-    cases = [extract.case] if extract.standing == "inside" else []
-    options = ScoringQuery(explain=True, invalid="flag")
-    # With no case too, so that the audit log has every call.
-    ranking = await score_records(runtime, call.caller, version, "rank", options, cases)
-    verdict = Verdict(mapped, extract, ranking, next(iter(ranking["cases"]), None))
-    cards = [] if extract.standing == "outside" else [card(verdict, feedback.new_card_id(version))]
-    return json_response({"cards": cards}, receipt_headers(version, ranking["audit"]))
+    mapped = require_mapping(runtime.catalogue.current.mappings, version)
+    at, content, card_id = now(), await call.body(), feedback.new_card_id(version)
+
+    async def respond(fetched: Fetched) -> tuple[HookAnswer, Receipt]:
+        return await runtime.dispatcher.respond(
+            call.sender, version, Body(content), answer_hook, mapped, at, card_id, fetched
+        )
+
+    answer, receipt = await respond({})
+    if answer.errand:  # Fetched between two readings, so that no child waits for a FHIR server.
+        filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), answer.errand)
+        answer, receipt = await respond(
+            await filler.fetch(runtime.stores.settings, runtime.stores.limits)
+        )
+    return Response(answer.body, 200, receipt.headers, "application/json")
 
 
 @router.post("/{name}/feedback", openapi_extra=needs("score"))
@@ -83,17 +84,5 @@ def send_feedback(call: Call, name: Name, request: FeedbackCall) -> FeedbackRece
     call.caller.require_model(name)
     versions = call.runtime.catalogue.refresh().versions
     versions.find(name)
-    database = call.runtime.stores.database
+    database = call.database
     return feedback.record(database, call.caller, versions, name, request.feedback)
-
-
-async def _extract(runtime: Runtime, mapped: Mapped, body: bytes) -> Extract:
-    """Fetches between two readings of the call, so that no child waits for a FHIR server."""
-    at, stores = now(), runtime.stores
-    fields: Json = {"mapped": mapped.as_fields, "now": at.isoformat()}
-    read = await translate(runtime, read_hook_call, Message(fields, body))
-    if errand := read.fields.get("errand"):
-        filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), Errand(**errand))
-        fields["fetched"] = await filler.fetch(stores.settings, stores.limits)
-        read = await translate(runtime, read_hook_call, Message(fields, body))
-    return Extract(**read.fields["extract"])

@@ -2,9 +2,8 @@
 
 from typing import Any, Literal
 
-import orjson
-
 from core.arrays import Json
+from core.tables.json_text import write_json
 from schemas.scoring import Action
 from service.scoring.layout import id_text
 
@@ -50,16 +49,15 @@ def describe(name: str, form: Form) -> Json:
     return {"name": name, "datatype": datatype, "shape": [-1, -1] if form == "vector" else [-1]}
 
 
-def tensor(name: str, form: Form, cases: list[Json], is_column: bool) -> Json:
+def tensor(name: str, form: Form, cells: list[Any], is_column: bool) -> Json:
     """`is_column` gives the shape [N, 1], to a caller who sent it."""
-    cells: list[Any] = [case[name] for case in cases]
     shape = [len(cells), 1] if is_column else [len(cells)]
     if form == "vector":
         width = max((len(cell) for cell in cells if cell), default=0)
         shape = [len(cells), width]
         cells = [number for cell in cells for number in cell or [None] * width]
     elif form == "json":
-        cells = [orjson.dumps(cell).decode() for cell in cells]
+        cells = [write_json(cell).decode() for cell in cells]
     elif form == "text":
         cells = [id_text(cell) or "" for cell in cells]
     return describe(name, form) | {"shape": shape, "data": cells}

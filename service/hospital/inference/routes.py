@@ -8,25 +8,19 @@ from fastapi import APIRouter, Depends, Response
 
 from core.arrays import Json
 from schemas.common import Name
-from schemas.scoring import ScoringQuery
-from service.api import health
-from service.api.downloads import answers
-from service.api.guard import Call, GuardedRoute, needs
-from service.api.problems import Problem
 from service.errors import Unsupported
-from service.hospital.inference import outputs
-from service.hospital.inference.translation import HEADER_LENGTH, read_tensors, write_tensors
+from service.hospital.inference import outputs, translation
 from service.hospital.protocol import (
     protocol_router,
-    receipt_headers,
     refuse_other_paths,
     sendable,
     takes,
 )
-from service.hospital.translating import translate
+from service.http.downloads import answers
+from service.http.guard import Call, GuardedRoute, needs
+from service.http.problems import Problem
 from service.models.versions import Version
-from service.processes.protocol import Message
-from service.scoring.calls import score
+from service.scoring.dispatch import Body
 
 
 class InferenceRoute(GuardedRoute):
@@ -55,7 +49,7 @@ async def server_is_live() -> Json:
 
 @router.get("/health/ready", openapi_extra=needs(None))
 async def server_is_ready(call: Call) -> Json:
-    await health.ready(call)
+    await call.runtime.require_ready()
     return {"live": True, "ready": True}  # The specification has one, and KServe reads the other.
 
 
@@ -109,17 +103,14 @@ def _metadata(call: Call, version: Version) -> Json:
 async def _infer(call: Call, version: Version) -> Response:
     if call.headers.get("content-encoding", "identity") != "identity":
         raise Unsupported("unsupported_encoding", "Send the request without compression.")
-    runtime = call.runtime
-    fields = {"header_length": call.headers.get(HEADER_LENGTH), "action": version.public.actions[0]}
-    read = await translate(runtime, read_tensors, Message(fields, await call.body()))
-    action, options = read.fields["action"], ScoringQuery(**read.fields["options"])
-    scored = await score(runtime, call.caller, version, action, options, read.payload)
-    written = await translate(runtime, write_tensors, Message(read.fields, scored.body))
-    headers = receipt_headers(version, scored.receipt)
-    if (length := written.fields["header_length"]) is None:
-        return Response(written.payload, 200, headers, "application/json")
-    headers[HEADER_LENGTH] = str(length)
-    return Response(written.payload, 200, headers, "application/octet-stream")
+    length, action = call.headers.get(translation.HEADER_LENGTH), version.public.actions[0]
+    reply, receipt = await call.runtime.dispatcher.respond(
+        call.sender, version, Body(await call.body()), translation.infer, length, action
+    )
+    if reply.header_length is None:
+        return Response(reply.body, 200, receipt.headers, "application/json")
+    headers = receipt.headers | {translation.HEADER_LENGTH: str(reply.header_length)}
+    return Response(reply.body, 200, headers, "application/octet-stream")
 
 
 _add_model_routes(router, "/models/{name}", Depends(_live), "model")

@@ -1,31 +1,70 @@
 """From an inference request to cases, and from their answers to an inference response."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
+from core.arrays import Json
 from core.errors import InputError, LimitError
 from core.tables.cells import quote
-from core.tables.json_text import parse_json, write_json
+from core.tables.json_text import parse_json
 from core.tables.options import Limits
 from schemas.hospital.inference import InferenceParameters, InferenceRequest, RequestedOutput
+from schemas.scoring import Action, ScoringQuery
 from service.hospital.inference import outputs
 from service.hospital.inference.tensors import pack, read_column
 from service.hospital.record.bundles import parse
-from service.processes.protocol import Message
-from service.storage.stores import Stores
+from service.scoring.session import Session
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 # A byte of a binary tensor becomes a named cell, so a small request could make a vast one.
 GROWTH = 4
 
 
-def read_tensors(stores: Stores, message: Message) -> Message:
-    """The cases as JSON, with what the request asks of the reply."""
-    request, binary = _split(message.payload, message.fields["header_length"], stores.limits)
+@dataclass(frozen=True)
+class InferenceResponse:
+    body: bytes
+    header_length: int | None  # of its JSON, where bytes follow
+
+
+def infer(
+    session: Session, body: bytes, header_length: str | None, usual_action: Action
+) -> InferenceResponse:
+    request, binary = split_request(body, header_length, session.limits)
     options = request.parameters or InferenceParameters()
-    action = options.action or message.fields["action"]
+    action = options.action or usual_action
+    wanted = wanted_outputs(request, options, action)
+    query = ScoringQuery(**options.model_dump(exclude={"action", "binary_data_output"}))
+    records = read_cases(request, binary, session.limits)
+    columns = session.score_records(action, records, query).columns
+
+    forms, is_column = outputs.offered(action, options.explain), len(request.inputs[0].shape) == 2
+    tensors, packed = [], []
+    for name, is_binary in wanted.items():
+        tensor = outputs.tensor(name, forms[name], columns[name], is_column)
+        if is_binary:
+            packed.append(pack(tensor["datatype"], tensor.pop("data")))
+            tensor["parameters"] = {"binary_data_size": len(packed[-1])}
+        tensors.append(tensor)
+    receipt = session.receipt
+    header = orjson.dumps(
+        {
+            "model_name": receipt.model,
+            "model_version": str(receipt.version),
+            "id": request.id or receipt.audit_id,
+            "parameters": {"audit_id": receipt.audit_id, "audit_at": receipt.audit_at},
+            "outputs": tensors,
+        }
+    )
+    return InferenceResponse(b"".join([header, *packed]), len(header) if packed else None)
+
+
+def wanted_outputs(
+    request: InferenceRequest, options: InferenceParameters, action: Action
+) -> dict[str, bool]:
+    """Whether each is wanted in binary."""
     offered = outputs.offered(action, options.explain)
     binary_by_output = {}
     for output in request.outputs or [RequestedOutput(name=name) for name in offered]:
@@ -37,42 +76,17 @@ def read_tensors(stores: Stores, message: Message) -> Message:
             )
         wish = output.parameters.binary_data if output.parameters else None
         binary_by_output[output.name] = options.binary_data_output if wish is None else wish
-    columns = _columns(request, binary, stores.limits)
-    rows = zip(*columns.values(), strict=True)
-    cases = write_json([dict(zip(columns, row, strict=True)) for row in rows])
-    fields = {
-        "id": request.id,
-        "action": action,
-        "options": options.model_dump(exclude={"action", "binary_data_output"}),
-        "outputs": binary_by_output,
-        "is_column": len(request.inputs[0].shape) == 2,
-    }
-    return Message(fields, cases)
+    return binary_by_output
 
 
-def write_tensors(_stores: Stores, message: Message) -> Message:
-    asked, answer = message.fields, parse_json(message.payload, Limits())
-    forms = outputs.offered(asked["action"], asked["options"]["explain"])
-    tensors, binary = [], []
-    for name, is_binary in asked["outputs"].items():
-        tensor = outputs.tensor(name, forms[name], answer["cases"], asked["is_column"])
-        if is_binary:
-            binary.append(pack(tensor["datatype"], tensor.pop("data")))
-            tensor["parameters"] = {"binary_data_size": len(binary[-1])}
-        tensors.append(tensor)
-    header = orjson.dumps(
-        {
-            "model_name": answer["model"]["name"],
-            "model_version": str(answer["model"]["version"]),
-            "id": asked["id"] or answer["audit"]["id"],
-            "parameters": {"audit_id": answer["audit"]["id"], "audit_at": answer["audit"]["at"]},
-            "outputs": tensors,
-        }
-    )
-    return Message({"header_length": len(header) if binary else None}, b"".join([header, *binary]))
+def read_cases(request: InferenceRequest, binary: memoryview, limits: Limits) -> list[Json]:
+    columns = _columns(request, binary, limits)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _split(body: bytes, length: str | None, limits: Limits) -> tuple[InferenceRequest, memoryview]:
+def split_request(
+    body: bytes, length: str | None, limits: Limits
+) -> tuple[InferenceRequest, memoryview]:
     length = length or str(len(body))
     if not (length.isdecimal() and len(length) < 20 and int(length) <= len(body)):
         raise InputError("invalid_request", f"{HEADER_LENGTH} must be a size within the body.")
@@ -107,7 +121,8 @@ def _columns(request: InferenceRequest, binary: memoryview, limits: Limits) -> d
         size = tensor.parameters.binary_data_size if tensor.parameters else None
         raw = None if size is None else bytes(binary[start : start + size])
         start += size or 0
-        columns[tensor.name] = read_column(tensor, raw, limits)
+        cells = read_column(tensor, raw, limits)
+        columns[tensor.name] = [cell if cell == cell else None for cell in cells]  # for NaN
     if start != len(binary):
         raise InputError(
             "invalid_tensor", f"{len(binary)} bytes follow the JSON, and the tensors claim {start}."

@@ -9,7 +9,6 @@ from core.arrays import Json
 from core.errors import InputError, LimitError
 from core.risk.model import RiskModel
 from core.tables.json_text import parse_json
-from schemas.cohorts import About
 from schemas.hospital import fhir
 from schemas.hospital.dry_run import (
     LAST_READING,
@@ -21,8 +20,7 @@ from schemas.hospital.dry_run import (
     Unmapped,
     UnmappedCode,
 )
-from schemas.hospital.mapping import FhirMapping, FromCondition, FromObservation, Source
-from service.hospital.fhir.translation import charts_of, whole_bundle
+from schemas.hospital.mapping import FromCondition, FromObservation, Source
 from service.hospital.mapping.fit import require_fit
 from service.hospital.mapping.inputs import Mapped, ModelInput, model_inputs
 from service.hospital.record.bundles import parse
@@ -30,51 +28,45 @@ from service.hospital.record.cases import Extractor
 from service.hospital.record.charts import Chart
 from service.hospital.record.codes import CodeList, canonical, code_list, tokens
 from service.hospital.record.observations import index_readings
+from service.hospital.record.patients import charts_of, whole_bundle
 from service.hospital.record.times import Decision
+from service.models.files import ModelFiles
 from service.models.types import ranker
 from service.models.versions import Version
-from service.processes.protocol import Message
-from service.runtime import Runtime
 from service.storage.stores import Stores
 
 SHOWN = 25  # of the faults, and of each kind of unmapped code
 
 
-def describe_version(runtime: Runtime, version: Version) -> Json:
-    """What `dry_run` must know of it."""
-    model = ranker(runtime.models.get(version.location).model)
-    return {
-        "about": version.public.about.model_dump(mode="json"),
-        "inputs": [item.model_dump(mode="json") for item in model_inputs(model)],
-        "training": _training_shares(model),
-        "in_force": version.mapped and version.mapped.as_fields["mapping"],
-    }
-
-
-def dry_run(stores: Stores, message: Message) -> Message:
-    fields, most = message.fields, stores.limits.cases
-    request = parse(DryRunRequest, parse_json(message.payload, stores.limits), "body")
-    if request.mapping is None and fields["in_force"] is None:
+def dry_run(
+    stores: Stores, version: Version, in_force: Mapped | None, body: bytes, now: datetime
+) -> DryRun:
+    model, most = (
+        ranker(ModelFiles.stored(stores.blobs, version.location).model()),
+        stores.limits.cases,
+    )
+    request = parse(DryRunRequest, parse_json(body, stores.limits), "body")
+    mapping = request.mapping or (in_force.mapping if in_force else None)
+    if mapping is None:
         raise InputError("mapping_not_found", "This version has no FHIR mapping. Send one to try.")
-    mapping = request.mapping or FhirMapping(**fields["in_force"])
-    inputs = [ModelInput(**item) for item in fields["inputs"]]
-    require_fit(mapping, About(**fields["about"]), inputs)
+    inputs = model_inputs(model)
+    require_fit(mapping, version.public.about, inputs)
     mapped = Mapped(revision=0, mapping=mapping, inputs=inputs)
     at = None if request.at == LAST_READING else request.at
-    decision = Decision.of(at, datetime.fromisoformat(fields["now"]), mapping.time_zone)
-    tally, refused = _Tally(mapped), []
+    decision = Decision.of(at, now, mapping.time_zone)
+    totals, refused = _Counts(mapped), []
     for number, bundle in enumerate(request.bundles):
         try:
             charts = charts_of(whole_bundle(bundle), decision, most).charts
         except InputError as fault:
             refused.append(RefusedBundle(bundle=number, code=fault.code, detail=str(fault)))
             continue
-        if tally.standings.total() + len(charts) > most:
+        if totals.standings.total() + len(charts) > most:
             raise LimitError("too_many_cases", f"A request may hold {most:,} patients. Split it.")
         for chart in charts:
             is_own = request.at == LAST_READING
-            tally.add(chart, _at_last_reading(chart, decision) if is_own else decision)
-    return Message({}, tally.report(refused, fields["training"]).model_dump_json().encode())
+            totals.add(chart, _at_last_reading(chart, decision) if is_own else decision)
+    return totals.report(refused, _training_shares(model))
 
 
 def _at_last_reading(chart: Chart, present: Decision) -> Decision:
@@ -112,7 +104,7 @@ class _Codes:
         ]
 
 
-class _Tally:
+class _Counts:
     def __init__(self, mapped: Mapped) -> None:
         self._mapped = mapped
         self.standings: Counter[str] = Counter()

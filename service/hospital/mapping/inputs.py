@@ -1,12 +1,10 @@
 """What a mapping must know of a model's inputs, small enough to keep in the database."""
 
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from core.arrays import Json
 from core.risk.model import RiskModel
 from core.tables.categories import Categories, has_decimals, plain_pair
 from core.tables.cells import as_written
@@ -46,10 +44,6 @@ class Mapped(BaseModel):
     revision: int
     mapping: FhirMapping
     inputs: list[ModelInput]
-
-    @cached_property
-    def as_fields(self) -> Json:
-        return self.model_dump(mode="json", exclude_unset=True)
 
 
 def model_inputs(model: RiskModel) -> list[ModelInput]:

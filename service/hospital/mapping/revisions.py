@@ -10,6 +10,8 @@ from service.access import audit
 from service.hospital.mapping.inputs import Mapped, ModelInput
 from service.storage.tables import Row, fhir_mappings
 
+Mappings = dict[str, Mapped]  # those in force, by their version's reference
+
 
 def as_written(mapping: FhirMapping) -> Json:
     return mapping.model_dump(mode="json", exclude_unset=True)
@@ -42,14 +44,14 @@ def add_revision(
     return connection.execute(added.returning(fhir_mappings)).one()
 
 
-def read_in_force(connection: sa.Connection) -> dict[tuple[str, int], Mapped]:
+def read_in_force(connection: sa.Connection) -> Mappings:
     own, later = fhir_mappings.c, fhir_mappings.alias().c
     replaced = sa.exists().where(
         later.name == own.name, later.version == own.version, later.revision > own.revision
     )
     query = fhir_mappings.select().where(~replaced, own.mapping.is_not(None))
     return {
-        (row.name, row.version): Mapped(
+        f"{row.name}@{row.version}": Mapped(
             revision=row.revision, mapping=row.mapping, inputs=row.inputs
         )
         for row in connection.execute(query)

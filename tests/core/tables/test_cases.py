@@ -258,7 +258,7 @@ def test_one_json_case_never_decides_how_another_is_read(reader, other):
 def test_a_value_is_outside_training_before_it_is_far_outside(reader):
     cases = reader.from_records([CASE | {"age": age} for age in (19, 12, 9, 91, 100, 160)])
     assert sorted(cases.warnings) == [1, 2, 4, 5]
-    assert np.flatnonzero(cases.outside[:, 0]).tolist() == [2, 5]
+    assert np.flatnonzero(cases.outside[:, 0]).tolist() == [1, 2, 5]
 
 
 def test_a_large_file_gives_the_cases_that_its_records_do():

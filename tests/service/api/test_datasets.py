@@ -124,6 +124,6 @@ def test_an_abandoned_upload_leaves_nothing(service):
 
 def test_a_deleted_data_set_is_gone(service):
     id = service.upload(CSV)
-    assert service.call("DELETE", f"/v1/datasets/{id}") == {"id": id, "models_holding_cases": []}
+    assert service.call("DELETE", f"/v1/datasets/{id}")["models_holding_cases"] == []
     for method, path in (("GET", ""), ("GET", "/rows"), ("DELETE", "")):
         refusal(service.http.request(method, f"/v1/datasets/{id}{path}"), 404, "dataset_not_found")

@@ -39,8 +39,8 @@ def test_cancelling_ends_the_process_and_frees_the_data_set(service):
     dataset, name = service.upload(cohort(300)), unique("m")
     running, queued = (service.submit(**endless_job(dataset, name)) for _ in range(2))
     until(lambda: service.job(running)["progress"] > 0)
-    (trainer,) = service.processes("job_tasks")
-    assert trainer.nice() > service.processes()[0].nice()
+    (trainer,) = service.processes("host job")
+    assert trainer.nice() == min(19, service.processes()[0].nice() + 1)  # not starved by others
     assert service.job(queued)["state"] == "queued"
     assert "Job" in refusal(service.http.delete(f"/v1/datasets/{dataset}"), 409, "dataset_in_use")
 

@@ -5,8 +5,8 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 from schemas.hospital.mapping import LOINC, FhirMapping
-from service.hospital.fhir.translation import extract_patients
 from service.hospital.mapping.inputs import Mapped, ModelInput
+from service.hospital.record.patients import extract_patients
 from service.hospital.record.times import Decision
 from service.hospital.record.units import UCUM
 

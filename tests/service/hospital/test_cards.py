@@ -8,11 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from core.risk.assessment import Explanation, Reason
+from schemas.cohorts import About
 from service.hospital.fhir.resources import risk_assessment
 from service.hospital.hooks.cards import card
 from service.hospital.markdown import markdown_text, one_line
 from service.hospital.record.cases import Citation, Extract
-from service.hospital.verdict import Verdict, percent
+from service.hospital.verdict import RankedCase, Verdict, percent
+from service.scoring.session import Receipt
 from tests.service.hospital.records import AT, mapped
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -20,37 +23,20 @@ HOSTILE = "<script>alert(1)</script> ![x](http://evil.test/a.png)\n\n# **big** w
 
 
 def verdict(band, probability, words="death", doubtful=(), rules=(), **fields):
-    reasons = [
-        {
-            "column": "x",
-            "label": words,
-            "value": 83.9145,
-            "text": "83.9145 kg",
-            "compared_with": "70 kg",
-            "contribution": 0.4,
-        },
-        {
-            "column": "y",
-            "label": "Age",
-            "value": 35.0,
-            "text": "35 years",
-            "compared_with": "60 years",
-            "contribution": -0.1,
-        },
-    ]
-    case = {"band": band, "probability": probability, "rank": probability and 1, "rules": rules}
-    case |= {"missing": ["y"], "warnings": [], "explanation": {"reasons": reasons}}
-    ranking = {
-        "model": {"name": "ward", "version": 3},
-        "about": {"outcome": words, "horizon": "30 days", "population": words},
-        "audit": {"id": "a1"},
-    }
+    reasons = (
+        Reason("x", words, "kg", 83.9145, "83.9145 kg", "70 kg", 0.4),
+        Reason("y", "Age", "years", 35.0, "35 years", "60 years", -0.1),
+    )
+    rank, explanation = probability and 1, Explanation(0, reasons, 0)
+    case = RankedCase(band, rank, probability, rules, ["y"], [], explanation)
+    about = About.model_construct(outcome=words, horizon="30 days", population=words)
+    receipt = Receipt("ward", 3, about, "a1", "2026-01-01T00:00:00Z")
     mapping = mapped({name: {"constant": None} for name in "xy"}, {"y": {"label": words}}, **fields)
     patient = Citation(reference="Patient/p", name="Patient/p")
     extract = Extract(
         patient=patient, notes=[words], doubtful=list(doubtful), measured={"x": "5 min old"}
     )
-    return Verdict(mapping, extract, ranking, case)
+    return Verdict(mapping, extract, receipt, case)
 
 
 @pytest.mark.parametrize("doubt", [{"unsettled": ["x"]}, {"is_cut_short": True}])

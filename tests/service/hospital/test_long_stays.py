@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from service.hospital.translating import THREAD_BYTES
-from service.runtime import BATCH_PROCESSES
+from service.http.runtime import BATCH_PROCESSES
+from service.scoring.dispatch import COLD_BYTES
 from tests.service.hospital.calls import NOW, Observations, read_call
 from tests.service.hospital.outside import MockServer
 from tests.service.hospital.records import (
@@ -166,7 +166,7 @@ def test_a_stay_of_5000_readings_gets_the_card_of_its_latest(site, hospital):
 def test_large_calls_that_wait_for_a_server_hold_up_no_batch(site, hospital):
     record, waiting, answer = record_of(SICK), [], threading.Event()
     conditions = record.pop("conditions")
-    record["patient"]["text"] = {"div": "x" * THREAD_BYTES}
+    record["patient"]["text"] = {"div": "x" * COLD_BYTES}
 
     def slowly(query):
         waiting.append(query)

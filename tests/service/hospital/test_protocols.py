@@ -6,7 +6,7 @@ import pytest
 
 from core.examples.pneumonia import BEDSIDE, pneumonia_job, simulate_cohort
 from service.hospital.mapping.pneumonia import MAPPING as DEMO_MAPPING
-from service.hospital.translating import THREAD_BYTES
+from service.scoring.dispatch import COLD_BYTES
 from tests.service.cohorts import MARKERS, ldr_job, risk_job, tumours
 from tests.service.hospital.outside import run_outside
 from tests.service.hospital.records import (
@@ -254,7 +254,7 @@ def test_each_protocol_refuses_in_its_own_form_and_keeps_a_key_to_its_models(ser
 def test_large_bodies_get_the_same_answers(service, ward):
     (own,) = service.rank(ward, [SICK])
     record = record_of(SICK)
-    record["patient"]["text"] = {"div": "x" * THREAD_BYTES}
+    record["patient"]["text"] = {"div": "x" * COLD_BYTES}
     (card,) = cards(service, ward, record)["cards"]
     assert card["extension"]["wardrank.probability"] == own["probability"]
     room = predict(service, ward, *(record_of(SICK, f"p{n}") for n in range(300))).json()

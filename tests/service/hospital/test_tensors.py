@@ -2,15 +2,14 @@
 
 import json
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from core.errors import InputError
 from core.tables.options import Limits
-from service.hospital.inference.translation import read_tensors
-from service.processes.protocol import Message
+from schemas.hospital.inference import InferenceParameters
+from service.hospital.inference.translation import read_cases, split_request, wanted_outputs
 
 
 def tensor(datatype, data, shape=None, name="x", **parameters):
@@ -24,9 +23,10 @@ def binary(datatype, count, size):
 
 def read(*inputs, raw=b"", length=None, **fields):
     header = json.dumps({"inputs": inputs} | fields).encode()
-    about = {"header_length": length or (str(len(header)) if raw else None), "action": "rank"}
-    stores = SimpleNamespace(limits=Limits(cases=1000))
-    cases = json.loads(read_tensors(stores, Message(about, header + raw)).payload)
+    limits = Limits(cases=1000)
+    request = split_request(header + raw, length or (str(len(header)) if raw else None), limits)
+    wanted_outputs(request[0], InferenceParameters(), "rank")
+    cases = read_cases(*request, limits)
     return [case["x"] for case in cases]
 
 

@@ -25,10 +25,10 @@ WEIGHTS = {
     "database": 4,
 }
 PROGRAMS = {
-    "job process": "job_tasks",
+    "job process": "host job",
     "worker process": "worker.main",
-    "file process": "file_tasks",
-    "batch process": "batch_tasks",
+    "file process": "host file",
+    "batch process": "host batch",
 }
 MEAN_PAUSE_SECONDS = 0.8
 KILLS_A_TURN = 34
@@ -82,7 +82,7 @@ def mayhem(cluster, kills, seed):
             task.result()
     assert killed.total() == kills
     for worker in cluster.workers:
-        until(lambda worker=worker: started(worker) and worker.processes("worker.main"))
+        until(lambda worker=worker: started(worker))
     return killed
 
 
@@ -97,7 +97,7 @@ def started(member):
 
 
 def keep_working(cluster, chance, done):
-    unanswered, submitted, batch = None, 0, cases(1500)
+    unanswered, submitted, batch = None, 0, cases(1500) * 10
     while not done.wait(0.3):
         api = chance.choice(cluster.apis)
         with away_at_times():

@@ -5,24 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from schemas.models import ModelSummary
 from service.jobs.queue import JobQueue
+from service.jobs.tasks import Finished
+from service.jobs.worker.attempts import Attempt
+from service.jobs.worker.recovery import LostJobDetector
+from service.lifecycle.drafts import Draft
+from service.models.versions import Location
 from service.storage import tables
-from service.worker.attempts import Attempt
-from service.worker.recovery import Watchman
 from tests.service.operations.stores import insert
 
-PRODUCT = {
-    "result": {},
-    "folder": None,
-    "files": [],
-    "curve": [],
-    "draft": {
-        "location": {"folder": "models/x", "manifest_sha256": "0"},
-        "summary": dict.fromkeys(("dataset", "job", "derived_from")),
-        "inputs": [],
-        "mapping": None,
-    },
-}
+SUMMARY = ModelSummary.model_construct(dataset=None, job=None, derived_from=None)
+PRODUCT = Finished({}, Draft(Location("models/x", "0"), SUMMARY, []), None, [], [])
 
 
 class Jobs:
@@ -100,14 +94,14 @@ def test_the_watchman_takes_only_jobs_that_stood_still_while_it_watched(jobs, mo
     silent.claim()
     with jobs.stores.database.transaction() as connection:
         jobs.queue.enqueue(connection, waiting.job, 1)
-    watchman, clock = Watchman(jobs.stores.database, jobs.queue, patience=10), [1000.0]
+    detector, clock = LostJobDetector(jobs.stores.database, jobs.queue, lost_seconds=10), [1000.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
 
     def watch(*pauses):
         for pause in pauses:
             clock[0] += pause
             beating.beat({})
-            watchman.look()
+            detector.look()
         rows = [jobs.row(attempt.job) for attempt in (beating, silent, unclaimed, waiting)]
         return [(row.attempt, row.crashes) for row in rows]
 

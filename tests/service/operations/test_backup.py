@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from service import backup
+from service.app import backup
 from service.errors import SetupError
-from service.storage import folders, tables
+from service.storage import folders, removal, tables
 from service.storage.migrate import migrate
 from tests.service.cohorts import cases, cohort, endless_job
 from tests.service.live import Service, unique
@@ -92,7 +92,8 @@ def test_a_data_set_deleted_during_a_backup_is_in_it_whole(stores, folder, tmp_p
         monkeypatch.setattr(stores.blobs, "listing", listing)
         with stores.database.transaction() as connection:
             connection.execute(tables.datasets.delete())
-        folders.discard(stores, folder)
+            removal.schedule_removal(connection, folder)
+        removal.purge(stores)
         folders.collect(stores)
         return listing(prefix)
 
@@ -101,7 +102,7 @@ def test_a_data_set_deleted_during_a_backup_is_in_it_whole(stores, folder, tmp_p
     backup.back_up(stores, tmp_path / "backup")
     assert folder in (tmp_path / "backup/tables/datasets.jsonl").read_text()
     assert (tmp_path / "backup/blobs" / folder / "original").read_bytes() == b"age\n71\n"
-    folders.collect(stores)
+    removal.purge(stores)
     assert not listing(folder)
 
 

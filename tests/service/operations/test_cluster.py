@@ -34,7 +34,7 @@ def logged(service, event, job):
 
 def test_replicas_that_start_together_migrate_once(cluster):
     for worker in cluster.workers:
-        until(lambda worker=worker: "worker ready" in worker.log.read_text())
+        until(lambda worker=worker: "waiting for jobs" in worker.log.read_text())
     assert [e for m in cluster.members for e in m.events() if e["level"] != "info"] == []
     with stores_of(cluster.api) as stores:
         assert len(stores.database.rows(tables.installation.select())) == 1
@@ -131,7 +131,7 @@ def test_a_job_that_exhausts_memory_fails_alone(cluster):
 
 def test_a_blob_store_crash_stops_neither_scoring_nor_a_job(cluster):
     api, running = cluster.api, cluster.submit(slow_job(cluster.dataset, unique("blobs")))
-    many = cases(1500)  # a batch for a child process
+    many = cases(1500) * 10  # a batch for a child process
     before = scores(api, "old", many)
     until_training(api, running)
     with cluster.seaweed.stopped():

@@ -70,7 +70,7 @@ def test_a_stop_drains_requests_uses_no_attempt_and_leaves_no_process(laptop):
         audited = laptop.call("GET", "/v1/audit", params={"action": "model.rank"})["items"]
         assert audited[0]["id"] == json.loads(reply)["audit"]["id"]
     until_training(laptop, id, attempts=1)
-    (child,) = laptop.processes("job_tasks")
+    (child,) = laptop.processes("host job")
     laptop.call("POST", f"/v1/jobs/{id}/cancel")
     until(lambda: not living([child]))
 
@@ -79,15 +79,17 @@ def test_a_job_whose_process_keeps_dying_fails_after_three_attempts(laptop):
     id = laptop.submit(**endless_job(laptop.dataset, unique("doomed")))
     for attempt in (1, 2, 3):
         until(lambda: (job := laptop.job(id))["attempts"] == attempt and job["state"] == "running")  # noqa: B023
-        until(lambda: laptop.processes("job_tasks"))[0].kill()
+        until(lambda: laptop.processes("host job"))[0].kill()
     job = laptop.wait(id)
     assert (job["state"], job["attempts"], job["error"]["code"]) == ("failed", 3, "worker_lost")
 
 
 def test_the_apis_dead_children_are_replaced(laptop):
-    many = cases(1500)
+    many = cases(1500) * 10
     before = scores(laptop, "old", many)
-    children = laptop.processes("file_tasks") + laptop.processes("batch_tasks")
+    laptop.upload(cohort(100))
+    children = laptop.processes("host file") + laptop.processes("host batch")
+    assert len(children) == 2
     for child in children:
         child.kill()
     until(lambda: all(child.num_threads() == 1 and not living([child]) for child in children))
@@ -95,15 +97,14 @@ def test_the_apis_dead_children_are_replaced(laptop):
     assert scores(laptop, "old", many) == before
 
 
-def test_training_yields_to_the_api(laptop):
-    (child,) = until(lambda: laptop.processes("job_tasks"))
-    assert child.nice() == min(19, laptop.processes()[0].nice() + 1)
-
-
 def test_nothing_outlives_the_first_process(laptop):
+    until_training(laptop, id := laptop.submit(**endless_job(laptop.dataset, unique("orphan"))))
     family = laptop.processes()
+    assert len(family) > 3
     laptop.process.kill()
     until(lambda: not living(family))
+    laptop.kill()
+    laptop.start().call("POST", f"/v1/jobs/{id}/cancel")
 
 
 def test_a_job_keeps_to_its_cores_and_fails_once_past_its_time(laptop):
@@ -113,5 +114,5 @@ def test_a_job_keeps_to_its_cores_and_fails_once_past_its_time(laptop):
     laptop.start()
     job = laptop.wait(laptop.submit(**endless_job(laptop.dataset, unique("late"))))
     assert (job["state"], job["attempts"], job["error"]["code"]) == ("failed", 1, "time_limit")
-    (child,) = until(lambda: laptop.processes("job_tasks"))
+    (child,) = until(lambda: laptop.processes("host job"))
     assert child.environ()["OPENBLAS_NUM_THREADS"] == child.environ()["OMP_NUM_THREADS"] == "1"

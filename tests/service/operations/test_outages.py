@@ -11,10 +11,10 @@ import pytest
 import sqlalchemy as sa
 
 from core.risk.drift import Counted
-from service import readiness
 from service.access import audit
-from service.catalogue import Catalogue
 from service.errors import Unavailable
+from service.http import readiness
+from service.http.catalogue import Catalogue
 from service.scoring import ledger
 from service.storage import tables
 from tests.service.operations.stores import insert

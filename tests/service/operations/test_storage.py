@@ -13,7 +13,7 @@ from service.errors import NotFound, SetupError, Unavailable
 from service.failures import Failure
 from service.storage import folders, tables
 from service.storage.migrate import migrate
-from service.storage.patience import patiently
+from service.storage.retry import retry_outages
 from service.storage.scratch import Scratch
 from tests.service.live import ROOT
 from tests.service.operations.stores import add_dataset, insert, opened
@@ -109,7 +109,7 @@ def test_a_faulty_statement_is_no_outage(stores):
     assert Failure.of(raised.value).code == "internal_error"
 
 
-def test_patience_outlasts_an_outage_and_nothing_else():
+def test_retrying_outlasts_an_outage_and_nothing_else():
     def failing(*errors):
         remaining = list(errors)
 
@@ -122,11 +122,11 @@ def test_patience_outlasts_an_outage_and_nothing_else():
 
     full = OSError(errno.ENOSPC, "No space left on device")
     assert Failure.of(full).code == "disk_full"
-    assert patiently(failing(full), 60) == "done"
+    assert retry_outages(failing(full), 60) == "done"
     with pytest.raises(OSError, match="No space"):
-        patiently(failing(full), 0)
+        retry_outages(failing(full), 0)
     with pytest.raises(KeyError):
-        patiently(failing(KeyError()), 60)
+        retry_outages(failing(KeyError()), 60)
 
 
 def test_a_sweep_takes_a_dead_processs_scratch_folder_and_no_other(tmp_path):

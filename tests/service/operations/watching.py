@@ -1,6 +1,7 @@
 """Catch a real service at the right moment, and see what it leaves behind."""
 
 import contextlib
+import json
 import socket
 
 import psutil
@@ -28,7 +29,7 @@ def until_training(api, id, attempts=1):
 
 def until_idle(worker):
     """Until its job has done its training, and is waiting for somewhere to put the result."""
-    (child,) = worker.processes("job_tasks")
+    (child,) = worker.processes("host job")
     until(lambda: child.cpu_percent(interval=1) < 5 and child.status() == psutil.STATUS_SLEEPING)
 
 
@@ -51,11 +52,11 @@ def readiness(api):
 
 
 @contextlib.contextmanager
-def half_sent(api, path, media_type, body):
+def half_sent(api, path, media_type, body, key=ADMIN_KEY):
     """A request whose handler has begun, and a function that sends the rest and gives the reply."""
     host, port = api.url.removeprefix("http://").split(":")
     head = (
-        f"POST {path} HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {ADMIN_KEY}\r\n"
+        f"POST {path} HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {key}\r\n"
         f"Content-Type: {media_type}\r\nContent-Length: {len(body)}\r\n"
         "Expect: 100-continue\r\nConnection: close\r\n\r\n"
     )
@@ -69,3 +70,17 @@ def half_sent(api, path, media_type, body):
             return replies.read()
 
         yield finish
+
+
+def empty_cases(count):
+    return json.dumps({"cases": [{}] * count}, separators=(",", ":")).encode()
+
+
+@contextlib.contextmanager
+def sent(service, key, line, body=b""):
+    """A request that is abandoned at the end."""
+    head = f"{line} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n"
+    head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", service.http.base_url.port), 60) as connection:
+        connection.sendall(head.encode() + body)
+        yield connection

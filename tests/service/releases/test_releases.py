@@ -19,10 +19,10 @@ MAY_BECOME = {
 
 def restored(release, folder):
     shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), backup := folder / "backup")
-    service = Service(folder / "service", workers=1)
+    service = Service(folder / "service", workers=1, job_retention_days=100_000)
     service.command("restore", backup)
     service.recorded = lambda name: json.loads((backup / f"{name}.json").read_text())
-    service.backup = backup
+    service.app.backup = backup
     return service
 
 

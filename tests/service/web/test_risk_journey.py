@@ -289,6 +289,9 @@ def test_a_guess_is_corrected_and_a_data_set_deleted(console, site):
 
     id = console.page.url.rpartition("/")[2]
     console.button("Delete").click()
+    console.shows("of the same file")
+    console.check()
+    console.page.get_by_label("Delete these too").check()
     with console.next_page():
         console.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     with console.refusals():

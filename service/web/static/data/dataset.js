@@ -3,11 +3,11 @@
 import { call, get, path } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { trainingTab } from "../training/tab.js";
-import { badge, empty, meter, notice, pageHead, tabs } from "../ui/content.js";
-import { button, linkButton } from "../ui/controls.js";
-import { fill, h } from "../ui/dom.js";
+import { badge, meter, notice, pageHead, tabs } from "../ui/content.js";
+import { button, checkbox, linkButton } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
 import { capital, counted, moment, NONE, percent } from "../ui/format.js";
-import { ask } from "../ui/forms.js";
+import { actionButton, ask } from "../ui/forms.js";
 import { listTable, pagedTable } from "../ui/tables.js";
 import { correctColumn, correctFile } from "./corrections.js";
 import { profile } from "./profile.js";
@@ -23,14 +23,13 @@ export async function datasetPage({ steps: [id, tab], query }) {
   if (!TABS.has(tab)) tab = "columns";
   const dataset = await get(path`/v1/datasets/${id}`);
   const address = (name) => path`#/data/${id}/${name}`;
-  const page = h("div.stack");
   const size = `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`;
-  return fill(
-    page,
+  return h(
+    "div.stack",
     pageHead(
       dataset.name,
       `${size}, uploaded ${moment(dataset.created_at)} by ${dataset.created_by}`,
-      button("Delete", () => remove(dataset, page)),
+      actionButton("Delete", () => remove(dataset)),
       tab !== "train" && linkButton("Next: mark the columns", address("train"), "primary"),
     ),
     tabs(
@@ -110,19 +109,29 @@ async function rowsTab(dataset) {
   ];
 }
 
-function remove(dataset, page) {
+async function remove(dataset) {
+  const address = path`/v1/datasets/${dataset.id}`;
+  const { copies, jobs, models_holding_cases: versions } = await get(`${address}/holders`);
+  const held = [
+    copies.length > 0 && `${counted(copies.length, "other data set")} of the same file`,
+    jobs.length > 0 && `${counted(jobs.length, "job")}, with their requests and results`,
+    versions.length > 0 && `Versions that keep training rows: ${versions.join(", ")}`,
+  ].filter(Boolean);
+  const all = checkbox("Delete these too");
   async function work() {
-    const held = (await call("DELETE", path`/v1/datasets/${dataset.id}`)).models_holding_cases;
-    if (!held.length) return go("#/data");
-    const text = `These versions still hold its rows, until they are deleted too: ${held.join(", ")}.`;
-    fill(
-      page,
-      pageHead(dataset.name),
-      empty("The data set is deleted", text, linkButton("Models", "#/models")),
-    );
+    await call("DELETE", address, { query: { holders: all.control.checked } });
+    go("#/data");
   }
   ask(
     { title: `Delete ${dataset.name}?`, action: "Delete", danger: true, work },
-    h("p", "Its file and rows are removed for good. Models that were trained on it go on working."),
+    h("p", "Its file and rows are removed. Models that were trained on it go on working."),
+    held.length > 0 && [
+      h("p", "These also hold its rows, or values from them:"),
+      h(
+        "ul",
+        held.map((text) => h("li", text)),
+      ),
+      all,
+    ],
   );
 }

@@ -1,14 +1,14 @@
 // One job: its progress while it runs, and then what came of it.
 
-import { get, path, post } from "../app/api.js";
-import { refresh } from "../app/navigation.js";
+import { call, get, path, post } from "../app/api.js";
+import { go, refresh } from "../app/navigation.js";
 import { curveChart } from "../charts/curve.js";
 import { GOALS } from "../training/marks.js";
 import { badge, card, code, disclosure, failure, notice, pageHead } from "../ui/content.js";
-import { linkButton } from "../ui/controls.js";
+import { button, linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { moment, percent } from "../ui/format.js";
-import { actionButton } from "../ui/forms.js";
+import { actionButton, ask } from "../ui/forms.js";
 import { follow, isUnfinished, jobTitle, timeTaken } from "./progress.js";
 import { result } from "./results.js";
 
@@ -26,6 +26,7 @@ export async function jobPage({ steps: [id], signal }) {
         ` Submitted ${moment(job.created_at)} by ${job.created_by}${took}`,
       ],
       running && actionButton("Cancel the job", cancel),
+      !running && button("Delete", () => remove(job)),
       !running &&
         GOALS.has(job.kind) &&
         linkButton("Change and run again", path`#/data/${job.dataset}/train?from=${id}`),
@@ -38,6 +39,14 @@ export async function jobPage({ steps: [id], signal }) {
           job.curve.length > 1 && job.model && card("Validation curve", curve(job)),
         ],
     disclosure("The request", code(job.request)),
+  );
+}
+
+function remove({ id }) {
+  const work = () => call("DELETE", path`/v1/jobs/${id}`).then(() => go("#/jobs"));
+  ask(
+    { title: "Delete this job?", action: "Delete", danger: true, work },
+    h("p", "Its request, result and files are removed. A version that it trained stays."),
   );
 }
 

@@ -1,0 +1,31 @@
+"""A stored table's Parquet file, read a block of columns at a time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from core.tables.columns import Column
+from core.tables.grid import columns_of
+
+# Each read parses the description of every column, which in a wide file costs more than the cells.
+BLOCK_CELLS = 2**20
+
+
+class TableFile:
+    def __init__(self, path: Path, columns: Sequence[Column]) -> None:
+        self.columns = tuple(columns)
+        self.places = {column.name: place for place, column in enumerate(columns)}
+        self._scan = pl.scan_parquet(path, glob=False)
+        self.rows: int = self._scan.select(pl.len()).collect().item()
+        self._block: dict[int, pl.Series] = {}
+
+    def read(self, name: str) -> pl.Series:
+        place, block = self.places[name], self._block
+        if place not in block:
+            width = max(1, BLOCK_CELLS // max(1, self.rows))
+            start = place - place % width
+            places = range(start, min(start + width, len(self.columns)))
+            found = columns_of(self._scan.select(pl.nth(*places)).collect())
+            block = self._block = dict(zip(places, found, strict=True))
+        return block[place].clone()

@@ -1,0 +1,1 @@
+"""The programs: the server with its workers, and backup."""

@@ -1,0 +1,1 @@
+"""Deleting patients' data, with all else that holds it."""

@@ -1,0 +1,96 @@
+"""Deleting a data set, alone or with its copies, jobs and the versions that hold its rows."""
+
+import sqlalchemy as sa
+
+from core.arrays import Json
+from core.formats.state import restore
+from core.patients import lists_patients
+from core.tables.columns import Column
+from schemas.datasets import DatasetDeletion, DatasetHolders
+from service.access import audit
+from service.access.callers import Caller
+from service.deletion.jobs import remove_job
+from service.errors import Conflict
+from service.lifecycle.registry import remove_version
+from service.models.versions import read_versions
+from service.specs import stored_exclusions
+from service.storage.database import Database, find
+from service.storage.removal import purge, schedule_removal
+from service.storage.stores import Stores
+from service.storage.tables import UNFINISHED, Row, datasets, jobs
+
+
+def find_holders(database: Database, id: str) -> DatasetHolders:
+    with database.snapshot() as connection:
+        return _holders(connection, find(connection, datasets, id, "data set"))
+
+
+def delete_dataset(stores: Stores, caller: Caller, id: str, with_holders: bool) -> DatasetDeletion:
+    """All of it or none: a holder that cannot be deleted refuses the whole request."""
+    with stores.database.exclusive() as connection:
+        row = find(connection, datasets, id, "data set")
+        holders = _holders(connection, row)
+        _remove_dataset(connection, caller.name, row)
+        if with_holders:
+            for copy in holders.copies:
+                _remove_dataset(connection, caller.name, find(connection, datasets, copy, "copy"))
+            for job in holders.jobs:
+                remove_job(connection, caller.name, find(connection, jobs, job, "job"))
+            for reference in holders.models_holding_cases:
+                remove_version(connection, caller.name, reference)
+        left = _holders(connection, row)
+    purge(stores)
+    return DatasetDeletion(id=id, **left.model_dump())
+
+
+def _holders(connection: sa.Connection, dataset: Row) -> DatasetHolders:
+    same_file = sa.select(datasets.c.id).filter_by(sha256=dataset.sha256)
+    copies = [id for id in connection.scalars(same_file.order_by("serial")) if id != dataset.id]
+    using = sa.select(jobs.c.id).where(jobs.c.dataset.in_([dataset.id, *copies]))
+    return DatasetHolders(
+        copies=copies,
+        jobs=list(connection.scalars(using.order_by("serial"))),
+        models_holding_cases=[
+            version.reference
+            for version in read_versions(connection).newest_first
+            if dataset.sha256 in version.public.holds_cases_of
+        ],
+    )
+
+
+def _remove_dataset(connection: sa.Connection, actor: str, dataset: Row) -> None:
+    for job in connection.execute(jobs.select().filter_by(dataset=dataset.id)).all():
+        if job.state in UNFINISHED:
+            raise Conflict(
+                "dataset_in_use", f"Job {job.id} uses this data set. Wait for it, or cancel it."
+            )
+        changes: Json = {"request": _without_listed_patients(job, dataset)}
+        if job.kind == "score":  # Its files are a copy of the rows' ids and risks.
+            schedule_removal(connection, job.folder)
+            changes |= {"folder": None, "files": []}
+        connection.execute(jobs.update().filter_by(id=job.id).values(changes))
+    connection.execute(datasets.delete().filter_by(id=dataset.id))
+    schedule_removal(connection, dataset.folder)
+    audit.record(connection, actor, "dataset.delete", dataset.id)
+
+
+def _without_listed_patients(job: Row, dataset: Row) -> Json:
+    """Its request, less the exclusions that name patients one by one."""
+    request, columns = dict(job.request), restore(dataset.columns, {})
+    identifiers = {request.get("id_column"), request.get("group_column")}
+    identifiers |= {column.name for column in columns if _may_identify(column, dataset.rows)}
+    for field in {"exclude", "holdout"} & request.keys():
+        request[field] = [
+            fields
+            for fields, rule in zip(request[field], stored_exclusions(request[field]), strict=True)
+            if not lists_patients(rule, identifiers)
+        ]
+    return request
+
+
+def _may_identify(column: Column, rows: int) -> bool:
+    """A number's profile has no count of values, but one for each row needs so wide a range."""
+    profile = column.profile
+    if column.type == "number" and profile.quantiles:
+        return float(profile.quantiles[-1]) - float(profile.quantiles[0]) > rows / 2
+    return column.type == "text" or (profile.distinct or 0) > rows / 2

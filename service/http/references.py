@@ -1,0 +1,17 @@
+"""The version that a route's `{ref}` names, as the database has it now."""
+
+from typing import Annotated
+
+from fastapi import Depends
+
+from schemas.common import Reference
+from service.http.guard import Call
+from service.models.versions import Version
+
+
+def latest(call: Call, ref: Reference) -> Version:
+    call.caller.require_model(ref.partition("@")[0])
+    return call.runtime.catalogue.refresh().versions.find(ref)
+
+
+Referenced = Annotated[Version, Depends(latest)]

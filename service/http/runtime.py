@@ -1,0 +1,75 @@
+"""The long-lived parts of an API process. Routes hand each use case the ones that it needs."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+
+from core.parallel import available_cores
+from service.access.gate import Gate
+from service.errors import Unavailable
+from service.http.catalogue import REFRESH_SECONDS, Catalogue
+from service.http.readiness import Probe
+from service.jobs.feed import JobFeed
+from service.jobs.queue import JobQueue
+from service.metrics import Metrics
+from service.models.cache import ModelCache
+from service.periodic import every
+from service.scoring.dispatch import Dispatcher
+from service.scoring.ledger import FLUSH_SECONDS, Ledger
+from service.shares import Shares
+from service.storage.stores import Stores
+from service.subprocesses.pool import Pool
+
+BATCH_PROCESSES = 4  # at most, for one caller; each holds the models that it has scored with
+UPLOADS_EACH, UPLOADS = 18, 72  # being received at once, from one caller and from all
+
+
+class Runtime:
+    def __init__(self, stores: Stores) -> None:
+        settings = stores.settings
+        self.stores = stores
+        self.catalogue = Catalogue(stores.database, settings.outage_seconds)
+        self.gate = Gate(settings, self.catalogue.caller)
+        self.queue = JobQueue(stores.database)
+        self.job_feed = JobFeed(stores.database)
+        self.models = ModelCache(stores.blobs, settings.model_cache_bytes)
+        self.ledger = Ledger(stores.database)
+        self.metrics = Metrics(lambda: self.ledger.pending)
+        self.uploads = Shares(UPLOADS_EACH, UPLOADS, waiting=0)
+        # Apart, so that a long upload never delays a large batch of cases.
+        self.file_pool = Pool("file", settings.file_processes, settings)
+        self.batch_pool = Pool("batch", min(BATCH_PROCESSES, available_cores()), settings)
+        self.dispatcher = Dispatcher(
+            self.models, self.batch_pool, self.ledger, self.metrics, stores.limits
+        )
+        self.probes = (
+            Probe("database", self.catalogue.refresh),
+            Probe("blobs", stores.check_files),
+        )
+        self.draining = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.catalogue.refresh()
+        with suppress(Unavailable):  # Loaded and compiled before the first request can come.
+            self._follow_catalogue()
+        idle_seconds = self.stores.settings.idle_process_seconds
+        with ExitStack() as stack:
+            for pool in (self.file_pool, self.batch_pool):
+                stack.callback(pool.end_idle)
+                stack.enter_context(every(idle_seconds / 10, partial(pool.end_idle, idle_seconds)))
+            stack.enter_context(closing(self.ledger))
+            stack.enter_context(every(REFRESH_SECONDS, self.catalogue.refresh))
+            stack.enter_context(every(REFRESH_SECONDS, self._follow_catalogue))
+            stack.enter_context(every(FLUSH_SECONDS, self.ledger.flush))
+            yield
+
+    async def require_ready(self) -> None:
+        if self.draining.is_set():
+            raise Unavailable("draining", "This process is stopping.")
+        for probe in self.probes:
+            await probe.require()
+
+    def _follow_catalogue(self) -> None:
+        self.models.follow(self.catalogue.current.versions)

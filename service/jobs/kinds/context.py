@@ -1,0 +1,97 @@
+"""What a kind of job is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from core.arrays import Json
+from core.progress import Progress
+from core.risk.validation import Validation
+from core.tables.table import Table
+from service.datasets.records import OpenDataset, open_dataset
+from service.lifecycle.drafts import Draft, store_model
+from service.models.files import ModelFiles
+from service.models.types import Model, summarise
+from service.models.versions import Version, read_versions
+from service.reports.origin import job_origin
+from service.storage.retry import retry_outages
+from service.storage.stores import Stores
+
+
+@dataclass(frozen=True)
+class Product:
+    result: Json
+    draft: Draft | None = None
+    files: dict[str, Path | bytes] = field(default_factory=dict)
+    private_files: dict[str, bytes] = field(default_factory=dict)  # kept, but not for download
+
+
+def headline(report: Json) -> Json:
+    """A job's result: what somebody who never opens the report must still see."""
+    cohort = report.get("cohort", {})
+    return {name: cohort[name] for name in ("rows", "events", "dropped") if name in cohort} | {
+        name: report[name] for name in ("auroc", "leaks", "findings") if name in report
+    }
+
+
+@dataclass(frozen=True)
+class Context:
+    stores: Stores
+    scratch: Path
+    dataset_id: str
+    job: str = ""  # none yet while a submission is checked
+
+    @cached_property
+    def dataset(self) -> OpenDataset:
+        return open_dataset(self.stores, self.dataset_id, self.scratch)
+
+    @property
+    def table(self) -> Table:
+        return self.dataset.table
+
+    def model(self, reference: str) -> tuple[Version, ModelFiles]:
+        def find() -> Version:
+            with self.stores.database.snapshot() as connection:
+                return read_versions(connection).find(reference)
+
+        version = retry_outages(find, self.stores.retry_seconds)  # Training may be over by now.
+        return version, ModelFiles.stored(self.stores.blobs, version.location)
+
+    def store(
+        self,
+        model: Model,
+        method: str,
+        report: Json,
+        validation: Validation | None = None,
+        points: pl.DataFrame | None = None,
+        base: Version | None = None,
+    ) -> Draft:
+        held = {self.dataset.sha256} if model.holds_cases else set()
+        if base and model.holds_cases:
+            held.update(base.public.holds_cases_of)
+        origin = {
+            "method": method,
+            "dataset": self.dataset.id,
+            "dataset_sha256": self.dataset.sha256,
+            "job": self.job,
+            "derived_from": base and base.reference,
+            "holds_cases_of": sorted(held),
+        }
+        summary = summarise(model, report) | origin
+        validation = validation and replace(validation, dataset=self.dataset.id)
+        report = report | {"origin": job_origin(self.stores, self.job, self.table)}
+        return store_model(self.stores, model, summary, report, validation, points)
+
+
+@dataclass(frozen=True)
+class Kind:
+    # Raises what can be known to fail. Returns the request's fields that it has pinned down,
+    # such as an alias to a version, so that a later promotion cannot change what the job does.
+    check: Callable[[Context, Any], Json]
+    run: Callable[[Context, Any, Progress], Product]
+    makes_model: bool = False
+    cautions: Callable[[Context, Any], list[str]] | None = None  # of a request that passed `check`

@@ -1,0 +1,42 @@
+"""`kind: ldr`: learn a low-dimensional representation from several labels."""
+
+from core.arrays import Json
+from core.ldr.cohort import build_ldr_cohort
+from core.ldr.spec import LabelSpec, LdrSpec
+from core.ldr.training import train_ldr_model
+from core.progress import Progress
+from schemas.common import plain_fields
+from schemas.representations import LdrJob
+from service import specs
+from service.jobs.kinds.cautions import unlike_live, with_cautions
+from service.jobs.kinds.context import Context, Kind, Product, headline
+
+
+def check(context: Context, request: LdrJob) -> Json:
+    build_ldr_cohort(context.table, _spec(request))
+    return {}
+
+
+def cautions(context: Context, request: LdrJob) -> list[str]:
+    used = (*request.inputs, *(label.column for label in request.labels))
+    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+
+
+def run(context: Context, request: LdrJob, progress: Progress) -> Product:
+    trained = train_ldr_model(context.table, _spec(request), progress)
+    report = with_cautions(trained.report, cautions(context, request))
+    draft = context.store(trained.model, request.method, report, points=trained.points)
+    return Product(headline(report), draft)
+
+
+def _spec(request: LdrJob) -> LdrSpec:
+    names = ("inputs", "method", "dimensions", "categorical", "id_column", "group_column", "seed")
+    return LdrSpec(
+        **plain_fields(request, *names),
+        labels=tuple(LabelSpec(label.column, label.weight) for label in request.labels),
+        options=request.options.model_dump(exclude_none=True),
+        exclude=specs.exclusions(request.exclude),
+    )
+
+
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

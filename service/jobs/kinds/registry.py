@@ -1,0 +1,53 @@
+"""Check and run a job of any kind. Both are heavy, so child processes do them."""
+
+from pathlib import Path
+
+import orjson
+from pydantic import TypeAdapter
+
+from core.arrays import Json
+from core.errors import InputError
+from core.progress import Progress
+from schemas.jobs import JobRequest
+from service.errors import NotFound
+from service.jobs.kinds import evaluate, ldr, risk, score, study, transfer
+from service.jobs.kinds.context import Context
+from service.jobs.tasks import Checked, Finished
+from service.storage.folders import new_folder
+from service.storage.stores import Stores
+
+KINDS = {
+    "risk": risk.KIND,
+    "ldr": ldr.KIND,
+    "transfer": transfer.KIND,
+    "study": study.KIND,
+    "evaluate": evaluate.KIND,
+    "score": score.KIND,
+}
+_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+
+def check(stores: Stores, scratch: Path, body: Json) -> Checked:
+    request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
+    context = Context(stores, scratch, request.dataset)
+    try:
+        pinned = kind.check(context, request)
+        cautions = kind.cautions(context, request) if kind.cautions else []
+    except NotFound as error:  # The route exists: it is the body that names something wrongly.
+        raise InputError(error.code, error.detail) from None
+    makes = body["model"] if kind.makes_model else None
+    return Checked(body | pinned, cautions, makes)
+
+
+def run(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Finished:
+    request = _REQUEST.validate_python(body)
+    context = Context(stores, scratch, request.dataset, job)
+    product = KINDS[request.kind].run(context, request, progress)
+    folder = None
+    if product.files:
+        folder = new_folder(stores, "jobs")
+        for name, content in {**product.files, **product.private_files}.items():
+            stores.blobs.put(f"{folder}/{name}", content)
+    # The database's JSON has no NaN.
+    result = orjson.loads(orjson.dumps(product.result, option=orjson.OPT_SERIALIZE_NUMPY))
+    return Finished(result, product.draft, folder, list(product.files), progress.shown_curve())

@@ -1,0 +1,49 @@
+"""`kind: risk`: train a model that ranks patients."""
+
+from dataclasses import replace
+
+from core.arrays import Json
+from core.progress import Progress
+from core.risk.cohort import build_cohort
+from core.risk.spec import RiskSpec
+from core.risk.training import make_method, train_risk_model
+from core.risk.wording import with_file_labels
+from schemas.common import plain_fields
+from schemas.risk import RiskJob
+from service import specs
+from service.jobs.kinds.cautions import unlike_live, with_cautions
+from service.jobs.kinds.context import Context, Kind, Product, headline
+
+
+def check(context: Context, request: RiskJob) -> Json:
+    spec = _spec(request)
+    make_method(spec).check_options()
+    build_cohort(context.table, spec)
+    return {}
+
+
+def cautions(context: Context, request: RiskJob) -> list[str]:
+    used = (*request.inputs, request.outcome, *request.extra_tasks, request.time_column)
+    # An extra task's `categorical` is not kept with a model, so there is none to compare.
+    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+
+
+def run(context: Context, request: RiskJob, progress: Progress) -> Product:
+    spec = _spec(request)
+    columns = with_file_labels(spec.columns, context.table, (*spec.inputs, *spec.subgroups))
+    trained = train_risk_model(context.table, replace(spec, columns=columns), progress)
+    report = with_cautions(trained.report, cautions(context, request))
+    draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
+    return Product(headline(report), draft)
+
+
+def _spec(request: RiskJob) -> RiskSpec:
+    return RiskSpec(
+        **specs.cohort_fields(request),
+        **plain_fields(request, "subgroups", "compare_without_extra_tasks"),
+        **vars(specs.band_settings(request)),
+        **specs.meanings(request.about, request.columns),
+    )
+
+
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

@@ -1,0 +1,62 @@
+"""`kind: score`: a stored data set through a model, to files."""
+
+from pathlib import Path
+
+from core.arrays import Json
+from core.errors import InputError
+from core.progress import Progress
+from core.tables.cases import CaseReader, Cases
+from core.tables.export import SHEET_ROWS, write_table
+from core.tables.table import Table
+from schemas.jobs import ScoreJob
+from service import specs
+from service.jobs.kinds.context import Context, Kind, Product
+from service.models.types import Model, require_action
+from service.scoring.columns import case_options, examine
+from service.scoring.layout import as_frame
+
+XLSX_ROWS_BY_DEFAULT = 100_000
+XLSX_ROWS = SHEET_ROWS - 1  # less the header
+
+
+def check(context: Context, request: ScoreJob) -> Json:
+    version, files = context.model(request.model)
+    action = request.action or version.public.actions[0]
+    require_action(version.public.actions, action)
+    rows = len(_read(files.model(), context, request)[1])
+    formats = request.formats or ["csv", "parquet"]
+    if request.formats is None and rows <= XLSX_ROWS_BY_DEFAULT:
+        formats.append("xlsx")
+    if "xlsx" in formats and rows > XLSX_ROWS:
+        raise InputError(
+            "too_many_rows", f"{rows:,} rows do not fit in a sheet; use csv or parquet."
+        )
+    return {"model": version.reference, "action": action, "formats": sorted(set(formats))}
+
+
+def run(context: Context, request: ScoreJob, progress: Progress) -> Product:
+    assert request.action is not None
+    assert request.formats is not None
+    model = context.model(request.model)[1].model()
+    progress.begin("Scoring")
+    table, cases = _read(model, context, request)
+    columns = examine(model, request.action, cases, request).columns
+    # A row keeps its place in the data set, whatever `exclude` dropped.
+    columns["index"] = table.rows[columns["index"]].tolist()
+    frame = as_frame(columns)
+    progress.begin("Writing the files")
+    files: dict[str, Path | bytes] = {}
+    for format in request.formats:
+        progress.reach(0.5 + 0.5 * len(files) / len(request.formats))
+        path = files[f"scores.{format}"] = context.scratch / f"scores.{format}"
+        write_table(frame, format, path)
+    result = {"model": request.model, "rows": len(frame), "notes": list(cases.notes)}
+    return Product(result, files=files)
+
+
+def _read(model: Model, context: Context, request: ScoreJob) -> tuple[Table, Cases]:
+    table = context.table.exclude(specs.exclusions(request.exclude))
+    return table, CaseReader(model.inputs, model.id_column).from_table(table, case_options(request))
+
+
+KIND = Kind(check, run)

@@ -1,0 +1,36 @@
+"""`kind: study`: what the extra tasks are worth on this cohort."""
+
+import orjson
+
+from core.arrays import Json
+from core.progress import Progress
+from core.ranking.cohort import Cohort
+from core.ranking.study import StudySpec, plan_study, run_study
+from core.ranking.study_plots import draw_study
+from core.risk.cohort import build_cohort
+from core.risk.spec import RiskSpec
+from schemas.common import plain_fields
+from schemas.risk import StudyJob
+from service import specs
+from service.jobs.kinds.context import Context, Kind, Product
+
+
+def check(context: Context, request: StudyJob) -> Json:
+    plan_study(*_prepare(context, request))
+    return {}
+
+
+def run(context: Context, request: StudyJob, progress: Progress) -> Product:
+    study = run_study(*_prepare(context, request), progress)
+    record = orjson.dumps(study, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Product(study, files={"study.json": record, **draw_study(study)})
+
+
+def _prepare(context: Context, request: StudyJob) -> tuple[Cohort, StudySpec]:
+    risk = RiskSpec(**specs.cohort_fields(request))
+    names = ("method", "options", "seed", "trials", "size", "sizes", "task_weights")
+    spec = StudySpec(**plain_fields(request, *names), metric=risk.metric)
+    return build_cohort(context.table, risk).cohort, spec
+
+
+KIND = Kind(check, run)

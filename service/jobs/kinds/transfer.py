@@ -1,0 +1,51 @@
+"""`kind: transfer`: learn a new label on a stored representation."""
+
+from dataclasses import replace
+
+from core.arrays import Json
+from core.ldr.spec import TransferSpec
+from core.ldr.transfer.cohort import build_transfer_cohort
+from core.ldr.transfer.training import train_transfer_model
+from core.progress import Progress
+from core.risk.wording import with_file_labels
+from schemas.common import plain_fields
+from schemas.representations import TransferJob
+from service import specs
+from service.jobs.kinds.cautions import unlike_live, with_cautions
+from service.jobs.kinds.context import Context, Kind, Product, headline
+
+
+def check(context: Context, request: TransferJob) -> Json:
+    base, files = context.model(request.base)
+    build_transfer_cohort(context.table, _spec(request), files.model())
+    return {"base": base.reference}
+
+
+def cautions(context: Context, request: TransferJob) -> list[str]:
+    inputs = context.model(request.base)[1].model().inputs
+    used = (*(item.name for item in inputs), request.label)
+    categorical = [item.name for item in inputs if item.type == "category"]
+    return unlike_live(context, request.model, used, categorical)
+
+
+def run(context: Context, request: TransferJob, progress: Progress) -> Product:
+    base, files = context.model(request.base)
+    spec, model = _spec(request), files.model()
+    columns = with_file_labels(spec.columns, context.table, (item.name for item in model.inputs))
+    trained = train_transfer_model(context.table, replace(spec, columns=columns), model, progress)
+    report = with_cautions(trained.report, cautions(context, request))
+    draft = context.store(trained.model, "rbf", report, trained.validation, trained.points, base)
+    return Product(headline(report), draft)
+
+
+def _spec(request: TransferJob) -> TransferSpec:
+    return TransferSpec(
+        **plain_fields(request, "label", "positive", "id_column", "group_column", "seed"),
+        **plain_fields(request, "low_risk_rate", "high_risk_share"),
+        **specs.meanings(request.about, request.columns),
+        exclude=specs.exclusions(request.exclude),
+        holdout=specs.exclusions(request.holdout),
+    )
+
+
+KIND = Kind(check, run, makes_model=True, cautions=cautions)

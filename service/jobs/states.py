@@ -1,3 +1,0 @@
-"""A job's states."""
-
-UNFINISHED = ("queued", "running")

@@ -1,0 +1,1 @@
+"""How versions are made, promoted, exported and deleted."""

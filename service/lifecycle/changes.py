@@ -1,0 +1,48 @@
+"""Versions that a request makes at once: other bands, a recalibration, an import."""
+
+from typing import BinaryIO
+
+from anyio.to_thread import run_sync
+
+from schemas.cohorts import BandSettings
+from schemas.models import RecalibrationRequest
+from service.access.callers import Caller
+from service.lifecycle import exchange, revisions
+from service.lifecycle.drafts import Draft
+from service.lifecycle.registry import add_version
+from service.models.types import require_action
+from service.models.versions import Version
+from service.storage.scratch import receive
+from service.storage.stores import Stores
+from service.subprocesses.pool import Pool
+
+
+async def change_bands(
+    stores: Stores, pool: Pool, caller: Caller, version: Version, changes: BandSettings
+) -> str:
+    """Each of these gives the new version's reference."""
+    require_action(version.public.actions, "rank")
+    draft = await pool.run(caller.name, revisions.change_bands, version, changes)
+    return await run_sync(_add, stores, caller, "model.change_bands", version.name, draft)
+
+
+async def recalibrate(
+    stores: Stores, pool: Pool, caller: Caller, version: Version, request: RecalibrationRequest
+) -> str:
+    require_action(version.public.actions, "rank")
+    draft = await pool.run(caller.name, revisions.recalibrate, version, request)
+    return await run_sync(_add, stores, caller, "model.recalibrate", version.name, draft)
+
+
+async def import_model(
+    stores: Stores, pool: Pool, caller: Caller, name: str, file: BinaryIO
+) -> str:
+    with stores.scratch.folder() as scratch:
+        source = await run_sync(receive, file, scratch)
+        draft = await pool.run(caller.name, exchange.import_archive, source)
+    return await run_sync(_add, stores, caller, "model.import", name, draft)
+
+
+def _add(stores: Stores, caller: Caller, action: str, name: str, draft: Draft) -> str:
+    with stores.database.exclusive() as connection:
+        return f"{name}@{add_version(connection, caller.name, action, name, draft)}"

@@ -1,0 +1,40 @@
+"""What a version came from, as far as this installation still has it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from core.patients import population_exclusions
+from core.risk.model import RiskModel
+from core.tables.table import Table
+from service.datasets.records import open_dataset
+from service.errors import NotFound
+from service.models.files import ModelFiles
+from service.models.types import ranker
+from service.specs import stored_exclusions
+from service.storage.stores import Stores
+from service.storage.tables import jobs
+
+
+def with_exclusions(stores: Stores, files: ModelFiles) -> RiskModel:
+    """The version's risk model. Format 1 left training's exclusions in the job's record alone."""
+    model = ranker(files.model())
+    if model.exclude is not None:
+        return model
+    try:
+        request = stores.database.find(jobs, files.summary["job"], "job").request
+    except NotFound:
+        return model
+    rules = stored_exclusions(request.get("exclude", ()))
+    identifiers = (model.id_column, model.group_column)
+    return replace(model, exclude=population_exclusions(rules, identifiers))
+
+
+@contextmanager
+def table_if_stored(stores: Stores, dataset: str) -> Iterator[Table | None]:
+    with stores.scratch.folder() as scratch:
+        try:
+            table = open_dataset(stores, dataset, scratch).table
+        except NotFound:
+            table = None
+        yield table

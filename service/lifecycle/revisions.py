@@ -1,0 +1,57 @@
+"""New versions of a risk model that need no retraining. A child process makes them."""
+
+from dataclasses import replace
+
+from core.errors import InputError
+from core.risk import revision
+from core.risk.spec import About
+from schemas.cohorts import BandSettings
+from schemas.common import plain_fields
+from schemas.models import RecalibrationRequest
+from service.lifecycle.drafts import Draft, store_model
+from service.lifecycle.origins import table_if_stored, with_exclusions
+from service.models.files import ModelFiles, read_evaluation_report, read_validation
+from service.models.types import summarise, with_ranker
+from service.models.versions import Version
+from service.specs import band_settings
+from service.storage.stores import Stores
+from service.storage.tables import jobs
+
+
+def change_bands(stores: Stores, version: Version, changes: BandSettings) -> Draft:
+    """Settings that `changes` does not mention stay as they were."""
+    files, reference = ModelFiles.stored(stores.blobs, version.location), version.reference
+    model, validation = with_exclusions(stores, files), files.validation()
+    given = vars(band_settings(changes))
+    settings = replace(
+        model.bands.settings, **{name: given[name] for name in changes.model_fields_set}
+    )
+    with table_if_stored(stores, validation.dataset or files.summary["dataset"]) as table:
+        revised = revision.revise_bands(model, validation, files.report(), settings, table)
+    return _store(stores, files, reference, revised)
+
+
+def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest) -> Draft:
+    files, reference = ModelFiles.stored(stores.blobs, version.location), version.reference
+    evaluation = request.evaluation
+    job = stores.database.find(jobs, evaluation, "job")
+    if (job.kind, job.state, job.request.get("model")) != ("evaluate", "succeeded", reference):
+        raise InputError(
+            "not_an_evaluation", f"Job {evaluation} is not a finished evaluation of {reference}."
+        )
+
+    def read(name: str) -> bytes:
+        return stores.blobs.read(f"{job.folder}/{name}")
+
+    model, validation = with_exclusions(stores, files), read_validation(read)
+    about = About(**plain_fields(request.about)) if request.about else None
+    with table_if_stored(stores, job.dataset) as table:
+        report = read_evaluation_report(read)
+        revised = revision.recalibrate(model, validation, report, about, table)
+    return _store(stores, files, reference, revised)
+
+
+def _store(stores: Stores, files: ModelFiles, reference: str, revised: revision.Revised) -> Draft:
+    model = with_ranker(files.model(), revised.model)
+    summary = files.summary | summarise(model, revised.report) | {"derived_from": reference}
+    return store_model(stores, model, summary, revised.report, revised.validation, files.points())

@@ -1,0 +1,54 @@
+"""What a model costs to ask, as measured when it is loaded."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.risk.drift import Counter
+from core.tables.cases import CaseOptions, CaseReader
+from schemas.scoring import Action
+from service.models.types import Model, actions, ranker
+
+SAMPLE_CASES = 16
+SCORINGS_PER_INPUT = 4  # of an explained case
+# To read a case and write its answer, on an ordinary core.
+CASE_SECONDS, CELL_SECONDS = 10e-6, 0.5e-6
+
+
+@dataclass(frozen=True)
+class Cost:
+    inputs: int
+    score_seconds: float  # of one row through the scorer
+    embed_seconds: float
+
+    def of_case(self, action: Action, explain: bool) -> float:
+        """In seconds of one core."""
+        handling = CASE_SECONDS + CELL_SECONDS * self.inputs
+        if action != "rank":
+            return handling + self.embed_seconds
+        return handling + self.score_seconds * (1 + explain * SCORINGS_PER_INPUT * self.inputs)
+
+
+def warm_up(model: Model) -> Cost:
+    """Score blank cases, so that the first real one waits for no compiler, and time them."""
+    reader, options = CaseReader(model.inputs), CaseOptions(absent="missing")
+    one, sample = (reader.from_records([{}] * count, options) for count in (1, SAMPLE_CASES))
+    score_seconds = embed_seconds = 0.0
+    if "rank" in actions(model):
+        risk = ranker(model)
+        Counter(risk).count(one, risk.assess(one, explain=True))
+        score_seconds = _seconds(lambda: risk.scorer.score(sample.values)) / SAMPLE_CASES
+    if "embed" in actions(model):
+        model.embed(one)
+        embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
+    return Cost(len(model.inputs), score_seconds, embed_seconds)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The quicker of two runs, by this thread's own clock, which a busy machine does not move."""
+    times = []
+    for _ in range(2):
+        started = time.thread_time()
+        work()
+        times.append(time.thread_time() - started)
+    return min(times)
