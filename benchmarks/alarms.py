@@ -13,14 +13,14 @@ import polars as pl
 
 from benchmarks.datasets import RISK_SETS, Dataset
 from benchmarks.evidence import stored
-from core.copies import count_copies
 from core.evidence.attrition import compare_dropped
+from core.inputs.cases import CaseReader, Cases
 from core.progress import Progress
 from core.risk import drift
 from core.risk.model import RiskModel
 from core.risk.spec import RiskSpec
 from core.risk.training import train_risk_model
-from core.tables.cases import CaseReader, Cases
+from core.tables.copies import count_copies
 from core.tables.table import Table
 
 MOST_ROWS, BOARD, ASKED, PROCESSES, FEED, STRAY_SHARE = 4000, 40, 12, 3, 2000, 0.03

@@ -19,7 +19,7 @@ from core.ranking.kernel.estimator import KernelRanker
 from core.ranking.metrics import rank_sum_error
 from core.ranking.net.estimators import NetRanker, Rankprop
 from core.ranking.study import StudySpec, run_study
-from core.ranking.study_plots import draw_study
+from service.reports.study_plots import draw_study
 
 LAB_SETS = ("support2", "physionet2012")  # their extra tasks are lab values, as the paper's were
 

@@ -12,6 +12,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.datasets import RISK_SETS, Dataset
+from core.cells.options import Limits, ReadOptions
+from core.ingest.conversion import ingest
+from core.inputs.cases import CaseReader, Cases
 from core.progress import Progress
 from core.ranking.contract import RiskMethod
 from core.risk.bands import HIGH, LOW, UNDETERMINED
@@ -19,9 +22,6 @@ from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.model import RiskModel
 from core.risk.spec import RiskSpec
 from core.risk.training import make_method, train_with_method
-from core.tables.cases import CaseReader, Cases
-from core.tables.ingest import ingest
-from core.tables.options import Limits, ReadOptions
 from core.tables.table import Table
 
 # The low band is asked for half of each set's event rate.

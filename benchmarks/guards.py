@@ -13,11 +13,11 @@ import polars as pl
 
 from benchmarks.datasets import Dataset
 from benchmarks.evidence import stored
+from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.risk.bands import LOW, UNDETERMINED, low_cuts
 from core.risk.spec import RiskSpec
 from core.risk.training import TrainedRisk, train_risk_model
-from core.tables.cases import CaseReader
 
 PULSE, BREATHING = [(0, 35), (190, 260)], [(0, 5), (55, 80)]
 SYSTOLIC, MEAN = [(0, 60), (250, 300)], [(0, 35)]

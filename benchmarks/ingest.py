@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from core.tables.ingest import ingest
+from core.ingest.conversion import ingest
 from tests.service.live import ADMIN_KEY, Service
 
 BATCH_ROWS = 25_000

@@ -15,11 +15,11 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import MDS
 
 from benchmarks.representations import open_table
-from core.ldr.mds import scale
+from core.inputs.cases import CaseReader
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
+from core.maps.mds import scale
 from core.progress import Progress
-from core.tables.cases import CaseReader
 
 POINTS = 1_000
 CASES = 100_000

@@ -18,12 +18,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.datasets import LDR_SETS, SEEDS, Dataset
+from core.cells.options import Limits, ReadOptions
+from core.ingest.conversion import ingest
+from core.inputs.cases import CaseReader
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
 from core.progress import Progress
-from core.tables.cases import CaseReader
-from core.tables.ingest import ingest
-from core.tables.options import Limits, ReadOptions
 from core.tables.table import Table
 
 DIMENSIONS = 5

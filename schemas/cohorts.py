@@ -57,6 +57,15 @@ class About(Request):
     horizon: Text | None = None
     population: Text | None = None
 
+    @property
+    def event(self) -> str:
+        """Such as `death within 30 days`, or `death (in hospital)`."""
+        outcome = " ".join((self.outcome or "the outcome").split())
+        horizon = " ".join((self.horizon or "").split())
+        if not horizon:
+            return outcome
+        return f"{outcome} within {horizon}" if horizon[0].isdigit() else f"{outcome} ({horizon})"
+
 
 class ColumnMeaning(Request):
     label: Text | None = None

@@ -8,8 +8,8 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from benchmarks.fractals.experiments import CENTRES, TASKS, WEIGHTS, WIDTHS, Results, run_all
-from core.ldr.plot import draw_map
 from core.parallel import parallel_map
+from service.reports.map_plot import draw_map
 
 # Per panel: its title, the experiment and arm that it shows, and the label that colours it.
 MAPS = [

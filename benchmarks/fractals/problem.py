@@ -8,13 +8,13 @@ from scipy.spatial.distance import pdist
 
 from core.arrays import Coded
 from core.examples.fractals import FIELD_NAMES, SPACINGS, fractal_table
+from core.inputs.encoder import Encoder
 from core.ldr.extraction import fit_extractor
 from core.ldr.labels import Labels
 from core.ldr.learner import Learner
-from core.ldr.mds import Dissimilarities, scale
-from core.ldr.transfer.classifier import fit_classifier
+from core.maps.mds import Dissimilarities, scale
 from core.progress import Progress
-from core.tables.encoder import Encoder
+from core.transfer.classifier import fit_classifier
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.discrimination import Ordering
-from core.evidence.privacy import FEWEST_ROWS
-from core.tables.cases import CaseOptions, CaseReader
-from core.tables.inputs import Input
+from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.description import Input
+from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
 
 SAMPLE_ROWS = 5000  # of each side

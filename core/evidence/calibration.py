@@ -5,7 +5,7 @@ from scipy.special import expit, log_expit, logit
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.intervals import Figure, Sampling
-from core.evidence.privacy import FEWEST_ROWS, spaced_cuts
+from core.privacy import FEWEST_ROWS, spaced_cuts
 
 CURVE_BINS = 10
 NEWTON_STEPS = 40

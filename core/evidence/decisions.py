@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.intervals import Sampling
-from core.evidence.privacy import spaced_cuts
+from core.privacy import spaced_cuts
 
 THRESHOLDS = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9])
 CURVE_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 96) / 100])

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
 from core.evidence.intervals import Figure, Sampling, interval
-from core.evidence.privacy import FEWEST_ROWS, spaced_cuts
+from core.privacy import FEWEST_ROWS, spaced_cuts
 
 LOWEST_FRACTIONS = (0.1, 0.2, 0.3, 0.4, 0.5)
 CURVE_POINTS = 50

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from core.arrays import Floats
 from core.evidence.ordinary import QUANTILES, Ordinary
-from core.evidence.privacy import FEWEST_ROWS, shared_quantiles
 from core.evidence.scale import ScoreScale
+from core.privacy import FEWEST_ROWS, shared_quantiles
 from core.ranking.scorer import Scorer
 
 BACKGROUND_ROWS = 48

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from core.ranking.metrics import auroc
 
 TELLING_AUROC = 0.9

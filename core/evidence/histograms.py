@@ -8,8 +8,8 @@ import numpy as np
 from core.arrays import UNSEEN, Coded, Flags, Floats, Ints
 from core.compiled import compiled
 from core.evidence.ordinary import Ordinary
-from core.evidence.privacy import shared_quantiles
 from core.formats.state import storable
+from core.privacy import shared_quantiles
 
 QUANTILES = (0.01, *(np.arange(1, 10) / 10), 0.99)
 EDGES = 12

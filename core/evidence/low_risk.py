@@ -15,7 +15,7 @@ from scipy.special import betainc, ndtri, stdtrit
 
 from core.arrays import Flags, Floats, Ints
 from core.evidence.intervals import Sampling
-from core.evidence.privacy import spaced_cuts
+from core.privacy import spaced_cuts
 
 ERROR = 0.05
 START_SHARES = np.array([0.4, 0.3, 0.2, 0.1])

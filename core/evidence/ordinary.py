@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Coded, Floats
-from core.evidence.privacy import FEWEST_ROWS, shared_quantiles
 from core.formats.state import storable
+from core.privacy import FEWEST_ROWS, shared_quantiles
 
 QUANTILES = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)
 FEW_VALUES = 6  # a number with no more values than this is described like a category

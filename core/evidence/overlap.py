@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Flags, Floats, Json
-from core.ldr.sketch import row_hashes
+from core.tables.sketch import row_hashes
 
 Fingerprints = NDArray[np.uint64]
 

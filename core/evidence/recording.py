@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from core.arrays import Flags, Floats, Ints
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 
 SAMPLE_ROWS = 2000
 FEWEST_BLANKS = 3 * FEWEST_ROWS

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from core.arrays import Floats
-from core.ldr.sketch import row_hashes
+from core.tables.sketch import row_hashes
 
 Score = Callable[[Floats], Floats]
 

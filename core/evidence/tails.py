@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from core.arrays import Coded, Flags, Floats, Ints
-from core.evidence.privacy import FEWEST_ROWS
 from core.formats.state import storable
+from core.privacy import FEWEST_ROWS
 
 # The share of the rows that makes a tail thick: if it is not shown to differ from the cohort, if
 # it is shown to be riskier, and if to have twice the odds. Many inputs have many tails, so each

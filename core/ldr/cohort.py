@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from core.arrays import Coded, Floats, Ints
-from core.copies import with_copies
 from core.errors import InputError
+from core.inputs.description import Input, code_table, describe_inputs
+from core.inputs.encoder import MISSING, Encoder
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.methods import Method, plan_method
 from core.ldr.predictions import LabelSet
 from core.ldr.spec import LabelSpec, LdrSpec
-from core.ldr.validation import Validation
-from core.patients import repeating_patient_column
-from core.tables.encoder import MISSING, Encoder
-from core.tables.inputs import Input, code_table, describe_inputs
+from core.ldr.validation import LabelValidation
+from core.tables.copies import with_copies
+from core.tables.patients import repeating_patient_column
 from core.tables.table import Exclusion, Table
 
 FEWEST_ROWS = 10
@@ -130,7 +130,7 @@ def check_can_validate(
     labels: Labels, label_sets: Sequence[LabelSet], group_column: str | None, seed: int
 ) -> None:
     units = len(labels) if labels.groups is None else len(np.unique(labels.groups))
-    validation = Validation.plan(labels, seed, error_weight=0)
+    validation = LabelValidation.plan(labels, seed, error_weight=0)
     if units < FEWEST_GROUPS or not validation.folds:
         raise InputError(
             "too_few_groups",

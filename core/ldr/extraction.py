@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Coded, Floats, Ints, Json
+from core.inputs.encoder import MISSING, Encoder
 from core.ldr.extractor import Extractor, joint
 from core.ldr.labels import Labels
-from core.ldr.landmarks import leading_axes, sample_indices
 from core.ldr.layers import Affine
 from core.ldr.learner import Learner, Trial
 from core.ldr.linear import LinearLearner
 from core.ldr.neighbours import neighbour_votes
-from core.ldr.networks import ClassCalibration, Network, calibrate
+from core.ldr.networks import ClassCalibration, Layered, calibrate
 from core.ldr.rbf import RbfLearner
-from core.ldr.validation import MOST_ROWS, Choice, Validation
+from core.ldr.validation import MOST_ROWS, BestSetting, LabelValidation
+from core.maps.landmarks import leading_axes, sample_indices
 from core.parallel import parallel_map
 from core.progress import Progress
-from core.tables.encoder import MISSING, Encoder
 
 # Log-loss alone prefers a network that is unsure of unfamiliar rows to one that is right on them.
 ERROR_WEIGHT = 10.0
@@ -32,7 +32,7 @@ class Extraction:
     backbone: str  # the learner whose representation is used
     settings: dict[str, Json]  # per learner
     uses_missingness: bool
-    validation: Validation
+    validation: LabelValidation
     probabilities: Floats  # on the validation's rows, by networks that had not seen them
     compared: Ints  # held-out rows
     votes: dict[str, Ints]  # on those, by neighbours among the "raw" inputs, in the "model", ...
@@ -53,7 +53,7 @@ class _Features:
     def encode(self, encoder: Encoder, rows: Ints) -> Floats:
         return encoder.transform(self.inputs.values[rows]).astype(np.float64)
 
-    def of_folds(self, validation: Validation) -> list[tuple[Floats, Floats]]:
+    def of_folds(self, validation: LabelValidation) -> list[tuple[Floats, Floats]]:
         encoders = [(self.encoder(fold.train), fold) for fold in validation.folds]
         return [(self.encode(e, fold.train), self.encode(e, fold.test)) for e, fold in encoders]
 
@@ -61,7 +61,7 @@ class _Features:
 def fit_extractor(
     inputs: Coded, labels: Labels, learners: Mapping[str, Learner], seed: int, progress: Progress
 ) -> Extraction:
-    validation = Validation.plan(labels, seed, ERROR_WEIGHT)
+    validation = LabelValidation.plan(labels, seed, ERROR_WEIGHT)
     trying, comparing, fitting = progress.split([len(validation.folds), 0.5, 1.5])
 
     progress.begin("Trying settings")
@@ -112,7 +112,7 @@ def fit_extractor(
     )
 
 
-def _missingness_helps(inputs: Coded, validation: Validation) -> bool:
+def _missingness_helps(inputs: Coded, validation: LabelValidation) -> bool:
     """Which tests were ordered can tell much of a class, or merely which batch a row came from."""
     if not np.isnan(inputs.values).any():
         return False
@@ -128,7 +128,7 @@ def _missingness_helps(inputs: Coded, validation: Validation) -> bool:
 def _try_settings(
     learners: Mapping[str, Learner],
     encoded: list[tuple[Floats, Floats]],
-    validation: Validation,
+    validation: LabelValidation,
     progress: Progress,
 ) -> dict[str, list[list[Trial]]]:
     """Per learner and fold, a trial of each setting."""
@@ -147,7 +147,7 @@ def _try_settings(
     return {name: [done[name, k] for k in range(len(encoded))] for name in learners}
 
 
-def _backbone_first(learners: Mapping[str, Learner], choices: dict[str, Choice]) -> list[str]:
+def _backbone_first(learners: Mapping[str, Learner], choices: dict[str, BestSetting]) -> list[str]:
     """An RBF net's representation is its outputs, which a blend has already as probabilities."""
     return sorted(
         learners, key=lambda name: (isinstance(learners[name], RbfLearner), choices[name].cost)
@@ -155,7 +155,7 @@ def _backbone_first(learners: Mapping[str, Learner], choices: dict[str, Choice])
 
 
 def _votes(
-    networks: dict[str, Network],
+    networks: dict[str, Layered],
     calibrations: tuple[ClassCalibration, ...],
     known: Floats,
     labels: Labels,

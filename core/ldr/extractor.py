@@ -6,17 +6,17 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.state import storable
+from core.inputs.encoder import Encoder
 from core.ldr.layers import Affine
-from core.ldr.networks import ClassCalibration, Network, calibrate
+from core.ldr.networks import ClassCalibration, Layered, calibrate
 from core.ranking.scorer import in_blocks
-from core.tables.encoder import Encoder
 
 
 @storable("extractor")
 @dataclass(frozen=True)
 class Extractor:
     encoder: Encoder
-    networks: tuple[Network, ...]  # all predict; the first one's representation is used
+    networks: tuple[Layered, ...]  # all predict; the first one's representation is used
     calibrations: tuple[ClassCalibration, ...]  # one a label set
     blend: Affine | None = None  # from `joint` to the coordinates
 

@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 
 from core.arrays import Floats, Json
 from core.ldr.labels import Labels
-from core.ldr.networks import Network
+from core.ldr.networks import Layered
 
 
 class Trial(NamedTuple):
-    network: Network
+    network: Layered
     outputs: Floats  # on the held-out rows
 
 

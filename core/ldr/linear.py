@@ -7,10 +7,10 @@ import numpy as np
 
 from core.arrays import Floats, Json
 from core.ldr.labels import UNLABELLED, Labels
-from core.ldr.landmarks import principal_axes, sample_rows
 from core.ldr.layers import Affine
 from core.ldr.learner import Trial
 from core.ldr.networks import LinearNetwork, class_spans
+from core.maps.landmarks import principal_axes, sample_rows
 
 SHRINKAGES = (0.001, 0.01, 0.1, 1.0, 10.0)  # added to the noise, in units of a feature's variance
 MOST_COMPONENTS = 512

@@ -6,13 +6,13 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.state import storable
-from core.ldr.atlas import Atlas
+from core.inputs.cases import Cases
+from core.inputs.description import Input
 from core.ldr.extractor import Extractor
 from core.ldr.networks import class_spans
 from core.ldr.predictions import Classification, LabelSet, Placement, Prediction, find_undetermined
-from core.ldr.sketch import RowSketch
-from core.tables.cases import Cases
-from core.tables.inputs import Input
+from core.maps.atlas import Atlas
+from core.tables.sketch import RowSketch
 
 
 @storable("ldr_model")

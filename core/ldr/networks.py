@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats
 from core.formats.state import storable
 from core.ldr.layers import Affine, GaussianBasis
-from core.ranking.net.network import Network as Net
+from core.ranking.net.network import Network
 
 
 def class_spans(sizes: tuple[int, ...]) -> list[slice]:
@@ -22,7 +22,7 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
-class Network(Protocol):
+class Layered(Protocol):
     @property
     def holds_cases(self) -> bool: ...
 
@@ -63,7 +63,7 @@ class RbfNetwork:
 @storable("mlp_network")
 @dataclass(frozen=True)
 class MlpNetwork:
-    net: Net
+    net: Network
 
     @property
     def holds_cases(self) -> bool:

@@ -3,10 +3,10 @@
 import polars as pl
 
 from core.arrays import Floats
-from core.ldr.atlas import Atlas
 from core.ldr.cohort import LabelledRows
 from core.ldr.labels import UNLABELLED
-from core.ldr.landmarks import sample_indices
+from core.maps.atlas import Atlas
+from core.maps.landmarks import sample_indices
 
 MOST_POINTS = 20_000
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from core.arrays import UNSEEN, Flags, Floats
 from core.formats.state import storable
-from core.tables.cases import Cases, CaseWarning
-from core.tables.inputs import Input
+from core.inputs.cases import Cases, CaseWarning
+from core.inputs.description import Input
 
 Warnings = dict[int, list[CaseWarning]]
 

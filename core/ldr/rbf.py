@@ -9,10 +9,10 @@ from scipy.linalg import cho_factor, cho_solve
 
 from core.arrays import Floats, Json
 from core.ldr.labels import UNLABELLED, Labels
-from core.ldr.landmarks import CASES_PER_CENTRE, cell_centres, leading_axes, sample_rows
 from core.ldr.layers import Affine, GaussianBasis
 from core.ldr.learner import Trial
 from core.ldr.networks import RbfNetwork, class_spans
+from core.maps.landmarks import CASES_PER_CENTRE, cell_centres, leading_axes, sample_rows
 
 CENTRES = 400
 # From 0, where a Gaussian spans all the rows, to 1, where it just reaches the next centre.

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
-from core.copies import copies_findings, count_copies
 from core.evidence.attrition import compare_dropped, dropped_findings
 from core.evidence.intervals import Sampling
-from core.evidence.privacy import FEWEST_ROWS
-from core.ldr.atlas import Atlas
+from core.inputs.description import Input
 from core.ldr.cohort import LabelledRows, LdrCohort
 from core.ldr.extraction import Extraction
 from core.ldr.figures import balanced_accuracy, class_aurocs, has_rare_class, mean_of
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.networks import class_spans
 from core.ldr.spec import LdrSpec
-from core.tables.inputs import Input
+from core.maps.atlas import Atlas
+from core.privacy import FEWEST_ROWS
+from core.tables.copies import copies_findings, count_copies
 
 POOR_STRESS = 0.2
 NAMED_CLASSES = 5

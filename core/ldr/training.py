@@ -8,13 +8,13 @@ from threadpoolctl import threadpool_limits
 from core.arrays import Json
 from core.ldr.cohort import build_ldr_cohort
 from core.ldr.extraction import fit_extractor
-from core.ldr.mds import fit_atlas
 from core.ldr.model import LdrModel
 from core.ldr.points import map_points
 from core.ldr.report import ldr_report
-from core.ldr.sketch import RowSketch
 from core.ldr.spec import LdrSpec
+from core.maps.mds import fit_atlas
 from core.progress import Progress
+from core.tables.sketch import RowSketch
 from core.tables.table import Table
 
 

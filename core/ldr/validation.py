@@ -9,9 +9,9 @@ from core.arrays import Floats, Ints
 from core.ldr.calibration import fit_calibration
 from core.ldr.figures import class_aurocs, has_dominant_class, mean_of
 from core.ldr.labels import UNLABELLED, Labels
-from core.ldr.landmarks import sample_indices
 from core.ldr.learner import Trial
 from core.ldr.networks import ClassCalibration, class_spans
+from core.maps.landmarks import sample_indices
 from core.splits import Fold
 
 MOST_ROWS = 10_000
@@ -20,14 +20,14 @@ JUDGED_ROWS = 2_000  # enough to tell one setting from another
 
 
 @dataclass(frozen=True)
-class Choice:
+class BestSetting:
     setting: int
     cost: float
     outputs: Floats  # on `Validation.rows`
 
 
 @dataclass(frozen=True)
-class Validation:
+class LabelValidation:
     labels: Labels
     folds: list[Fold]
     seed: int
@@ -36,7 +36,7 @@ class Validation:
     @classmethod
     def plan(
         cls, labels: Labels, seed: int, error_weight: float, most_rows: int = MOST_ROWS
-    ) -> "Validation":
+    ) -> "LabelValidation":
         """Folds over all rows, or over a sample of very many. Groups stay on one side."""
         rows = sample_indices(len(labels), min(most_rows, MOST_CELLS // sum(labels.sizes)), seed)
         folds = labels.take(rows).design.folds(5 if len(rows) <= 2_000 else 3, seed)
@@ -61,12 +61,12 @@ class Validation:
             found.append(np.flatnonzero(np.concatenate(seen) & (codes[self.rows] != UNLABELLED)))
         return found
 
-    def choose(self, trials: list[list[Trial]]) -> Choice:
+    def choose(self, trials: list[list[Trial]]) -> BestSetting:
         """The setting of least cost, from each fold's trials."""
         choices = []
         for index, setting in enumerate(zip(*trials, strict=True)):
             outputs = np.vstack([trial.outputs for trial in setting])
-            choices.append(Choice(index, self.calibrate([outputs], JUDGED_ROWS)[1], outputs))
+            choices.append(BestSetting(index, self.calibrate([outputs], JUDGED_ROWS)[1], outputs))
         return min(choices, key=lambda choice: choice.cost)
 
     def calibrate(

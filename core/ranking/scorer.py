@@ -10,8 +10,8 @@ import numpy as np
 
 from core.arrays import Floats, Floats32
 from core.formats.state import storable
+from core.inputs.encoder import BLOCK_ROWS
 from core.parallel import available_cores
-from core.tables.encoder import BLOCK_ROWS
 
 THREAD_ROWS = 2600  # a thread's block; on shorter ones, threads spend their time passing the GIL
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
+from core.inputs.cases import CaseWarning
 from core.risk.bands import BANDS
-from core.tables.cases import CaseWarning
 
 # In every sorted view: first those whom a person must look at. A rule can make any rank high.
 URGENCY = {"undetermined": 0, "high": 1, "moderate": 2, "low": 2}

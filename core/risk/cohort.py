@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Floats
-from core.copies import with_copies
+from core.cells.text import quote_some
 from core.errors import InputError
-from core.patients import population_exclusions, repeating_patient_column
+from core.inputs.description import ANY, Input, code_table, describe_inputs, implausible
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
 from core.risk.outcome import Labelled, Outcome, label_rows, require_events
@@ -16,8 +16,8 @@ from core.risk.rules import code_rules
 from core.risk.spec import RiskSpec
 from core.risk.subgroups import Subgroups, divide
 from core.splits import Fold
-from core.tables.cells import quote_some
-from core.tables.inputs import ANY, Input, code_table, describe_inputs, implausible
+from core.tables.copies import with_copies
+from core.tables.patients import population_exclusions, repeating_patient_column
 from core.tables.table import Exclusion, Table
 
 FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on

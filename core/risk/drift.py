@@ -10,16 +10,16 @@ from scipy.special import betainc, chdtrc
 
 from core.arrays import Floats, Ints, Json
 from core.evidence.histograms import EDGES, EXCESS, MISSING, NOT_SEEN, SHORTFALL, SLOTS, STEPS
-from core.evidence.privacy import FEWEST_ROWS
+from core.inputs.cases import Cases
+from core.inputs.description import ANY
+from core.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
 from core.risk.repeats import Repeats
 from core.risk.wording import Wording
-from core.tables.cases import Cases
-from core.tables.inputs import ANY
 
-Tally = Ints | Floats  # counts, or what they are worth without their repeats
+Weights = Ints | Floats  # counts, or what they are worth without their repeats
 
 FEWEST_PATIENTS = 30  # fewer show nothing for certain, and too much of each patient
 FALSE_ALARMS = 0.01  # the chance of any, in one look at a model without drift
@@ -134,7 +134,7 @@ def times_counted(bins: Ints) -> tuple[float, Floats]:
     return float(overall), np.maximum(own, overall)
 
 
-def stability(training: Tally, recent: Tally) -> tuple[float, float]:
+def stability(training: Weights, recent: Weights) -> tuple[float, float]:
     """The population stability index less what chance adds to it, and Pearson's p-value."""
     table = np.array([training, recent], dtype=np.float64)
     table = table[:, table.sum(axis=0) > 0]
@@ -153,7 +153,7 @@ def _status(index: float, chance: float, error: float) -> str:
     return STATUSES[(index >= SHIFTED) + (index >= DRIFTED) if chance < error else 0]
 
 
-def _measured(slots: Tally) -> Tally:
+def _measured(slots: Weights) -> Weights:
     return np.append(slots[: EDGES + 1], slots[NOT_SEEN])
 
 

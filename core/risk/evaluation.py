@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Json
-from core.copies import with_copies
 from core.errors import InputError
 from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
-from core.patients import repeating_patient_column
+from core.inputs.cases import CaseOptions, CaseReader, Cases
 from core.progress import Progress
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
@@ -23,7 +22,8 @@ from core.risk.report.inputs import inputs_section
 from core.risk.spec import About
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import Validation
-from core.tables.cases import CaseOptions, CaseReader, Cases
+from core.tables.copies import with_copies
+from core.tables.patients import repeating_patient_column
 from core.tables.table import Exclusion, Table, Value
 
 UNFAMILIAR_SHARE = 0.05

@@ -7,10 +7,10 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
-from core.patients import PATIENT_ID, name_words
+from core.inputs.description import Input
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
-from core.tables.inputs import Input
+from core.tables.patients import PATIENT_ID, name_words
 
 Leak = tuple[str, str | None, str]  # code, column, message
 

@@ -14,18 +14,18 @@ from core.evidence.ordinary import Ordinary
 from core.evidence.scale import ScoreScale
 from core.evidence.tails import Tails
 from core.formats.state import storable
-from core.ldr.atlas import Atlas
-from core.ldr.sketch import RowSketch
+from core.inputs.cases import Cases, CaseWarning
+from core.inputs.description import Input
+from core.maps.atlas import Atlas
 from core.ranking.scorer import Embedder, Scorer, find_embedder
+from core.risk.abstention import Abstention
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
 from core.risk.guards import Guards, RuleRows, could_fire, worst_scores
 from core.risk.outcome import Outcome
 from core.risk.spec import About, ColumnMeaning
-from core.risk.trust import Trust
 from core.risk.wording import Wording
-from core.tables.cases import Cases, CaseWarning
-from core.tables.inputs import Input
+from core.tables.sketch import RowSketch
 from core.tables.table import Exclusion
 
 LEADING_REASONS = 5
@@ -67,7 +67,7 @@ class RiskModel:
     scorer: Scorer
     scale: ScoreScale
     bands: Bands
-    trust: Trust
+    abstention: Abstention
     tails: Tails
     ordinary: tuple[Ordinary, ...]
     reference: DriftReference
@@ -99,7 +99,7 @@ class RiskModel:
         values = cases.values
         score, missing = self.scorer.score(values), np.isnan(values)
         warnings = {row: list(found) for row, found in cases.warnings.items()}
-        determined = self.trusts(cases, warnings)
+        determined = self.determined(cases, warnings)
         band = self.bands.by_score(score, determined)
 
         fired: dict[int, list[str]] = {}
@@ -132,12 +132,12 @@ class RiskModel:
         coordinates = self.embedder.coordinates(cases.values)
         return Embedding(coordinates, self.atlas.place(coordinates))
 
-    def trusts(self, cases: Cases, warnings: Warnings) -> Flags:
+    def determined(self, cases: Cases, warnings: Warnings) -> Flags:
         """Whose scores can be trusted. Each of the others gains a warning."""
         unknown = np.isnan(cases.values) | self.unfamiliar(cases)
         if not unknown.any():
             return ~cases.invalid
-        far, enough = cases.outside.any(axis=1), self.trust.knows_enough(unknown)
+        far, enough = cases.outside.any(axis=1), self.abstention.knows_enough(unknown)
         self._warn(warnings, FAR_OUTSIDE, np.flatnonzero(far), cases.outside[far])
         scant = ~(enough | far)
         self._warn(warnings, TOO_LITTLE_KNOWN, np.flatnonzero(scant), unknown[scant])
@@ -161,7 +161,7 @@ class RiskModel:
         return np.asarray(self.tails.holding(values) | (values == self._unseen_codes))
 
     def _gaps(self, values: Floats) -> Flags:
-        return np.asarray(np.isnan(values) & self.trust.expected)
+        return np.asarray(np.isnan(values) & self.abstention.expected)
 
     def _not_low(self, values: Floats, rows: Ints, warnings: Warnings) -> Ints:
         """Those of some `rows` with low scores that the promise of the low band does not cover."""
@@ -186,7 +186,7 @@ class RiskModel:
         """Name, for each of `rows`, the weightiest input among its `causes`."""
         code, message = kind
         for row, of_row in zip(rows.tolist(), causes, strict=True):
-            wording = self.wordings[int(np.where(of_row, self.trust.weights, -1).argmax())]
+            wording = self.wordings[int(np.where(of_row, self.abstention.weights, -1).argmax())]
             warning = CaseWarning(code, wording.input.name, message.format(label=wording.label))
             warnings.setdefault(row, []).append(warning)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags
+from core.cells.categories import plain_pair
 from core.errors import InputError
 from core.formats.state import storable
-from core.patients import population_exclusions
-from core.tables.categories import plain_pair
+from core.tables.patients import population_exclusions
 from core.tables.table import Exclusion, Table, Value
 
 UNKNOWN = (

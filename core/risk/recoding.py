@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from core.arrays import Flags
+from core.cells.categories import NO_YES, plain_pair
+from core.cells.text import category_key, cell_text
 from core.errors import InputError
 from core.risk.outcome import UNKNOWN, Outcome, listed
-from core.tables.categories import NO_YES, plain_pair
-from core.tables.cells import category_key, cell_text
 from core.tables.table import Table, Value
 
 _YES, _NO = ({pair[side] for pair in NO_YES} for side in (1, 0))

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from core.arrays import Flags, Floats, Ints
 from core.compiled import VECTORISE, compiled
 from core.evidence.histograms import EDGES, MISSING
-from core.ldr.sketch import row_hashes
+from core.inputs.cases import Cases
 from core.risk.model import DriftReference
-from core.tables.cases import Cases
+from core.tables.sketch import row_hashes
 
 Keys = NDArray[np.uint64]
 Places = NDArray[np.float32]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats
+from core.cells.categories import SIDES
+from core.cells.text import as_written, category_key
 from core.errors import InputError
 from core.formats.state import storable
-from core.tables.categories import SIDES
-from core.tables.cells import as_written, category_key
-from core.tables.coding import Coder, Context
-from core.tables.inputs import Input
+from core.inputs.coding import Coder, SpellingHints
+from core.inputs.description import Input
 from core.tables.table import Value
 
 
@@ -89,7 +89,7 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
 
 def _codes(rule: Rule, item: Input, value: Value) -> list[float]:
     """The value is read as a case's cell would be."""
-    (code,) = Coder(item).code([value], Context(decimal="."))
+    (code,) = Coder(item).code([value], SpellingHints(decimal="."))
     if item.type == "number":
         if code is None or not math.isfinite(code):
             raise _invalid(rule, f"lists {value!r}, which is not a number that the input can have")

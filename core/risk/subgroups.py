@@ -8,11 +8,11 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.evidence.ordinary import FEW_VALUES
-from core.evidence.privacy import shared_quantiles
 from core.formats.state import storable
+from core.inputs.description import code_table, describe_inputs
+from core.privacy import shared_quantiles
 from core.risk.spec import ColumnMeaning
 from core.risk.wording import Wording
-from core.tables.inputs import code_table, describe_inputs
 from core.tables.table import Table
 
 

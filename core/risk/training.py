@@ -19,22 +19,22 @@ from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
 from core.evidence.served import estimate_served
 from core.evidence.tails import Tails
-from core.ldr.atlas import Atlas
-from core.ldr.mds import fit_atlas
-from core.ldr.sketch import RowSketch
+from core.inputs.description import Input
+from core.maps.atlas import Atlas
+from core.maps.mds import fit_atlas
 from core.progress import Progress
 from core.ranking.contract import CrossFit, RiskMethod
 from core.ranking.registry import METHODS
 from core.ranking.scorer import Scorer, find_embedder
+from core.risk.abstention import Abstention
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
 from core.risk.model import DriftReference, RiskModel
 from core.risk.report.training import training_report
 from core.risk.serving import as_served
 from core.risk.spec import RiskSpec
-from core.risk.trust import Trust
 from core.risk.validation import Validation
-from core.tables.inputs import Input
+from core.tables.sketch import RowSketch
 from core.tables.table import Table
 
 MOST_POINTS = 20_000
@@ -158,7 +158,7 @@ def _finish(
         scorer=scorer,
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
-        trust=Trust.fit(np.isnan(values), importance(effects)),
+        abstention=Abstention.fit(np.isnan(values), importance(effects)),
         tails=Tails.fit(cohort.inputs, cohort.outcome, served.scores, held_out),
         ordinary=ordinary,
         reference=DriftReference(

@@ -7,8 +7,8 @@ from functools import cached_property
 from math import isnan
 
 from core.arrays import UNSEEN
+from core.inputs.description import Input
 from core.risk.spec import ColumnMeaning
-from core.tables.inputs import Input
 from core.tables.table import Table
 
 EPOCH = date(1970, 1, 1)

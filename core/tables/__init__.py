@@ -1,1 +1,1 @@
-"""Users' files, to typed columns, to the numeric matrix."""
+"""The stored table, and what can be told of its rows."""

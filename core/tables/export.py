@@ -7,9 +7,9 @@ from typing import IO, Literal
 import polars as pl
 import xlsxwriter
 
+from core.cells.text import EXACT_INTEGERS
 from core.errors import LimitError
-from core.tables.cells import EXACT_INTEGERS
-from core.tables.grid import columns_of
+from core.reading.grid import columns_of
 
 Format = Literal["csv", "xlsx", "parquet"]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from core.tables.columns import Column
-from core.tables.grid import columns_of
+from core.cells.columns import Column
+from core.reading.grid import columns_of
 
 # Each read parses the description of every column, which in a wide file costs more than the cells.
 BLOCK_CELLS = 2**20

@@ -14,12 +14,12 @@ from tempfile import TemporaryFile, mkdtemp
 
 import polars as pl
 
+from core.cells.options import Limits, ReadOptions
+from core.cells.text import PADDING, as_written, number_label
 from core.errors import InputError
-from core.tables.cells import PADDING, as_written, number_label
-from core.tables.files import open_grid
-from core.tables.grid import Block, Reading, columns_of
-from core.tables.header import unique_names
-from core.tables.options import Limits, ReadOptions
+from core.reading.files import open_grid
+from core.reading.grid import Block, FileReading, columns_of
+from core.reading.header import unique_names
 
 # The file kept to the limits when it came, and they may have been lowered since.
 _NO_LIMITS = Limits(**{f.name: sys.maxsize // 2**10 for f in fields(Limits)} | {"json_depth": 200})
@@ -50,7 +50,7 @@ class Original:
     def _copy(self) -> tuple[list[str], list[Path]]:
         folder, parts = Path(mkdtemp(dir=self.scratch)), list[Path]()
         with ExitStack() as files:
-            reading = Reading(
+            reading = FileReading(
                 self.options, _NO_LIMITS, lambda: files.enter_context(TemporaryFile(dir=folder))
             )
             source = files.enter_context(self.fetch().open("rb"))

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from core.arrays import Flags, Floats, Ints, Json
-from core.errors import InputError
-from core.formats.state import storable
-from core.tables.categories import count_texts, label_texts, synonyms
-from core.tables.cells import (
+from core.cells.categories import count_texts, label_texts, synonyms
+from core.cells.columns import Column, unknown_column
+from core.cells.dates import DAY, date_label, read_date
+from core.cells.numerals import read_number
+from core.cells.text import (
     EXACT_INTEGERS,
     MissingTokens,
     as_written,
@@ -21,11 +22,10 @@ from core.tables.cells import (
     quote,
     value_key,
 )
-from core.tables.columns import Column, unknown_column
-from core.tables.dates import DAY, date_label, read_date
+from core.errors import InputError
+from core.formats.state import storable
+from core.reading.grid import columns_of
 from core.tables.file import TableFile
-from core.tables.grid import columns_of
-from core.tables.numerals import read_number
 from core.tables.original import Original
 
 CHECKED_VALUES = 20  # A longer list was made by a program, not typed.

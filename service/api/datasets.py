@@ -6,8 +6,8 @@ import pydantic
 from fastapi import Form, Query, UploadFile
 
 from core.arrays import Json
-from core.tables.json_text import parse_json
-from core.tables.options import Limits
+from core.cells.options import Limits
+from core.reading.json_text import parse_json
 from schemas.common import Page, Paging
 from schemas.datasets import (
     Dataset,

@@ -6,15 +6,13 @@ from fastapi import Query
 
 from schemas.common import Page, Paging
 from schemas.hospital.dry_run import DryRun
-from schemas.hospital.hooks import FeedbackCounts
 from schemas.hospital.mapping import FhirMapping, MappingDraft, MappingRevision
-from service.hospital.hooks import feedback
-from service.hospital.mapping import changes
-from service.hospital.mapping.draft import draft_mapping
-from service.hospital.mapping.dry_run import dry_run
-from service.hospital.mapping.inputs import ModelInput, model_inputs
 from service.http.guard import Call, guarded_router, needs
 from service.http.references import Referenced
+from service.mappings import changes
+from service.mappings.draft import draft_mapping
+from service.mappings.dry_run import dry_run
+from service.mappings.inputs import ModelInput, model_inputs
 from service.models.types import ranker, require_action
 from service.models.versions import Version
 from service.storage.tables import now
@@ -75,12 +73,6 @@ async def dry_run_mapping(call: Call, version: Referenced) -> DryRun:
     runtime, body = call.runtime, await call.body()
     in_force = runtime.catalogue.current.mappings.get(version.reference)
     return await runtime.file_pool.run(call.caller.name, dry_run, version, in_force, body, now())
-
-
-@router.get("/feedback", openapi_extra=needs("train"))
-def count_feedback(call: Call, version: Referenced) -> FeedbackCounts:
-    """What clinicians did with this version's cards."""
-    return feedback.count(call.database, version)
 
 
 def _inputs(call: Call, version: Version) -> list[ModelInput]:

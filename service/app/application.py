@@ -7,9 +7,9 @@ from starlette.exceptions import HTTPException
 
 from service.api import access, datasets, health, jobs, mappings, models, scoring
 from service.app.observe import Observe
-from service.hospital import routes as hospital
 from service.http.problems import Problem
 from service.http.runtime import Runtime
+from service.protocols import routes as hospital
 from service.web import routes as web
 
 # Routes are tried in this order, so the ones that must be quick come first.

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from core.cells.options import Limits
 from core.errors import InputError
-from core.tables.json_text import parse_json
-from core.tables.options import Limits
+from core.reading.json_text import parse_json
 from service.errors import SetupError
 
 

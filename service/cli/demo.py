@@ -22,7 +22,7 @@ from service.cli.red_flags import job_with_red_flags
 from service.cli.scoring import print_ranking, save_map
 from service.cli.training import print_trained
 from service.errors import SetupError
-from service.hospital.mapping.pneumonia import MAPPING
+from service.mappings.pneumonia import MAPPING
 from service.settings import SharedSettings
 
 if TYPE_CHECKING:

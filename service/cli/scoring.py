@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import httpx
 import typer
 
+from schemas.cohorts import About
 from service.cli import arguments as take
 from service.cli import jobs
 from service.cli.client import Client, Json
@@ -124,7 +125,7 @@ def score(
 
 def print_ranking(ranking: Json) -> None:
     about, model = ranking["about"], ranking["model"]
-    meaning = " within ".join(filter(None, (about["outcome"] or "the outcome", about["horizon"])))
+    meaning = About(**about).event
     say(f"Risk of {meaning}, by {model['name']}@{model['version']}")
     print_table(
         ("rank", "id", "risk", "percentile", "band", "notes"),
@@ -147,7 +148,7 @@ def save_map(client: Client, embedding: Json, path: Path, colour_by: str | None 
     import numpy as np
     import polars as pl
 
-    from core.ldr.plot import map_png
+    from service.reports.map_plot import map_png
 
     reference = "{name}@{version}".format(**embedding["model"])
     found = client.call("GET", "models", reference, "map")

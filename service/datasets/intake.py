@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.arrays import Json
 from core.formats.state import flatten, restore
-from core.tables.ingest import ingest
+from core.ingest.conversion import ingest
 from schemas.datasets import DatasetOptions
 from service.datasets.like import resolve_like
 from service.datasets.options import dataset_options

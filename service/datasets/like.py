@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from core.cells.text import quote
 from core.errors import InputError
 from core.formats.state import restore
-from core.tables.cells import quote
-from core.tables.earlier import Earlier, EarlierColumn, earlier_columns
+from core.ingest.earlier import Earlier, EarlierColumn, earlier_columns
 from schemas.datasets import DatasetOptions
 from service.datasets.options import dataset_options
 from service.errors import NotFound

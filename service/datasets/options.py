@@ -1,6 +1,6 @@
 """How to read a file, in core's terms."""
 
-from core.tables.options import ColumnOptions, ReadOptions
+from core.cells.options import ColumnOptions, ReadOptions
 from schemas.common import plain_fields
 from schemas.datasets import DatasetOptions, FileOptions
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.arrays import Json
+from core.cells.columns import Column
+from core.cells.text import number_label
 from core.formats.state import restore
-from core.tables.cells import number_label
-from core.tables.columns import Column
 from core.tables.original import Original
 from core.tables.table import Table, plain_rows
 from schemas import datasets as schemas

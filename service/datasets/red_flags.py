@@ -1,10 +1,10 @@
 """The red flags that a model trained on a data set would be offered. A child process runs this."""
 
 from core.evidence.ordinary import ordinary_values
+from core.inputs.description import code_table, describe_inputs
 from core.risk.red_flags import bears_on_red_flags, offer_red_flags
 from core.risk.rules import Rule
 from core.risk.wording import Wording
-from core.tables.inputs import code_table, describe_inputs
 from core.tables.table import Table
 from schemas.red_flags import RedFlagOffer, RedFlagRequest
 from service import specs

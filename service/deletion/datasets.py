@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 
 from core.arrays import Json
+from core.cells.columns import Column
 from core.formats.state import restore
-from core.patients import lists_patients
-from core.tables.columns import Column
+from core.tables.patients import lists_patients
 from schemas.datasets import DatasetDeletion, DatasetHolders
 from service.access import audit
 from service.access.callers import Caller

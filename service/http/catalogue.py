@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from service.access.callers import Caller
 from service.errors import Unavailable
-from service.hospital.mapping.revisions import Mappings, read_in_force
+from service.mappings.revisions import Mappings, read_in_force
 from service.models.versions import Version, Versions, read_versions
 from service.storage import tables
 from service.storage.database import Database

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope
 
 from core.errors import LimitError
-from core.tables.json_text import parse_json
+from core.reading.json_text import parse_json
 from schemas import common
 from schemas.keys import Role
 from service.access.callers import Caller

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from core.cells.text import category_key, cell_text, name_key, quote, quote_some, value_key
 from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.vitals import ucum_code
 from core.risk.wording import Wording
-from core.tables.cells import category_key, cell_text, name_key, quote, quote_some, value_key
 from core.tables.table import Value
-from service.hospital.mapping.inputs import model_inputs
+from service.mappings.inputs import model_inputs
 from service.models.types import Model, actions, ranker, wordings
 
 _WORDS = {"outcome": "The outcome's name", "horizon": "The horizon", "population": "The population"}

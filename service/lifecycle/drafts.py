@@ -9,7 +9,7 @@ from core.arrays import Json
 from core.risk.validation import Validation
 from schemas.hospital.mapping import FhirMapping
 from schemas.models import ModelSummary
-from service.hospital.mapping.inputs import ModelInput, model_inputs
+from service.mappings.inputs import ModelInput, model_inputs
 from service.models.files import write_model
 from service.models.types import Model, actions, ranker
 from service.models.versions import Location

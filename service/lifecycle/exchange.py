@@ -10,10 +10,10 @@ import orjson
 from core.errors import InputError, LimitError
 from schemas.hospital.mapping import FhirMapping
 from schemas.models import ModelSummary
-from service.hospital.mapping.fit import require_fit
-from service.hospital.mapping.inputs import Mapped, model_inputs
-from service.hospital.mapping.revisions import as_written
 from service.lifecycle.drafts import Draft, store_model
+from service.mappings.fit import require_fit
+from service.mappings.inputs import Mapped, model_inputs
+from service.mappings.revisions import as_written
 from service.models.cost import warm_up
 from service.models.files import MANIFEST, VALIDATION, ModelFiles, damaged, sha256
 from service.models.types import ranker, summarise

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from core.patients import population_exclusions
 from core.risk.model import RiskModel
+from core.tables.patients import population_exclusions
 from core.tables.table import Table
 from service.datasets.records import open_dataset
 from service.errors import NotFound

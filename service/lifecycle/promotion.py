@@ -8,8 +8,8 @@ from core.errors import InputError
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict, NeedsConfirmation, NotFound
-from service.hospital.mapping.revisions import Mappings, read_in_force
 from service.lifecycle.differences import Change, differences
+from service.mappings.revisions import Mappings, read_in_force
 from service.models.cache import ModelCache
 from service.models.types import Model
 from service.models.versions import LIVE, Version, Versions, read_versions

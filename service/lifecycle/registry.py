@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict
-from service.hospital.mapping.fit import inherit
-from service.hospital.mapping.revisions import add_revision, read_in_force
 from service.lifecycle.drafts import Draft
+from service.mappings.fit import inherit
+from service.mappings.revisions import add_revision, read_in_force
 from service.models.drift import hand_down_counts
 from service.models.versions import LIVE, Version, read_versions
 from service.storage.removal import purge, schedule_removal

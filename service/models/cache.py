@@ -8,8 +8,8 @@ import structlog
 
 from core.compiled import compiled
 from core.formats.state import flatten
+from core.inputs.cases import CaseReader
 from core.risk.drift import Counter
-from core.tables.cases import CaseReader
 from service.failures import Failure
 from service.models.cost import Cost, warm_up
 from service.models.files import ModelFiles

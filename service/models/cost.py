@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from core.inputs.cases import CaseOptions, CaseReader
 from core.risk.drift import Counter
-from core.tables.cases import CaseOptions, CaseReader
 from schemas.scoring import Action
 from service.models.types import Model, actions, ranker
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from core.arrays import Json
 from core.errors import InputError
 from core.ldr.model import LdrModel
-from core.ldr.transfer.model import TransferModel
 from core.risk.model import RiskModel
 from core.risk.spec import About
 from core.risk.wording import Wording
+from core.transfer.model import TransferModel
 from schemas.scoring import Action
 
 Model = RiskModel | LdrModel | TransferModel

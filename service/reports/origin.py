@@ -8,11 +8,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from core.arrays import Json
+from core.cells.columns import Column
+from core.cells.dates import DAY, date_label
+from core.cells.text import number_label
 from core.formats.state import restore
-from core.patients import lists_patients
-from core.tables.cells import number_label
-from core.tables.columns import Column
-from core.tables.dates import DAY, date_label
+from core.tables.patients import lists_patients
 from core.tables.table import Exclusion, Table
 from service.models.files import ModelFiles
 from service.models.types import ranker

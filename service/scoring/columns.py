@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Flags, Json
+from core.cells.options import ReadOptions
+from core.inputs.cases import CaseOptions, Cases
 from core.ldr.predictions import Placement
-from core.ldr.transfer.model import TransferModel
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
-from core.tables.cases import CaseOptions, Cases
-from core.tables.options import ReadOptions
+from core.transfer.model import TransferModel
 from schemas import scoring
 from service.models.types import Model, ranker
 from service.scoring.layout import Columns

@@ -13,15 +13,15 @@ from typing import Concatenate
 import anyio
 from msgspec import Raw
 
-from core.tables.files import is_packed
-from core.tables.options import Limits
+from core.cells.options import Limits
+from core.reading.files import is_packed
 from service.access import audit
 from service.metrics import Metrics
 from service.models.cache import LoadedModel, ModelCache
 from service.models.files import pack_model, unpack_model
 from service.models.versions import Location, Version
 from service.scoring.ledger import Ledger
-from service.scoring.session import OverBudget, Receipt, Session, Usage
+from service.scoring.session import OverBudget, Receipt, ScoringSession, Usage
 from service.settings import MEBIBYTE
 from service.shares import Shares
 from service.storage.stores import Stores
@@ -37,7 +37,7 @@ THREAD_BYTES, THREAD_SECONDS = 128 * 1024, 0.1
 COLD_BYTES, COLD_SECONDS = 2 * MEBIBYTE, 1.0
 THREADS_EACH, THREADS, WAITING_EACH = 2, 8, 1000
 
-Responder = Callable[Concatenate[Session, bytes, Arguments], Result]
+Responder = Callable[Concatenate[ScoringSession, bytes, Arguments], Result]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Dispatcher:
         )
 
         def here(budget: float) -> tuple[Result, Usage | None] | None:
-            session = Session(loaded, receipt, self._limits, budget)
+            session = ScoringSession(loaded, receipt, self._limits, budget)
             with suppress(OverBudget):
                 return responder(session, content, *args, **kwargs), session.usage
             return None
@@ -142,7 +142,7 @@ def respond_in_child(
     loaded = models.at_hand(location) or (packed and models.put(location, unpack_model(*packed)))
     if not loaded:
         return None
-    session = Session(loaded, receipt, stores.limits)
+    session = ScoringSession(loaded, receipt, stores.limits)
     return call.run(session), session.usage
 
 

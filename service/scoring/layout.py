@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from core.arrays import Json
-from core.tables.json_text import write_json
+from core.reading.json_text import write_json
 
 Columns = dict[str, list[Any]]
 

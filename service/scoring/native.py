@@ -5,11 +5,11 @@ import re
 
 from core.arrays import Json
 from core.errors import InputError
+from core.reading.json_text import parse_json, write_json
 from core.tables.export import write_table
-from core.tables.json_text import parse_json, write_json
 from schemas.scoring import Action, ScoringQuery
 from service.scoring.layout import as_frame, as_records
-from service.scoring.session import Session
+from service.scoring.session import ScoringSession
 
 # What curl and others send when their user has not chosen a type.
 _UNTYPED = ("", "application/x-www-form-urlencoded")
@@ -17,7 +17,7 @@ _ENVELOPE = re.compile(rb'\s*\{\s*"cases"')
 
 
 def respond(
-    session: Session,
+    session: ScoringSession,
     body: bytes,
     action: Action,
     query: ScoringQuery,

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from core.cells.options import Limits
 from core.errors import LimitError
+from core.inputs.cases import CaseOptions, Cases
 from core.risk.drift import Counted
-from core.tables.cases import CaseOptions, Cases
-from core.tables.options import Limits
 from schemas.cohorts import About
 from schemas.scoring import Action, ScoringQuery
 from service.datasets.options import file_options
@@ -64,7 +64,7 @@ class Scored:
 
 
 @dataclass
-class Session:
+class ScoringSession:
     """One request's use of one version. Its cases may cost `budget` seconds here."""
 
     loaded: LoadedModel

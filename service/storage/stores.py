@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.tables.options import Limits
+from core.cells.options import Limits
 from service.errors import SetupError
 from service.settings import Settings
 from service.storage.blobs import Blobs, configured_blobs

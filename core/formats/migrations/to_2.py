@@ -22,6 +22,7 @@ def _risk_model(model: Record) -> None:
             item["names"] = tuple(meaning["values"].items())
     model["tails"] = thin_tails(model)
     cap_low_cut(model)
+    model["abstention"] = model.fields.pop("trust")
 
 
 def _input(item: Record) -> None:

@@ -12,8 +12,8 @@ from scipy.linalg import cho_solve, lapack
 from scipy.special import expit, logit
 
 from core.arrays import Floats, Floats32, Ints
+from core.inputs.encoder import Encoder
 from core.ranking.auto.encoding import is_piece
-from core.tables.encoder import Encoder
 
 NEWTON_STEPS = 5
 UPDATES = 2  # of the variances, on each Newton step's quadratic approximation

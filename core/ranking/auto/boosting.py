@@ -6,7 +6,7 @@ from scipy.special import logit
 
 from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from core.ranking.auto.trees import LEVELS, BoostedTrees, Indices
 from core.ranking.net.loops import fast_exp
 
@@ -74,22 +74,29 @@ def _grow_trees(
 ) -> None:
     tried, cuts, samples, rates = plan
     features, thresholds, leaves = trees
-    pulls, leaf = np.empty(len(targets), np.complex64), np.empty(len(targets), np.uint32)
+    gradients, leaf = np.empty(len(targets), np.complex64), np.empty(len(targets), np.uint32)
     one = np.float32(1)
     for tree in range(len(rates)):
         for i in range(len(targets)):
             chance = one / (one + fast_exp(-scores[i]))
-            pulls[i] = complex(targets[i] - chance, chance * (one - chance))
+            gradients[i] = complex(targets[i] - chance, chance * (one - chance))
             leaf[i] = 0
         for level in range(LEVELS):
             best = _best_split(
-                x, pulls, leaf, samples[tree], tried[tree, level], cuts[tree, level], level, prior
+                x,
+                gradients,
+                leaf,
+                samples[tree],
+                tried[tree, level],
+                cuts[tree, level],
+                level,
+                prior,
             )
             feature, threshold = tried[tree, level, best], cuts[tree, level, best]
             features[tree, level], thresholds[tree, level] = feature, threshold
             for i in range(len(targets)):
                 leaf[i] = 2 * leaf[i] + (x[feature, i] > threshold)
-        _set_leaves(pulls, leaf, prior, rates[tree], leaves[tree])
+        _set_leaves(gradients, leaf, prior, rates[tree], leaves[tree])
         for i in range(len(targets)):
             scores[i] += leaves[tree, leaf[i]]
 
@@ -97,7 +104,7 @@ def _grow_trees(
 @compiled(fastmath=VECTORISE)
 def _best_split(
     x: Floats32,
-    pulls: Pulls,
+    gradients: Pulls,
     leaf: Indices,
     sample: Ints,
     tried: Indices,
@@ -108,7 +115,7 @@ def _best_split(
     """Which of the candidate splits lowers the sample's loss most."""
     sums = np.zeros((1 << level, len(tried), 2), np.complex64)
     for i in range(np.uint64(sample[0]), np.uint64(sample[1])):
-        node, pull = leaf[i], pulls[i]
+        node, pull = leaf[i], gradients[i]
         for c in range(len(tried)):
             sums[node, c, np.uint8(x[tried[c], i] > cuts[c])] += pull
     best, most = 0, -1.0
@@ -125,7 +132,9 @@ def _best_split(
 
 
 @compiled(fastmath=VECTORISE)
-def _set_leaves(pulls: Pulls, leaf: Indices, prior: float, rate: float, leaves: Floats32) -> None:
+def _set_leaves(
+    gradients: Pulls, leaf: Indices, prior: float, rate: float, leaves: Floats32
+) -> None:
     """Newton steps, each shrunk towards its parent's, so that interactions need more evidence.
 
     A node of too few rows takes its parent's step, so that no leaf tells of a handful of patients.
@@ -133,8 +142,8 @@ def _set_leaves(pulls: Pulls, leaf: Indices, prior: float, rate: float, leaves: 
     count = len(leaves)
     sums, steps = np.zeros(2 * count, np.complex64), np.zeros(2 * count)  # heaps, rooted at 1
     rows = np.zeros(2 * count, np.uint32)
-    for i in range(len(pulls)):
-        sums[np.uint64(count) + leaf[i]] += pulls[i]
+    for i in range(len(gradients)):
+        sums[np.uint64(count) + leaf[i]] += gradients[i]
         rows[np.uint64(count) + leaf[i]] += 1
     for node in range(count - 1, 0, -1):
         sums[node] = sums[2 * node] + sums[2 * node + 1]

@@ -24,13 +24,13 @@ LEAST_INFLUENCE = 0.04  # a member that moves the blend less is not worth its ti
 JUDGED_ROWS, JUDGED_EVENTS = 6_000, 400  # enough of one fold
 
 
-class Candidate(NamedTuple):
+class BlendCandidate(NamedTuple):
     family: str
     with_tasks: bool
     size: int  # which of its family's sizes
 
 
-Weights = dict[Candidate, float]
+Weights = dict[BlendCandidate, float]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Judge:
 
 
 def choose(
-    scores: dict[Candidate, Floats], shares: dict[str, float], judge: Judge, seed: int
+    scores: dict[BlendCandidate, Floats], shares: dict[str, float], judge: Judge, seed: int
 ) -> list[Weights]:
     """A blend for each fold, chosen without its rows, and last the blend to serve.
 
@@ -102,5 +102,5 @@ def choose(
     return blends
 
 
-def mix(blend: Weights, scores: dict[Candidate, Floats], rows: Ints) -> Floats:
+def mix(blend: Weights, scores: dict[BlendCandidate, Floats], rows: Ints) -> Floats:
     return np.asarray(sum(weight * scores[candidate][rows] for candidate, weight in blend.items()))

@@ -6,10 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from core.arrays import Coded, Flags, Floats, Floats32, Ints
-from core.evidence.privacy import FEWEST_ROWS
-from core.ranking.auto.features import Features, slots
-from core.ranking.cohort import Cohort
-from core.tables.encoder import (
+from core.inputs.encoder import (
     MISSING,
     RAMP,
     SAMPLE_ROWS,
@@ -18,6 +15,9 @@ from core.tables.encoder import (
     count_apart,
     thin_features,
 )
+from core.privacy import FEWEST_ROWS
+from core.ranking.auto.features import Features, slots
+from core.ranking.cohort import Cohort
 
 MOST_PIECES = 6
 MOST_FEATURES = 600  # the additive model's cost grows as their cube

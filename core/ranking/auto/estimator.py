@@ -11,7 +11,8 @@ from core.arrays import Floats, Json
 from core.parallel import available_cores, parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Blend, Member
-from core.ranking.auto.choice import Candidate, Judge, Weights, choose, mix
+from core.ranking.auto.choice import BlendCandidate, Judge, Weights, choose, mix
+from core.ranking.auto.distillation import prepare_lessons, sample_rows
 from core.ranking.auto.families import (
     EMBEDDER,
     ESSENTIAL,
@@ -21,7 +22,6 @@ from core.ranking.auto.families import (
     task_weight,
 )
 from core.ranking.auto.features import Features
-from core.ranking.auto.lessons import prepare_lessons, sample_rows
 from core.ranking.auto.restraint import restrain, restrain_coordinates
 from core.ranking.auto.trials import Trials, run_trials
 from core.ranking.cohort import Cohort
@@ -125,19 +125,19 @@ class AutoRanker(RiskMethod):
         wanted.sort(key=lambda candidate: -FAMILIES[candidate.family].cost)
         parts = progress.split([FAMILIES[candidate.family].cost for candidate in wanted])
         taught = any(candidate.with_tasks for candidate in wanted)
-        lessons = prepare_lessons(cohort if taught else cohort.without_tasks(), self.seed)
+        distillations = prepare_lessons(cohort if taught else cohort.without_tasks(), self.seed)
 
         def fit(k: int) -> Member:
             family, with_tasks, size = wanted[k]
-            member = FAMILIES[family].fit(lessons[with_tasks], self.seed)[size]
+            member = FAMILIES[family].fit(distillations[with_tasks], self.seed)[size]
             parts[k].reach(1.0)
             return member
 
         members = dict(zip(wanted, parallel_map(fit, range(len(wanted))), strict=True))
-        return _assemble(lessons[0].encoded.features, blend, members)
+        return _assemble(distillations[0].encoded.features, blend, members)
 
 
-def _assemble(features: Features, blend: Weights, members: dict[Candidate, Member]) -> Blend:
+def _assemble(features: Features, blend: Weights, members: dict[BlendCandidate, Member]) -> Blend:
     by_family = {candidate.family: member for candidate, member in members.items()}
     weights = {candidate.family: weight for candidate, weight in blend.items() if weight}
     return Blend(features, by_family, weights, EMBEDDER)

@@ -1,4 +1,4 @@
-"""The five kinds of member, and how each learns a lesson."""
+"""The five kinds of member, and how each learns a distillation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,16 +7,16 @@ import numpy as np
 from scipy.special import logit
 
 from core.arrays import Flags, Floats, Floats32, Ints
+from core.inputs.encoder import MATCH
 from core.ranking.auto import boosting
 from core.ranking.auto.blend import Member, NetMember
+from core.ranking.auto.distillation import Distillation
 from core.ranking.auto.encoding import is_piece
 from core.ranking.auto.forest import grow_forest
-from core.ranking.auto.lessons import Lesson
 from core.ranking.net.heads import Head
 from core.ranking.net.network import Network
 from core.ranking.net.product import LANES
 from core.ranking.net.trainer import Recipe, Trainer
-from core.tables.encoder import MATCH
 
 # The nets' settings at 1,000 rows; `_fit_net` adapts them to other sizes.
 SHALLOW = Recipe(((48, "relu"),), batch=64, rate=0.01, decay=1.0, dropout=0.45, input_dropout=0.35)
@@ -31,27 +31,34 @@ MANY_EVENTS = 400  # where a family's shares for few events and for many count e
 
 @dataclass(frozen=True)
 class Family:
-    fit: Callable[[Lesson, int], tuple[Member, ...]]  # one member of each size, smallest first
+    fit: Callable[
+        [Distillation, int], tuple[Member, ...]
+    ]  # one member of each size, smallest first
     shares: tuple[float, float]  # of the blend, before any evidence: with few events, with many
     cost: float  # its rough share of the time
 
 
-def _fit_additive(lesson: Lesson, seed: int) -> tuple[Member, ...]:
-    weights = lesson.encoded.unpool(lesson.additive.coefficients)
+def _fit_additive(distillation: Distillation, seed: int) -> tuple[Member, ...]:
+    weights = distillation.encoded.unpool(distillation.additive.coefficients)
     layer = np.zeros((len(weights) + 1, LANES), dtype=np.float32)
-    layer[:, 0] = np.append(weights, lesson.additive.intercept)
+    layer[:, 0] = np.append(weights, distillation.additive.intercept)
     return (NetMember(Network((layer,), (1,), ("linear",))),)
 
 
-def _fit_net(lesson: Lesson, recipe: Recipe, seed: int) -> tuple[Member, ...]:
+def _fit_net(distillation: Distillation, recipe: Recipe, seed: int) -> tuple[Member, ...]:
     """Regularised enough to run to its end, so that no rows are spent on a halt set."""
-    size = max(1.0, len(lesson.outcome) / 1000)
-    targets = lesson.targets(least_outcome_share=0.5)
+    size = max(1.0, len(distillation.outcome) / 1000)
+    targets = distillation.targets(least_outcome_share=0.5)
     heads = [Head("binary", targets)]
-    if lesson.teacher is not None:
-        standard = (lesson.teacher - lesson.teacher.mean()) / max(lesson.teacher.std(), 0.1)
+    if distillation.teacher is not None:
+        standard = (distillation.teacher - distillation.teacher.mean()) / max(
+            distillation.teacher.std(), 0.1
+        )
         heads.append(Head("number", standard, TEACHER_WEIGHT))
-        heads += [replace(task, weight=TASK_WEIGHT / len(lesson.tasks)) for task in lesson.tasks]
+        heads += [
+            replace(task, weight=TASK_WEIGHT / len(distillation.tasks))
+            for task in distillation.tasks
+        ]
     recipe = replace(
         recipe,
         batch=int(recipe.batch * min(size, 64) ** 0.5),
@@ -59,21 +66,21 @@ def _fit_net(lesson: Lesson, recipe: Recipe, seed: int) -> tuple[Member, ...]:
         input_dropout=recipe.input_dropout * size**-0.5,
         dropout=recipe.dropout * min(1.0, 2 * size**-0.3),
     )
-    gains = np.append(lesson.relevance() ** RELEVANCE_POWER, np.ones(2))
-    trainer = Trainer(lesson.encoded.matrix, heads, recipe, seed, gains)
+    gains = np.append(distillation.relevance() ** RELEVANCE_POWER, np.ones(2))
+    trainer = Trainer(distillation.encoded.matrix, heads, recipe, seed, gains)
     epochs = max(FEWEST_EPOCHS, int(EPOCHS * (len(targets) / 1000) ** -0.25))
     for epoch in range(epochs):
         trainer.epoch(pace=min(1.0, 2 * (1 - (epoch + 0.5) / epochs)))
     network = trainer.network().with_first_output()
     first, *middle, last = network.layers
-    first = np.vstack((lesson.encoded.unpool(first[:-1]), first[-1:]))
+    first = np.vstack((distillation.encoded.unpool(first[:-1]), first[-1:]))
     last[-1, 0] -= logit(targets.mean())
     return (NetMember(replace(network, layers=(first, *middle, last))),)
 
 
-def _fit_boosted(lesson: Lesson, seed: int) -> tuple[Member, ...]:
-    columns, features, targets = _for_trees(lesson, seed)
-    kinds = lesson.encoded.encoder.kinds[columns]
+def _fit_boosted(distillation: Distillation, seed: int) -> tuple[Member, ...]:
+    columns, features, targets = _for_trees(distillation, seed)
+    kinds = distillation.encoded.encoder.kinds[columns]
     # One rare category of many says less than a number does.
     appeal = np.where(kinds == MATCH, np.clip(1.5 * features.std(axis=1), 0.01, 1), 1.0)
     trees = boosting.boost(features, appeal.astype(np.float64), targets, seed)
@@ -81,31 +88,35 @@ def _fit_boosted(lesson: Lesson, seed: int) -> tuple[Member, ...]:
     return tuple(trees.first(count) for count in np.cumsum([n for n, _ in boosting.STAGES]))
 
 
-def _fit_forest(lesson: Lesson, seed: int) -> tuple[Member, ...]:
-    columns, features, targets = _for_trees(lesson, seed)
+def _fit_forest(distillation: Distillation, seed: int) -> tuple[Member, ...]:
+    columns, features, targets = _for_trees(distillation, seed)
     forest = grow_forest(features, targets, seed)
     forest.links[:, 0] = columns[forest.links[:, 0]]
     return (forest,)
 
 
-def _for_trees(lesson: Lesson, seed: int) -> tuple[Ints, Floats32, Floats]:
+def _for_trees(distillation: Distillation, seed: int) -> tuple[Ints, Floats32, Floats]:
     """The features that trees cannot make for themselves, and the targets, in random order."""
-    useful = ~is_piece(lesson.encoded.encoder) & ~lesson.encoded.thin
+    useful = ~is_piece(distillation.encoded.encoder) & ~distillation.encoded.thin
     columns = np.flatnonzero(useful) if useful.any() else np.arange(1)
-    order = np.random.default_rng(seed).permutation(len(lesson.outcome))
+    order = np.random.default_rng(seed).permutation(len(distillation.outcome))
     features = np.empty((len(columns), len(order)), dtype=np.float32)
     for start in range(0, len(order), 1000):
         rows = order[start : start + 1000]
-        features[:, start : start + 1000] = lesson.encoded.matrix[rows][:, columns].T
-    return columns, features, lesson.targets()[order]
+        features[:, start : start + 1000] = distillation.encoded.matrix[rows][:, columns].T
+    return columns, features, distillation.targets()[order]
 
 
 # In the order in which a time limit lets them in.
 FAMILIES = {
     "additive": Family(_fit_additive, (0.33, 0.1), 0.1),
-    "net": Family(lambda lesson, seed: _fit_net(lesson, SHALLOW, seed), (0.33, 0.17), 2),
+    "net": Family(
+        lambda distillation, seed: _fit_net(distillation, SHALLOW, seed), (0.33, 0.17), 2
+    ),
     "boosted_trees": Family(_fit_boosted, (0.03, 0.23), 3),
-    "deep_net": Family(lambda lesson, seed: _fit_net(lesson, DEEP, seed + 1), (0.2, 0.23), 2),
+    "deep_net": Family(
+        lambda distillation, seed: _fit_net(distillation, DEEP, seed + 1), (0.2, 0.23), 2
+    ),
     "forest": Family(_fit_forest, (0.11, 0.27), 2),
 }
 PLAINEST = "additive"

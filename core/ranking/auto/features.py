@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, Floats32, Ints
 from core.formats.state import storable
-from core.tables.encoder import Encoder
+from core.inputs.encoder import Encoder
 
 
 @storable("auto_features")

@@ -5,7 +5,7 @@ from scipy.special import logit
 
 from core.arrays import Floats, Floats32, Ints
 from core.compiled import VECTORISE, compiled
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from core.ranking.auto.trees import FLOOR, Forest, Indices
 
 TREES = 24

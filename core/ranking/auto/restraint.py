@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Flags, Floats, Floats32, Ints
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from core.ranking.auto.blend import Blend, NetMember
 from core.ranking.auto.choice import LEAST_INFLUENCE
+from core.ranking.auto.distillation import sample_rows
 from core.ranking.auto.families import PLAINEST
-from core.ranking.auto.lessons import sample_rows
 from core.ranking.auto.stand_in import with_stand_in
 from core.ranking.cohort import Cohort
 from core.ranking.metrics import auroc, has_both_classes

@@ -10,10 +10,10 @@ from core.arrays import Floats, Ints
 from core.parallel import parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Member
-from core.ranking.auto.choice import Candidate
+from core.ranking.auto.choice import BlendCandidate
+from core.ranking.auto.distillation import Distillation, prepare_lessons, sample_rows
 from core.ranking.auto.families import ESSENTIAL, FAMILIES
 from core.ranking.auto.features import Features
-from core.ranking.auto.lessons import Lesson, prepare_lessons, sample_rows
 from core.ranking.cohort import Cohort
 from core.ranking.metrics import Metric, has_both_classes
 from core.ranking.scorer import in_blocks
@@ -26,8 +26,8 @@ PREPARATION_COST = 2.0  # on the scale of the families' costs
 class Trials:
     learned: list[Ints]  # per fold, the rows that its members learned from
     features: list[Features]  # per fold
-    members: dict[Candidate, list[Member]]  # per fold
-    scores: dict[Candidate, Floats]  # out of fold
+    members: dict[BlendCandidate, list[Member]]  # per fold
+    scores: dict[BlendCandidate, Floats]  # out of fold
 
 
 def run_trials(
@@ -47,14 +47,14 @@ def run_trials(
     parts = progress.split(costs)
     learned = [f.train[sample_rows(cohort.outcome[f.train], most_rows, seed)] for f in folds]
 
-    def prepare(k: int) -> tuple[Lesson, ...]:
+    def prepare(k: int) -> tuple[Distillation, ...]:
         prepared = prepare_lessons(cohort.take(learned[k]), seed)
         parts[k].reach(1.0)
         return prepared
 
     progress.begin("Encoding the folds")
-    lessons = parallel_map(prepare, range(len(folds)))
-    features = [plain.encoded.features for plain, *_ in lessons]
+    distillations = parallel_map(prepare, range(len(folds)))
+    features = [plain.encoded.features for plain, *_ in distillations]
 
     watched = cohort.outcome[folds[-1].test]
     so_far: list[Floats] = []
@@ -71,7 +71,7 @@ def run_trials(
         if name in ESSENTIAL or time.monotonic() < deadline:
             progress.begin(f"Trying the {name.replace('_', ' ')}")
             tested = cohort.inputs.values[folds[k].test]
-            for member in FAMILIES[name].fit(lessons[k][with_tasks], seed):
+            for member in FAMILIES[name].fit(distillations[k][with_tasks], seed):
                 results.append((member, _predict(features[k], member, tested)))
                 if k == len(folds) - 1:
                     trace(results[-1][1])
@@ -83,7 +83,7 @@ def run_trials(
     trials = Trials(learned, features, {}, {})
     for (name, with_tasks, k), sizes in results.items():
         for size, (member, scores) in enumerate(sizes if name not in unfinished else ()):
-            candidate = Candidate(name, with_tasks, size)
+            candidate = BlendCandidate(name, with_tasks, size)
             trials.members.setdefault(candidate, []).append(member)
             trials.scores.setdefault(candidate, np.full(len(cohort), np.nan))
             trials.scores[candidate][folds[k].test] = scores

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from core.arrays import Flags, Floats, Floats32, Json
 from core.errors import InputError
+from core.inputs.encoder import Encoder
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.contract import AUROC, RiskMethod
@@ -22,7 +23,6 @@ from core.ranking.sampling import stratified_order
 from core.ranking.scorer import Scorer
 from core.ranking.soft_ranks import soft_rank_loss
 from core.splits import Fold
-from core.tables.encoder import Encoder
 
 Loss = Literal["soft_rank", "smooth_rank", "squared_error"]
 

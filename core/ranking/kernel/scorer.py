@@ -6,8 +6,8 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Floats32
 from core.formats.state import storable
+from core.inputs.encoder import Encoder
 from core.ranking.kernel.loops import measure, regress
-from core.tables.encoder import Encoder
 
 
 @storable("kernel_case_base")

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from core.arrays import Flags, Floats, Floats32, Ints, Json
+from core.inputs.encoder import Encoder
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.contract import AUROC, RiskMethod, require
@@ -18,7 +19,6 @@ from core.ranking.net.network import NetScorer, Network
 from core.ranking.net.trainer import Recipe, Trainer, best_on_halt_set
 from core.ranking.scorer import Average, Scorer
 from core.ranking.soft_ranks import soft_rank_loss
-from core.tables.encoder import Encoder
 
 Loss = Literal["cross_entropy", "squared_error", "pairwise", "soft_rank"]
 Balance = Literal["none", "weights", "subsample"]

@@ -7,10 +7,10 @@ import numpy as np
 
 from core.arrays import Floats, Floats32
 from core.formats.state import storable
+from core.inputs.encoder import Encoder
 from core.ranking.net import loops
 from core.ranking.net.product import LANES, padded
 from core.ranking.scorer import in_blocks
-from core.tables.encoder import Encoder
 
 Activation = Literal["linear", "relu", "tanh"]
 ACTIVATIONS = {"linear": loops.LINEAR, "relu": loops.RELU, "tanh": loops.TANH}

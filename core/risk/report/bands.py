@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Flags, Ints, Json
 from core.evidence.low_risk import Cuts, rows_needed
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from core.risk.bands import BANDS, HIGH, LOW, MODERATE, highest_low_score, low_cuts
 from core.risk.model import RiskModel
 from core.risk.report.performance import event_count

@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 
 from core.arrays import Floats, Ints, Json
-from core.copies import count_copies
 from core.evidence.attrition import compare_dropped
 from core.evidence.intervals import Sampling
 from core.evidence.ordinary import FEW_VALUES
-from core.evidence.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
 from core.evidence.recording import reliance_on_gaps
+from core.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled
 from core.risk.wording import Wording
+from core.tables.copies import count_copies
 
 MOST_LEVELS = 8
 POOLED = "all others"

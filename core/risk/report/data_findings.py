@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from core.arrays import Json
-from core.copies import copies_findings
 from core.evidence.attrition import dropped_findings
+from core.tables.copies import copies_findings
 
 NAMED_GAPS, NAMED_INPUTS = 3, 4
 

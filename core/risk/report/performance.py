@@ -7,7 +7,7 @@ from core.evidence.calibration import calibration
 from core.evidence.decisions import decision_curve, threshold_table
 from core.evidence.discrimination import discrimination
 from core.evidence.intervals import Sampling
-from core.evidence.privacy import FEWEST_ROWS, shown_levels
+from core.privacy import FEWEST_ROWS, shown_levels
 from core.risk.bands import LOW
 from core.risk.outcome import FEWEST_EVENTS
 from core.risk.report.cohort import POOLED

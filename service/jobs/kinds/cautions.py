@@ -4,22 +4,22 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from core.arrays import Json
+from core.cells.columns import Column
+from core.cells.options import ColumnOptions
 from core.errors import InputError
 from core.formats.state import restore
-from core.tables.columns import Column
-from core.tables.earlier import Earlier, EarlierColumn
-from core.tables.options import ColumnOptions
-from core.tables.unlike import unlike_readings
+from core.ingest.earlier import Earlier, EarlierColumn
+from core.ingest.unlike import unlike_readings
 from service.datasets.like import training_data
 from service.errors import NotFound
-from service.jobs.kinds.context import Context
+from service.jobs.kinds.context import JobContext
 from service.storage.retry import retry_outages
 
 MOST_CAUTIONS = 20
 
 
 def unlike_live(
-    context: Context, model: str, used: Iterable[str | None], categorical: Collection[str] = ()
+    context: JobContext, model: str, used: Iterable[str | None], categorical: Collection[str] = ()
 ) -> list[str]:
     try:
         version, files = context.model(model)

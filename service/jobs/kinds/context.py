@@ -39,7 +39,7 @@ def headline(report: Json) -> Json:
 
 
 @dataclass(frozen=True)
-class Context:
+class JobContext:
     stores: Stores
     scratch: Path
     dataset_id: str
@@ -91,7 +91,9 @@ class Context:
 class Kind:
     # Raises what can be known to fail. Returns the request's fields that it has pinned down,
     # such as an alias to a version, so that a later promotion cannot change what the job does.
-    check: Callable[[Context, Any], Json]
-    run: Callable[[Context, Any, Progress], Product]
+    check: Callable[[JobContext, Any], Json]
+    run: Callable[[JobContext, Any, Progress], Product]
     makes_model: bool = False
-    cautions: Callable[[Context, Any], list[str]] | None = None  # of a request that passed `check`
+    cautions: Callable[[JobContext, Any], list[str]] | None = (
+        None  # of a request that passed `check`
+    )

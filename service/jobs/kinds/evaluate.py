@@ -6,20 +6,20 @@ import orjson
 
 from core.arrays import Json
 from core.errors import InputError
+from core.inputs.cases import CaseOptions
 from core.progress import Progress
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evaluation
-from core.tables.cases import CaseOptions
 from schemas.common import plain_fields
 from schemas.risk import EvaluateJob
 from service import specs
-from service.jobs.kinds.context import Context, Kind, Product, headline
+from service.jobs.kinds.context import JobContext, Kind, Product, headline
 from service.lifecycle.origins import with_exclusions
 from service.models.files import REPORT, validation_parts
 from service.reports.origin import job_origin
 from service.reports.page import render_report
 
 
-def check(context: Context, request: EvaluateJob) -> Json:
+def check(context: JobContext, request: EvaluateJob) -> Json:
     candidates = _candidates(context, request)
     names = [candidate.name for candidate in candidates]
     if len(set(names)) < len(names):
@@ -28,7 +28,7 @@ def check(context: Context, request: EvaluateJob) -> Json:
     return {"model": names[0], "compare": names[1:]}
 
 
-def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
+def run(context: JobContext, request: EvaluateJob, progress: Progress) -> Product:
     evaluated = evaluate(_candidates(context, request), context.table, _spec(request), progress)
     trained_by = context.model(request.model)[0].public.job
     origin = job_origin(context.stores, context.job, context.table, evaluated.exclude, trained_by)
@@ -43,7 +43,7 @@ def run(context: Context, request: EvaluateJob, progress: Progress) -> Product:
     )
 
 
-def _candidates(context: Context, request: EvaluateJob) -> list[Candidate]:
+def _candidates(context: JobContext, request: EvaluateJob) -> list[Candidate]:
     found = [context.model(reference) for reference in (request.model, *request.compare)]
     return [
         Candidate(version.reference, with_exclusions(context.stores, files), files.validation())

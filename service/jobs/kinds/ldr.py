@@ -9,20 +9,20 @@ from schemas.common import plain_fields
 from schemas.representations import LdrJob
 from service import specs
 from service.jobs.kinds.cautions import unlike_live, with_cautions
-from service.jobs.kinds.context import Context, Kind, Product, headline
+from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: Context, request: LdrJob) -> Json:
+def check(context: JobContext, request: LdrJob) -> Json:
     build_ldr_cohort(context.table, _spec(request))
     return {}
 
 
-def cautions(context: Context, request: LdrJob) -> list[str]:
+def cautions(context: JobContext, request: LdrJob) -> list[str]:
     used = (*request.inputs, *(label.column for label in request.labels))
     return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
 
 
-def run(context: Context, request: LdrJob, progress: Progress) -> Product:
+def run(context: JobContext, request: LdrJob, progress: Progress) -> Product:
     trained = train_ldr_model(context.table, _spec(request), progress)
     report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, request.method, report, points=trained.points)

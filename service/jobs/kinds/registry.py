@@ -11,7 +11,7 @@ from core.progress import Progress
 from schemas.jobs import JobRequest
 from service.errors import NotFound
 from service.jobs.kinds import evaluate, ldr, risk, score, study, transfer
-from service.jobs.kinds.context import Context
+from service.jobs.kinds.context import JobContext
 from service.jobs.tasks import Checked, Finished
 from service.storage.folders import new_folder
 from service.storage.stores import Stores
@@ -29,7 +29,7 @@ _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 def check(stores: Stores, scratch: Path, body: Json) -> Checked:
     request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
-    context = Context(stores, scratch, request.dataset)
+    context = JobContext(stores, scratch, request.dataset)
     try:
         pinned = kind.check(context, request)
         cautions = kind.cautions(context, request) if kind.cautions else []
@@ -41,7 +41,7 @@ def check(stores: Stores, scratch: Path, body: Json) -> Checked:
 
 def run(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Finished:
     request = _REQUEST.validate_python(body)
-    context = Context(stores, scratch, request.dataset, job)
+    context = JobContext(stores, scratch, request.dataset, job)
     product = KINDS[request.kind].run(context, request, progress)
     folder = None
     if product.files:

@@ -12,23 +12,23 @@ from schemas.common import plain_fields
 from schemas.risk import RiskJob
 from service import specs
 from service.jobs.kinds.cautions import unlike_live, with_cautions
-from service.jobs.kinds.context import Context, Kind, Product, headline
+from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: Context, request: RiskJob) -> Json:
+def check(context: JobContext, request: RiskJob) -> Json:
     spec = _spec(request)
     make_method(spec).check_options()
     build_cohort(context.table, spec)
     return {}
 
 
-def cautions(context: Context, request: RiskJob) -> list[str]:
+def cautions(context: JobContext, request: RiskJob) -> list[str]:
     used = (*request.inputs, request.outcome, *request.extra_tasks, request.time_column)
     # An extra task's `categorical` is not kept with a model, so there is none to compare.
     return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
 
 
-def run(context: Context, request: RiskJob, progress: Progress) -> Product:
+def run(context: JobContext, request: RiskJob, progress: Progress) -> Product:
     spec = _spec(request)
     columns = with_file_labels(spec.columns, context.table, (*spec.inputs, *spec.subgroups))
     trained = train_risk_model(context.table, replace(spec, columns=columns), progress)

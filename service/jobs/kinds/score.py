@@ -4,13 +4,13 @@ from pathlib import Path
 
 from core.arrays import Json
 from core.errors import InputError
+from core.inputs.cases import CaseReader, Cases
 from core.progress import Progress
-from core.tables.cases import CaseReader, Cases
 from core.tables.export import SHEET_ROWS, write_table
 from core.tables.table import Table
 from schemas.jobs import ScoreJob
 from service import specs
-from service.jobs.kinds.context import Context, Kind, Product
+from service.jobs.kinds.context import JobContext, Kind, Product
 from service.models.types import Model, require_action
 from service.scoring.columns import case_options, examine
 from service.scoring.layout import as_frame
@@ -19,7 +19,7 @@ XLSX_ROWS_BY_DEFAULT = 100_000
 XLSX_ROWS = SHEET_ROWS - 1  # less the header
 
 
-def check(context: Context, request: ScoreJob) -> Json:
+def check(context: JobContext, request: ScoreJob) -> Json:
     version, files = context.model(request.model)
     action = request.action or version.public.actions[0]
     require_action(version.public.actions, action)
@@ -34,7 +34,7 @@ def check(context: Context, request: ScoreJob) -> Json:
     return {"model": version.reference, "action": action, "formats": sorted(set(formats))}
 
 
-def run(context: Context, request: ScoreJob, progress: Progress) -> Product:
+def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
     assert request.action is not None
     assert request.formats is not None
     model = context.model(request.model)[1].model()
@@ -54,7 +54,7 @@ def run(context: Context, request: ScoreJob, progress: Progress) -> Product:
     return Product(result, files=files)
 
 
-def _read(model: Model, context: Context, request: ScoreJob) -> tuple[Table, Cases]:
+def _read(model: Model, context: JobContext, request: ScoreJob) -> tuple[Table, Cases]:
     table = context.table.exclude(specs.exclusions(request.exclude))
     return table, CaseReader(model.inputs, model.id_column).from_table(table, case_options(request))
 

@@ -6,27 +6,27 @@ from core.arrays import Json
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.study import StudySpec, plan_study, run_study
-from core.ranking.study_plots import draw_study
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
 from schemas.common import plain_fields
 from schemas.risk import StudyJob
 from service import specs
-from service.jobs.kinds.context import Context, Kind, Product
+from service.jobs.kinds.context import JobContext, Kind, Product
+from service.reports.study_plots import draw_study
 
 
-def check(context: Context, request: StudyJob) -> Json:
+def check(context: JobContext, request: StudyJob) -> Json:
     plan_study(*_prepare(context, request))
     return {}
 
 
-def run(context: Context, request: StudyJob, progress: Progress) -> Product:
+def run(context: JobContext, request: StudyJob, progress: Progress) -> Product:
     study = run_study(*_prepare(context, request), progress)
     record = orjson.dumps(study, option=orjson.OPT_SERIALIZE_NUMPY)
     return Product(study, files={"study.json": record, **draw_study(study)})
 
 
-def _prepare(context: Context, request: StudyJob) -> tuple[Cohort, StudySpec]:
+def _prepare(context: JobContext, request: StudyJob) -> tuple[Cohort, StudySpec]:
     risk = RiskSpec(**specs.cohort_fields(request))
     names = ("method", "options", "seed", "trials", "size", "sizes", "task_weights")
     spec = StudySpec(**plain_fields(request, *names), metric=risk.metric)

@@ -3,32 +3,32 @@
 from dataclasses import replace
 
 from core.arrays import Json
-from core.ldr.spec import TransferSpec
-from core.ldr.transfer.cohort import build_transfer_cohort
-from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
 from core.risk.wording import with_file_labels
+from core.transfer.cohort import build_transfer_cohort
+from core.transfer.spec import TransferSpec
+from core.transfer.training import train_transfer_model
 from schemas.common import plain_fields
 from schemas.representations import TransferJob
 from service import specs
 from service.jobs.kinds.cautions import unlike_live, with_cautions
-from service.jobs.kinds.context import Context, Kind, Product, headline
+from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: Context, request: TransferJob) -> Json:
+def check(context: JobContext, request: TransferJob) -> Json:
     base, files = context.model(request.base)
     build_transfer_cohort(context.table, _spec(request), files.model())
     return {"base": base.reference}
 
 
-def cautions(context: Context, request: TransferJob) -> list[str]:
+def cautions(context: JobContext, request: TransferJob) -> list[str]:
     inputs = context.model(request.base)[1].model().inputs
     used = (*(item.name for item in inputs), request.label)
     categorical = [item.name for item in inputs if item.type == "category"]
     return unlike_live(context, request.model, used, categorical)
 
 
-def run(context: Context, request: TransferJob, progress: Progress) -> Product:
+def run(context: JobContext, request: TransferJob, progress: Progress) -> Product:
     base, files = context.model(request.base)
     spec, model = _spec(request), files.model()
     columns = with_file_labels(spec.columns, context.table, (item.name for item in model.inputs))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.evidence.overlap import fingerprints, overlap
-from core.evidence.privacy import shared_quantiles, shown_levels, spaced_cuts
+from core.privacy import shared_quantiles, shown_levels, spaced_cuts
 
 
 @pytest.mark.parametrize("rows", [20, 57, 5000])

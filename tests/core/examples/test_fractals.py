@@ -3,11 +3,12 @@ import pytest
 from scipy.ndimage import gaussian_laplace
 
 from core.examples import fractals
-from core.ldr.spec import LabelSpec, LdrSpec, TransferSpec
+from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
-from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
 from core.tables.table import Exclusion
+from core.transfer.spec import TransferSpec
+from core.transfer.training import train_transfer_model
 from tests.core.ldr.grids import table_of
 
 

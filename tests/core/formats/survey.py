@@ -13,7 +13,7 @@ from types import CodeType
 
 import numpy as np
 
-import core.tables.earlier  # noqa: F401
+import core.ingest.earlier  # noqa: F401
 import service.models.files  # noqa: F401  (these two import every storable)
 from core.formats.migrations import FORMAT
 from core.formats.state import storables

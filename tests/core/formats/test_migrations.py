@@ -24,7 +24,7 @@ def test_no_stored_field_or_scoring_constant_changes_unnoticed():
         "core.ranking.net.product.LANES",
         "core.ranking.auto.trees.LEVELS",
         "core.ranking.auto.trees.FLOOR",
-        "core.tables.encoder.CLIP",
+        "core.inputs.encoder.CLIP",
     ],
 )
 def test_a_changed_constant_is_noticed(constant, monkeypatch):

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from core.cells.options import Limits, ReadOptions
+from core.ingest.conversion import ingest
+from core.inputs.cases import CaseReader
 from core.ldr.labels import Labels
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
 from core.progress import Progress
-from core.tables.cases import CaseReader
-from core.tables.ingest import ingest
-from core.tables.options import Limits, ReadOptions
 from core.tables.table import Table
 
 INPUTS = tuple(f"f{k}" for k in range(8))

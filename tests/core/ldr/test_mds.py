@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import MDS
 
-from core.ldr.landmarks import CASES_PER_CENTRE, cell_centres
-from core.ldr.mds import Dissimilarities, fit_atlas, scale
+from core.maps.landmarks import CASES_PER_CENTRE, cell_centres
+from core.maps.mds import Dissimilarities, fit_atlas, scale
 
 
 def cloud(rows, seed=0):

@@ -9,9 +9,9 @@ from core.ldr.figures import balanced_accuracy, class_aurocs, mean_of
 from core.ldr.labels import Labels
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
-from core.ldr.transfer.report import HeldOut, compare
-from core.ldr.validation import Validation
+from core.ldr.validation import LabelValidation
 from core.progress import Progress
+from core.transfer.report import HeldOut, compare
 from service.reports.representation import render_representation
 from tests.core.risk.wards import table_of
 
@@ -74,7 +74,7 @@ def test_the_page_leads_with_the_auroc(report):
 def test_a_setting_is_not_chosen_for_naming_a_few_rare_rows():
     random = np.random.default_rng(1)
     codes = (random.random(2000) < 0.05).astype(np.int64)
-    validation = Validation.plan(Labels(codes[:, None], (2,), np.ones(1)), 0, ERROR_WEIGHT)
+    validation = LabelValidation.plan(Labels(codes[:, None], (2,), np.ones(1)), 0, ERROR_WEIGHT)
     truth = codes[validation.rows]
     ranks_all = 1.1 * truth + random.standard_normal(2000)
     names_a_few = 9.0 * truth * (random.random(2000) < 0.2)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.ldr.sketch import RowSketch
-from core.ldr.transfer.report import extractor_overlap
+from core.tables.sketch import RowSketch
+from core.transfer.report import extractor_overlap
 
 
 def patients(rows, seed):

@@ -9,12 +9,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from core.errors import InputError
 from core.formats.state import flatten, restore
+from core.inputs.cases import CaseOptions
 from core.ldr import points
 from core.ldr.cohort import build_ldr_cohort
-from core.ldr.plot import map_png
 from core.ldr.spec import LabelSpec
-from core.tables.cases import CaseOptions
 from core.tables.table import Exclusion
+from service.reports.map_plot import map_png
 from tests.core.ldr.grids import INPUTS, cases_of, grid, spec_of, table_of, train
 
 KNOWN, NEW = grid(), grid(300, seed=1)
@@ -220,8 +220,6 @@ def test_a_plot_shows_colours_and_new_cases_and_takes_any_text():
 
 
 def test_serving_imports_no_training_library():
-    code = (
-        "import sys, core.ldr.transfer.model; print({'sklearn', 'matplotlib'} & set(sys.modules))"
-    )
+    code = "import sys, core.transfer.model; print({'sklearn', 'matplotlib'} & set(sys.modules))"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert found.stdout.strip() == "set()"

@@ -7,15 +7,15 @@ from sklearn.metrics import roc_auc_score
 
 from core.errors import InputError
 from core.formats.state import flatten, restore
-from core.ldr.spec import TransferSpec
-from core.ldr.transfer.cohort import build_transfer_cohort
-from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
 from core.risk.bands import HIGH
 from core.risk.revision import revise_bands
 from core.risk.spec import BandSettings, RiskSpec
 from core.risk.training import train_risk_model
 from core.tables.table import Exclusion
+from core.transfer.cohort import build_transfer_cohort
+from core.transfer.spec import TransferSpec
+from core.transfer.training import train_transfer_model
 from tests.core.ldr.grids import INPUTS, cases_of, grid, table_of, train
 
 KNOWN, OTHER, NEW = grid(), grid(100, seed=1), grid(200, seed=2)

@@ -13,7 +13,7 @@ from core.ranking.metrics import Metric
 from core.ranking.study import StudySpec, plan_study, run_study
 from core.ranking.study_findings import Gain, conclude, mean_and_error, worth
 from core.ranking.study_plan import draw_trial
-from core.ranking.study_plots import draw_study
+from service.reports.study_plots import draw_study
 from tests.core.ranking.kernel.simulated import cohort_with_telling_tasks
 
 COHORT = cohort_with_telling_tasks(6000)

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from core.evidence.effects import input_effects
-from core.evidence.privacy import FEWEST_ROWS
+from core.privacy import FEWEST_ROWS
 from tests.core.risk.wards import INPUTS, cases_of, simulate, train
 
 ROW = pl.int_range(pl.len())

@@ -7,13 +7,14 @@ import polars as pl
 import pytest
 
 from core.formats.state import storable
-from core.ldr.spec import LabelSpec, LdrSpec, TransferSpec
+from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
-from core.ldr.transfer.training import train_transfer_model
 from core.progress import Progress
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.report.findings import findings
 from core.tables.table import Exclusion
+from core.transfer.spec import TransferSpec
+from core.transfer.training import train_transfer_model
 from tests.core.risk.wards import INPUTS, Regression, simulate, table_of, train
 
 ROW = pl.int_range(pl.len())

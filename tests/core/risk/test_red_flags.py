@@ -5,11 +5,11 @@ import pytest
 
 from core.arrays import Coded
 from core.evidence.ordinary import ordinary_values
+from core.inputs.description import Input
 from core.risk.red_flags import offer_red_flags
 from core.risk.rules import Rule
 from core.risk.spec import About, ColumnMeaning
 from core.risk.wording import Wording
-from core.tables.inputs import Input
 
 RANDOM = np.random.default_rng(0)
 

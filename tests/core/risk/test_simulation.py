@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binom
 
+from core.inputs.cases import CaseReader
 from core.risk.bands import LOW
-from core.tables.cases import CaseReader
 from tests.core.risk.wards import INPUTS, simulate, table_of, train
 
 ROWS = 1500

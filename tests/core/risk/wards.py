@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from core.cells.options import Limits, ReadOptions
 from core.formats.state import storable
+from core.ingest.conversion import ingest
+from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.ranking.contract import RiskMethod
 from core.risk.bands import BANDS
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.spec import RiskSpec
 from core.risk.training import train_with_method
-from core.tables.cases import CaseReader
-from core.tables.ingest import ingest
-from core.tables.options import Limits, ReadOptions
 from core.tables.table import Table
 
 INPUTS = ("age", "pulse", "temp", "saturation", "ward", "shoe", "lactate")

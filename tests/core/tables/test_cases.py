@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from core.arrays import UNSEEN
-from core.tables.cases import CaseOptions, CaseReader
-from core.tables.inputs import describe_inputs
-from core.tables.options import ColumnOptions, Limits, ReadOptions
+from core.cells.options import ColumnOptions, Limits, ReadOptions
+from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.description import describe_inputs
 from tests.core.tables.uploads import column, refused, small_blocks, upload, workbook
 
 NAN = np.nan

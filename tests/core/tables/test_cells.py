@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.tables import tally
-from core.tables.options import ColumnOptions, ReadOptions
+from core.cells.options import ColumnOptions, ReadOptions
+from core.ingest import spreads as tally
 from tests.core.tables.uploads import column, refused, small_blocks, upload
 
 

@@ -8,11 +8,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from core.arrays import UNSEEN
+from core.cells.categories import NO_YES
+from core.cells.options import ColumnOptions
+from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.description import code_table, describe_inputs
 from core.risk.rules import Rule, code_rules
-from core.tables.cases import CaseOptions, CaseReader
-from core.tables.categories import NO_YES
-from core.tables.inputs import code_table, describe_inputs
-from core.tables.options import ColumnOptions
 from tests.core.tables.uploads import column, refused, small_blocks, upload, workbook
 
 ICD = ["038.9", "250.0", "250.00", "250.1", "250.10", "428.0"]

@@ -6,13 +6,13 @@ from datetime import date
 import polars as pl
 import pytest
 
-from core.tables import dates
-from core.tables.earlier import Earlier, EarlierColumn, earlier_columns
-from core.tables.ingest import ingest
-from core.tables.inputs import describe_inputs
-from core.tables.options import ColumnOptions, ReadOptions
+from core.cells import dates
+from core.cells.options import ColumnOptions, ReadOptions
+from core.ingest.conversion import ingest
+from core.ingest.earlier import Earlier, EarlierColumn, earlier_columns
+from core.ingest.unlike import unlike_readings
+from core.inputs.description import describe_inputs
 from core.tables.table import Table, plain_rows
-from core.tables.unlike import unlike_readings
 
 
 class Month:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from core.arrays import UNSEEN, Coded
-from core.tables import encoder as module
-from core.tables.encoder import CLIP, MATCH, MISSING, PLACE, SCALED, Encoder, thin_features
+from core.inputs import encoder as module
+from core.inputs.encoder import CLIP, MATCH, MISSING, PLACE, SCALED, Encoder, thin_features
 
 
 def table(seed=0, rows=500):

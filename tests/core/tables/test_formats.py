@@ -12,9 +12,9 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from core.tables import records
-from core.tables.files import is_packed
-from core.tables.options import Limits
+from core.cells.options import Limits
+from core.reading import records
+from core.reading.files import is_packed
 from tests.core.tables.packages import data_frame, packaged, r_data, rds, sequence, vector
 from tests.core.tables.uploads import refused, upload, workbook
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.tables import records
-from core.tables.json_text import parse_json, write_json
-from core.tables.options import Limits
+from core.cells.options import Limits
+from core.reading import records
+from core.reading.json_text import parse_json, write_json
 from tests.core.tables.uploads import refused, upload
 
 tricky = st.text('[]{}",\\\né', max_size=6)

@@ -14,14 +14,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from core.cells.numerals import read_number
+from core.cells.options import Limits, ReadOptions
 from core.errors import InputError
-from core.tables.cases import CaseOptions, CaseReader
-from core.tables.grid import Plain
-from core.tables.inputs import Input, code_table, describe_inputs
-from core.tables.json_text import parse_json
-from core.tables.numerals import read_number
-from core.tables.options import Limits, ReadOptions
-from core.tables.regular import parse_regular
+from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.description import Input, code_table, describe_inputs
+from core.reading.grid import Plain
+from core.reading.json_text import parse_json
+from core.reading.strict_csv import parse_regular
 from tests.core.tables.test_formats import FILES
 from tests.core.tables.uploads import column, refused, small_blocks, upload
 

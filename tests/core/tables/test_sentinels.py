@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from core.tables.cases import CaseReader
-from core.tables.inputs import code_table, describe_inputs
-from core.tables.options import ColumnOptions
-from core.tables.sentinels import find_sentinels
+from core.cells.options import ColumnOptions
+from core.ingest.sentinels import find_sentinels
+from core.inputs.cases import CaseReader
+from core.inputs.description import code_table, describe_inputs
 from core.tables.table import Exclusion
 from tests.core.tables.uploads import column, refused
 

@@ -4,9 +4,9 @@ from datetime import date
 
 import pytest
 
-from core.tables import dates
-from core.tables.cases import CaseReader
-from core.tables.inputs import describe_inputs
+from core.cells import dates
+from core.inputs.cases import CaseReader
+from core.inputs.description import describe_inputs
 from tests.core.tables.uploads import column, small_blocks
 
 

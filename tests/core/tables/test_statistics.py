@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from core.tables import readstat
-from core.tables.cases import CaseReader
-from core.tables.inputs import describe_inputs
-from core.tables.options import ColumnOptions
+from core.cells.options import ColumnOptions
+from core.inputs.cases import CaseReader
+from core.inputs.description import describe_inputs
+from core.reading import readstat
 from tests.core.tables.packages import (
     VECTOR,
     data_frame,
@@ -155,5 +155,5 @@ def test_one_of_several_data_frames_must_be_named():
 
 
 def test_the_libraries_are_imported_only_for_such_a_file():
-    program = "import sys, core.tables.files; print({'pyreadstat', 'rdata'} & set(sys.modules))"
+    program = "import sys, core.reading.files; print({'pyreadstat', 'rdata'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -3,7 +3,7 @@ import pytest
 
 from core.arrays import UNSEEN
 from core.formats.state import flatten, restore
-from core.tables.inputs import code_table, describe_inputs
+from core.inputs.description import code_table, describe_inputs
 from core.tables.table import Exclusion
 from tests.core.tables.uploads import column, refused, upload
 

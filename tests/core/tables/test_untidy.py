@@ -7,8 +7,8 @@ import random
 import numpy as np
 import pytest
 
-from core.tables.cases import CaseOptions, CaseReader
-from core.tables.inputs import describe_inputs
+from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.description import describe_inputs
 from tests.core.tables.uploads import refused, small_blocks, upload
 
 FLAG = CaseOptions(invalid="flag")

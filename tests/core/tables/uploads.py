@@ -11,10 +11,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from core.cells.options import ReadOptions
 from core.errors import InputError
-from core.tables import delimited
-from core.tables.ingest import ingest
-from core.tables.options import ReadOptions
+from core.ingest.conversion import ingest
+from core.reading import delimited
 from core.tables.original import Original
 from core.tables.table import Table, plain_rows
 

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 
 import anyio
 
-from core.tables.options import Limits
+from core.cells.options import Limits
 from schemas.hospital.hooks import HookCall
-from service.hospital.hooks.filling import Filler
-from service.hospital.hooks.prefetch import Errand, extract_patient, gather
-from service.hospital.record.times import Decision
+from service.mappings.record.times import Decision
+from service.protocols.cds_hooks.filling import Filler
+from service.protocols.cds_hooks.prefetch import Errand, extract_patient, gather
 from service.settings import Settings
 from tests.service.hospital.records import hook_call, searchset
 

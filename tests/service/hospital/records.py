@@ -5,10 +5,10 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 from schemas.hospital.mapping import LOINC, FhirMapping
-from service.hospital.mapping.inputs import Mapped, ModelInput
-from service.hospital.record.patients import extract_patients
-from service.hospital.record.times import Decision
-from service.hospital.record.units import UCUM
+from service.mappings.inputs import Mapped, ModelInput
+from service.mappings.record.patients import extract_patients
+from service.mappings.record.times import Decision
+from service.mappings.record.units import UCUM
 
 AT = "2025-03-01T12:00:00Z"
 EARLIER, LATEST = "2025-03-01T09:00:00Z", "2025-03-01T11:00:00Z"

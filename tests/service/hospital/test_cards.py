@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 
 from core.risk.assessment import Explanation, Reason
 from schemas.cohorts import About
-from service.hospital.fhir.resources import risk_assessment
-from service.hospital.hooks.cards import card
-from service.hospital.markdown import markdown_text, one_line
-from service.hospital.record.cases import Citation, Extract
-from service.hospital.verdict import RankedCase, Verdict, percent
+from service.mappings.record.cases import Citation, Extract
+from service.protocols.cds_hooks.cards import card
+from service.protocols.fhir.resources import risk_assessment
+from service.protocols.markdown import markdown_text, one_line
+from service.protocols.verdict import RankedCase, Verdict, percent
 from service.scoring.session import Receipt
 from tests.service.hospital.records import AT, mapped
 

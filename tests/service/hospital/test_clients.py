@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from service.errors import Unauthenticated
-from service.hospital.hooks.clients import CdsClients
+from service.protocols.cds_hooks.clients import CdsClients
 from service.settings import Settings
 from service.storage.database import Database
 from service.storage.migrate import migrate

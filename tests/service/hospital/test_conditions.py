@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from schemas.hospital.mapping import FhirMapping
-from service.hospital.record.codes import ICD_9_CM, ICD_10_CM
+from service.mappings.record.codes import ICD_9_CM, ICD_10_CM
 from tests.service.hospital.records import (
     CONFUSION,
     SNOMED,

@@ -6,9 +6,9 @@ import pytest
 from core.errors import InputError
 from schemas.cohorts import About
 from schemas.hospital.mapping import FhirMapping
-from service.hospital.mapping.draft import draft_mapping
-from service.hospital.mapping.fit import inherit, require_fit
-from service.hospital.mapping.inputs import ModelInput
+from service.mappings.draft import draft_mapping
+from service.mappings.fit import inherit, require_fit
+from service.mappings.inputs import ModelInput
 from tests.service.hospital.records import CONFUSION, mapped
 
 ABOUT = About(outcome="death", horizon="30 days")

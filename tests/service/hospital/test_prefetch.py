@@ -3,8 +3,8 @@
 import pytest
 
 from core.errors import InputError
-from service.hospital.hooks.discovery import templates
-from service.hospital.hooks.fetching import MOST_REQUESTS, PAGE_SIZE
+from service.protocols.cds_hooks.discovery import templates
+from service.protocols.cds_hooks.fetching import MOST_REQUESTS, PAGE_SIZE
 from tests.service.hospital.calls import read_call
 from tests.service.hospital.outside import MockServer
 from tests.service.hospital.records import (

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.examples.pneumonia import BEDSIDE, pneumonia_job, simulate_cohort
-from service.hospital.mapping.pneumonia import MAPPING as DEMO_MAPPING
+from service.mappings.pneumonia import MAPPING as DEMO_MAPPING
 from service.scoring.dispatch import COLD_BYTES
 from tests.service.cohorts import MARKERS, ldr_job, risk_job, tumours
 from tests.service.hospital.outside import run_outside

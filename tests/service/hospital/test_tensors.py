@@ -6,10 +6,10 @@ import math
 import numpy as np
 import pytest
 
+from core.cells.options import Limits
 from core.errors import InputError
-from core.tables.options import Limits
 from schemas.hospital.inference import InferenceParameters
-from service.hospital.inference.translation import read_cases, split_request, wanted_outputs
+from service.protocols.inference.translation import read_cases, split_request, wanted_outputs
 
 
 def tensor(datatype, data, shape=None, name="x", **parameters):

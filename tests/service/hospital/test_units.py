@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from service.hospital.record.units import convert, is_ucum
+from service.mappings.record.units import convert, is_ucum
 
 
 @pytest.mark.parametrize(

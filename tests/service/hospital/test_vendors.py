@@ -3,8 +3,8 @@
 import pytest
 
 from core.errors import InputError
-from service.hospital.mapping.pneumonia import MAPPING
-from service.hospital.record.codes import ICD_9_CM, ICD_10, ICD_10_CM, SNOMED
+from service.mappings.pneumonia import MAPPING
+from service.mappings.record.codes import ICD_9_CM, ICD_10, ICD_10_CM, SNOMED
 from tests.service.hospital.records import (
     EARLIER,
     bundle,

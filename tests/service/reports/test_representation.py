@@ -3,9 +3,10 @@
 import polars as pl
 import pytest
 
-from core.ldr.spec import LabelSpec, TransferSpec
-from core.ldr.transfer.training import train_transfer_model
+from core.ldr.spec import LabelSpec
 from core.progress import Progress
+from core.transfer.spec import TransferSpec
+from core.transfer.training import train_transfer_model
 from schemas.ldr_report import LdrReport, RankingTransferReport, TransferReport
 from service.reports.page import render_report
 from service.reports.representation import render_representation

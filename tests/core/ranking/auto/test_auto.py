@@ -6,7 +6,7 @@ import pytest
 from core.arrays import Coded
 from core.errors import InputError
 from core.progress import Progress
-from core.ranking.auto.choice import Candidate, Judge, choose
+from core.ranking.auto.choice import BlendCandidate, Judge, choose
 from core.ranking.auto.estimator import AutoRanker
 from core.ranking.auto.families import ESSENTIAL
 from core.ranking.auto.trials import run_trials
@@ -102,7 +102,11 @@ def test_an_ample_time_limit_changes_nothing():
     assert not limited.summary["cut_short_by_time_limit"]
 
 
-A, B, TAUGHT = Candidate("a", False, 0), Candidate("b", False, 0), Candidate("a", True, 0)
+A, B, TAUGHT = (
+    BlendCandidate("a", False, 0),
+    BlendCandidate("b", False, 0),
+    BlendCandidate("a", True, 0),
+)
 
 
 def choices(outcome, scores, metric="auroc"):

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from core.arrays import UNSEEN, Coded
 from core.ranking.auto import boosting, forest
 from core.ranking.auto.additive import Grouping, fit_additive
+from core.ranking.auto.distillation import prepare_lessons, sample_rows
 from core.ranking.auto.encoding import MOST_FEATURES, encode
-from core.ranking.auto.lessons import prepare_lessons, sample_rows
 from core.ranking.auto.trees import FLOOR, LEVELS
 from core.ranking.metrics import auroc
 from tests.core.ranking.cohorts import numbers_only, simulate

@@ -1,0 +1,301 @@
+"""New cases, read by a model's own column types. JSON, files and stored tables all end here."""
+
+import io
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from core.arrays import Flags, Floats
+from core.cells.columns import unknown_column
+from core.cells.dates import DAY, date_label
+from core.cells.numerals import LARGEST, proven_marks
+from core.cells.options import Limits, ReadOptions
+from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote
+from core.errors import InputError
+from core.inputs.coding import TWO_WAYS, Coder, SpellingHints
+from core.inputs.description import Input
+from core.inputs.matching import Index, Matcher, find
+from core.reading.files import open_grid
+from core.reading.grid import FileReading, Grid
+from core.reading.header import unique_names
+from core.tables.table import Table
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    id_column: str | None = None
+    absent: Literal["refuse", "missing"] = "refuse"
+    invalid: Literal["refuse", "flag"] = "refuse"
+    # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
+    file: ReadOptions | None = None
+
+
+@dataclass(frozen=True)
+class CaseWarning:
+    code: str  # unseen_category, outside_training, invalid_value or unreadable_line
+    column: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Cases:
+    values: Floats  # (cases, inputs), coded as in `Coded`; an invalid cell is NaN
+    ids: list[Any] | None
+    warnings: dict[int, list[CaseWarning]]
+    invalid: Flags  # (cases,)
+    outside: Flags  # (cases, inputs): a number or date far outside training
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+Cells = Sequence[Any] | pl.Series
+_DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
+
+
+class CaseReader:
+    def __init__(self, inputs: Sequence[Input], id_column: str | None = None) -> None:
+        self.inputs = tuple(inputs)
+        self.id_column = id_column
+        self._coders = [Coder(item) for item in inputs]
+        self._matcher = Matcher(self.inputs)
+        # One comparison with these finds every cell that needs a warning or a refusal.
+        bounds = [(0, LARGEST) if item.type == "category" else item.familiar for item in inputs]
+        self._floors, self._ceilings = np.reshape(bounds, (-1, 2)).T
+
+    def from_records(
+        self,
+        records: Sequence[Mapping[str, Any]],
+        options: CaseOptions | None = None,
+        in_one_file: bool = False,
+    ) -> Cases:
+        """Only in one file, which one program wrote, do some cases show how to read another."""
+        options = options or _DEFAULTS
+        matched: dict[tuple[str, ...], list[Any]] = {}  # an absent input's name is None
+        rows = []
+        for number, record in enumerate(records):
+            keys = tuple(record)
+            if (names := matched.get(keys)) is None:
+                index = self._matcher.index(keys)
+                found = self._matcher.inputs(index, f"Case {number}", options.absent == "missing")
+                names = matched[keys] = [*found, self._id_name(index, options)]
+            rows.append(tuple(map(record.get, names)))
+        *columns, ids = zip(*rows, strict=True) if rows else [()] * (len(self.inputs) + 1)
+        has_ids = any(names[-1] is not None for names in matched.values())
+        if options.id_column and rows and not has_ids:
+            raise unknown_column(options.id_column, records[0])
+        return self._from_cells(columns, list(ids) if has_ids else None, options, None, in_one_file)
+
+    def from_file(
+        self, content: bytes, options: CaseOptions | None = None, limits: Limits | None = None
+    ) -> Cases:
+        options = options or _DEFAULTS
+        reading = FileReading(
+            options.file or _UNSPECIFIED,
+            limits or _LIMITS,
+            io.BytesIO,
+            self._matcher.keys,
+            flags_lines=options.invalid == "flag",
+        )
+        grid = open_grid(io.BytesIO(content), reading)
+        if grid.records:
+            records = list(grid.records())
+            for case in reading.untidy:
+                records[case] = dict.fromkeys(item.name for item in self.inputs)
+            cases = self.from_records(records, options, in_one_file=True)
+        else:
+            cases = self._from_grid(grid, options)
+        for case, fault in reading.untidy.items():
+            cases.values[case], cases.invalid[case], cases.outside[case] = math.nan, True, False
+            cases.warnings[case] = [CaseWarning("unreadable_line", "", fault)]
+        return replace(cases, notes=tuple(reading.notes)) if reading.notes else cases
+
+    def from_table(self, table: Table, options: CaseOptions | None = None) -> Cases:
+        options = options or _DEFAULTS
+        *names, id_name = self._match(
+            [c.name for c in table.columns], None, options, "The data set"
+        )
+        # A stored 1.234 is still text only if its file left it in doubt, as semicolons do.
+        values, context = np.full((len(table), len(names)), math.nan), _context(options, ";")
+        columns: list[Cells] = [()] * len(names)
+        for place, name in enumerate(names):
+            if name:
+                values[:, place], columns[place] = self._coders[place].code_column(
+                    table, name, context
+                )
+        ids = table.written(id_name).to_list() if id_name else None
+        return self._judge(values, columns, ids, options)
+
+    def _id_name(self, index: Index, options: CaseOptions) -> str | None:
+        name = options.id_column or self.id_column
+        return find(name, index) if name else None
+
+    def _match(
+        self, names: list[str], written: list[str] | None, options: CaseOptions, whose: str
+    ) -> list[str | None]:
+        """The column for each input, and last the one for the ids."""
+        index = self._matcher.index(names, written)
+        found = self._matcher.inputs(index, whose, options.absent == "missing")
+        if not any(found):  # a wrong file, or a wrong separator, rather than nothing measured
+            self._matcher.inputs(index, whose, allow_absent=False)
+        id_name = self._id_name(index, options)
+        if options.id_column and id_name is None:
+            raise unknown_column(options.id_column, names)
+        return [*found, id_name]
+
+    def _from_grid(self, grid: Grid, options: CaseOptions) -> Cases:
+        names = unique_names(grid.header)
+        found = self._match(
+            names, None if names == grid.header else grid.header, options, "The file"
+        )
+        places = {name: place for place, name in enumerate(names)}
+        parts: dict[int, list[Cells]] = {places[name]: [] for name in found if name}
+        count = 0
+        for block in grid.blocks({}):
+            count += len(block)
+            if isinstance(block, pl.DataFrame):
+                for place, column in parts.items():
+                    column.append(block.to_series(place))
+            elif block:
+                transposed = list(zip(*block, strict=True))
+                for place, column in parts.items():
+                    column.append(transposed[place])
+        *columns, ids = (_joined(parts[places[name]]) if name else [None] * count for name in found)
+        echoed = list(map(_file_id, ids)) if found[-1] else None
+        return self._from_cells(columns, echoed, options, grid.separator)
+
+    def _from_cells(
+        self,
+        columns: Sequence[Cells],
+        ids: list[Any] | None,
+        options: CaseOptions,
+        separator: str | None,
+        in_one_file: bool = True,
+    ) -> Cases:
+        proven: list[set[str]] = []  # worked out once, and only if a cell has two readings
+
+        def marks() -> set[str]:
+            if not proven:
+                proven.append(self._proven_marks(columns))
+            return proven[0]
+
+        context = _context(options, separator, marks if in_one_file else None)
+        coded = [
+            coder.code_texts(cells, context)
+            if isinstance(cells, pl.Series)
+            else coder.code(cells, context)
+            for coder, cells in zip(self._coders, columns, strict=True)
+        ]
+        try:
+            values = np.array(coded, dtype=np.float64)
+        except OverflowError:  # a whole number of hundreds of digits, which as text is invalid
+            texts = [[cell_text(cell) for cell in cells] for cells in columns]
+            return self._from_cells(texts, ids, options, separator, in_one_file)
+        return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
+
+    def _proven_marks(self, columns: Sequence[Cells]) -> set[str]:
+        return {
+            mark
+            for coder, cells in zip(self._coders, columns, strict=True)
+            if coder.reads == "number"
+            for mark in proven_marks(
+                map(cell_text, set(filter(_is_single, cells))), coder.item.spelling
+            )
+        }
+
+    def _judge(
+        self,
+        values: Floats,
+        columns: Sequence[Cells],
+        ids: list[Any] | None,
+        options: CaseOptions,
+    ) -> Cases:
+        outside = (values < self._floors) | (values > self._ceilings)
+        cases = Cases(values, ids, {}, np.zeros(len(values), dtype=bool), outside)
+        if not outside.any():
+            return cases
+        for cell in np.flatnonzero(outside).tolist():
+            row, place = divmod(cell, len(self.inputs))
+            item, value = self.inputs[place], float(values[row, place])
+            if math.isinf(value) and item.type == "number" and _is_infinite(columns[place][row]):
+                values[row, place], outside[row, place] = math.nan, False
+                continue
+            if abs(value) > LARGEST:
+                fault = _fault(item, columns[place][row], value)
+                if options.invalid == "refuse":
+                    raise InputError(
+                        "invalid_value",
+                        f"Case {row}, column {quote(item.name)}: {fault} "
+                        "With invalid=flag, that case alone is undetermined.",
+                    )
+                warning = CaseWarning("invalid_value", item.name, fault)
+                values[row, place], cases.invalid[row], outside[row, place] = math.nan, True, False
+            elif item.type == "category":
+                message = f"{quote(as_written(columns[place][row]))} did not occur in training."
+                warning = CaseWarning("unseen_category", item.name, message)
+                outside[row, place] = False
+            else:
+                warning = CaseWarning("outside_training", item.name, _outside(item, value))
+                outside[row, place] = not item.credible[0] <= value <= item.credible[1]
+            cases.warnings.setdefault(row, []).append(warning)
+        return cases
+
+
+def _context(
+    options: CaseOptions, separator: str | None, marks: Callable[[], set[str]] | None = set
+) -> SpellingHints:
+    said = options.file or _UNSPECIFIED
+    return SpellingHints(said.decimal, said.date_order, separator, marks)
+
+
+def _joined(parts: list[Cells]) -> Cells:
+    """A large file's text stays in polars, where no cell becomes an object."""
+    if {part.dtype for part in parts if isinstance(part, pl.Series)} == {pl.String()}:
+        return pl.concat([pl.Series(part, dtype=pl.String) for part in parts])
+    return [c for part in parts for c in (part.to_list() if isinstance(part, pl.Series) else part)]
+
+
+def _is_single(cell: object) -> bool:
+    return isinstance(cell, str | float)
+
+
+def _is_infinite(cell: object) -> bool:
+    return isinstance(cell, float) and math.isinf(cell)
+
+
+def _file_id(cell: object) -> object:
+    if not isinstance(cell, float):
+        return (as_written(cell) or None) if isinstance(cell, str) else cell
+    if math.isnan(cell):
+        return None
+    return int(cell) if cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell
+
+
+def _fault(item: Input, cell: object, marker: float) -> str:
+    if isinstance(cell, list | dict):
+        return "A list or an object is not a single value."
+    text, dated = quote(as_written(cell)), "date" in (item.type, item.made_of)
+    if marker != TWO_WAYS or not isinstance(cell, str):
+        example = "2024-01-31" if dated else "12.5"
+        return f"{text} is not a {item.type}. Send one such as {example}, or null."
+    if dated:
+        return f"{text} could have the day or the month first. Write 2024-01-31, or set date_order."
+    return f"{text} could be a decimal or thousands. Leave out thousands marks, or set decimal."
+
+
+def _outside(item: Input, value: float) -> str:
+    def shown(number: float) -> str:
+        return date_label(math.floor(number) * DAY) if item.type == "date" else f"{number:.6g}"
+
+    low, high = item.low or 0.0, item.high or 0.0
+    least, most = item.plausible
+    if not least <= value <= most:
+        return f"{shown(value)} is outside the plausible range, {shown(least)} to {shown(most)}."
+    if low <= value <= high:
+        return f"{shown(value)} is outside all but a few stray values in training."
+    return f"{shown(value)} is outside the training range, {shown(low)} to {shown(high)}."

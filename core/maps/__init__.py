@@ -1,0 +1,1 @@
+"""Two-dimensional maps by multidimensional scaling."""

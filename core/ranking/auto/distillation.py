@@ -1,0 +1,113 @@
+"""What the members learn from: the outcome alone, or that and what the extra tasks add to it.
+
+The extra tasks teach twice. They are further outputs of the nets, as in the paper. And a teacher
+that sees them gives each training row a risk between 0 and 1: the paper's benevolent spirit.
+A distillation is made from one fold's training rows only, so no tested row reaches any teacher.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from core.arrays import Coded, Flags, Floats, Ints
+from core.inputs.encoder import MISSING
+from core.ranking.auto.additive import Additive, Grouping, fit_additive
+from core.ranking.auto.encoding import Encoded, bounded_encoder, encode
+from core.ranking.cohort import Cohort
+from core.ranking.net.heads import Head, task_heads
+
+ADDITIVE_ROWS = 100_000  # more would hardly change a model of so few coefficients
+TEACHER_PIECES = 3
+TEACHER_FEATURES = 300
+TEMPERATURE = 2.0  # softens the teacher, so that the order of low risks is learned too
+HALF_TRUST = 600  # the events at which the outcome and the teacher have equal shares
+
+
+@dataclass(frozen=True)
+class Distillation:
+    encoded: Encoded
+    outcome: Flags
+    additive: Additive  # of log-odds less the cohort's, on `encoded.matrix`
+    teacher: Floats | None = None  # each row's log-odds, given its extra tasks too
+    tasks: tuple[Head, ...] = ()
+
+    @property
+    def events(self) -> int:
+        """The size of the smaller class."""
+        return int(min(self.outcome.sum(), (~self.outcome).sum()))
+
+    def targets(self, least_outcome_share: float = 0.0) -> Floats:
+        """The teacher's chances, mixed with more of the outcome as events grow plentiful."""
+        if self.teacher is None:
+            return self.outcome.astype(np.float64)
+        share = max(least_outcome_share, self.events / (self.events + HALF_TRUST))
+        return np.asarray(share * self.outcome + (1 - share) * expit(self.teacher))
+
+    def relevance(self) -> Floats:
+        """For each feature, how much its input matters, where the average input has 1."""
+        sources = self.encoded.encoder.sources
+        by_input = np.bincount(sources, self.additive.importances[: len(sources)]) + 1e-9
+        return np.asarray(by_input[sources] / by_input[np.unique(sources)].mean())
+
+
+def prepare_lessons(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
+    """The distillation without extra tasks and, if the cohort has any, the one with them."""
+    encoded, outcome = encode(cohort, seed), cohort.outcome
+    grouping = Grouping.of(encoded.encoder).with_singles(encoded.pools.shape[1])
+    rows = sample_rows(outcome, ADDITIVE_ROWS, seed)
+    matrix = encoded.matrix[rows] if len(rows) < len(cohort) else encoded.matrix
+    sampled_odds = logit(outcome[rows].mean())
+
+    def student(targets: Floats, scale: float) -> Additive:
+        fit = fit_additive(matrix, targets, grouping)
+        intercept = (fit.intercept - logit(targets.mean())) * scale
+        return Additive(fit.coefficients * scale, intercept, fit.importances)
+
+    plain = Distillation(encoded, outcome, student(outcome[rows].astype(np.float64), 1.0))
+    if not cohort.tasks.levels:
+        return (plain,)
+    tasks = task_heads(cohort.tasks, 1.0)
+    if not tasks:
+        return plain, plain
+    teacher = _teach(encoded, grouping, tasks, outcome, rows) - sampled_odds
+    softened = student(expit(sampled_odds + teacher[rows] / TEMPERATURE), TEMPERATURE)
+    return plain, Distillation(
+        encoded, outcome, softened, teacher + logit(outcome.mean()), tuple(tasks)
+    )
+
+
+def sample_rows(outcome: Flags, most: int, seed: int) -> Ints:
+    """At most so many rows, in order. The smaller class is the last to lose any."""
+    if len(outcome) <= most:
+        return np.arange(len(outcome))
+    random = np.random.default_rng(seed)
+    smaller, larger = sorted((np.flatnonzero(outcome), np.flatnonzero(~outcome)), key=len)
+    kept = random.permutation(smaller)[: max(most // 10, most * len(smaller) // len(outcome))]
+    return np.sort(np.r_[kept, random.permutation(larger)[: most - len(kept)]])
+
+
+def _teach(
+    encoded: Encoded, grouping: Grouping, tasks: list[Head], outcome: Flags, rows: Ints
+) -> Floats:
+    """Every row's log-odds from its inputs and extra tasks, by a model fitted to `rows`."""
+    levels = tuple(head.levels if head.kind == "category" else 0 for head in tasks)
+
+    def later(part: Ints) -> Floats:
+        return np.column_stack([head.targets[part] for head in tasks]).astype(np.float64)
+
+    known = Coded(later(rows), levels)
+    encoder = bounded_encoder(known, outcome[rows], TEACHER_PIECES, TEACHER_FEATURES)
+    # A later value is often missing because the patient died, which would teach nothing new.
+    encoder = encoder.take(np.flatnonzero(encoder.kinds != MISSING))
+
+    def matrix(part: Ints) -> np.ndarray:
+        return np.hstack((encoded.matrix[part], encoder.transform(later(part))))
+
+    fit = fit_additive(
+        matrix(rows), outcome[rows].astype(np.float64), grouping.beside(Grouping.of(encoder))
+    )
+    parts = np.array_split(np.arange(len(outcome)), len(outcome) // ADDITIVE_ROWS + 1)
+    coefficients = fit.coefficients.astype(np.float32)
+    scores = np.concatenate([matrix(part) @ coefficients for part in parts], dtype=np.float64)
+    return scores + fit.intercept

@@ -1,0 +1,1 @@
+"""Users' files, of any format and layout, as a header and rows of cells."""

@@ -1,0 +1,183 @@
+"""A mapping tried on a site's own Bundles. Nothing is scored or kept."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from core.arrays import Json
+from core.errors import InputError, LimitError
+from core.reading.json_text import parse_json
+from core.risk.model import RiskModel
+from schemas.hospital import fhir
+from schemas.hospital.dry_run import (
+    LAST_READING,
+    DryRun,
+    DryRunRequest,
+    Fault,
+    InputCounts,
+    RefusedBundle,
+    Unmapped,
+    UnmappedCode,
+)
+from schemas.hospital.mapping import FromCondition, FromObservation, Source
+from service.mappings.fit import require_fit
+from service.mappings.inputs import Mapped, ModelInput, model_inputs
+from service.mappings.record.bundles import parse
+from service.mappings.record.cases import CaseExtractor
+from service.mappings.record.charts import Chart
+from service.mappings.record.codes import CodeList, canonical, code_list, tokens
+from service.mappings.record.observations import index_readings
+from service.mappings.record.patients import charts_of, whole_bundle
+from service.mappings.record.times import Decision
+from service.models.files import ModelFiles
+from service.models.types import ranker
+from service.models.versions import Version
+from service.storage.stores import Stores
+
+SHOWN = 25  # of the faults, and of each kind of unmapped code
+
+
+def dry_run(
+    stores: Stores, version: Version, in_force: Mapped | None, body: bytes, now: datetime
+) -> DryRun:
+    model, most = (
+        ranker(ModelFiles.stored(stores.blobs, version.location).model()),
+        stores.limits.cases,
+    )
+    request = parse(DryRunRequest, parse_json(body, stores.limits), "body")
+    mapping = request.mapping or (in_force.mapping if in_force else None)
+    if mapping is None:
+        raise InputError("mapping_not_found", "This version has no FHIR mapping. Send one to try.")
+    inputs = model_inputs(model)
+    require_fit(mapping, version.public.about, inputs)
+    mapped = Mapped(revision=0, mapping=mapping, inputs=inputs)
+    at = None if request.at == LAST_READING else request.at
+    decision = Decision.of(at, now, mapping.time_zone)
+    totals, refused = _Counts(mapped), []
+    for number, bundle in enumerate(request.bundles):
+        try:
+            charts = charts_of(whole_bundle(bundle), decision, most).charts
+        except InputError as fault:
+            refused.append(RefusedBundle(bundle=number, code=fault.code, detail=str(fault)))
+            continue
+        if totals.standings.total() + len(charts) > most:
+            raise LimitError("too_many_cases", f"A request may hold {most:,} patients. Split it.")
+        for chart in charts:
+            is_own = request.at == LAST_READING
+            totals.add(chart, _at_last_reading(chart, decision) if is_own else decision)
+    return totals.report(refused, _training_shares(model))
+
+
+def _at_last_reading(chart: Chart, present: Decision) -> Decision:
+    readings = index_readings(chart.observations, present).values()
+    times = [one.when for group in readings for one in group if not present.is_before(one.when)]
+    last = max((when.last for when in times if when), default=present.at)
+    return replace(present, at=min(last, present.at))
+
+
+@dataclass
+class _Codes:
+    """How many patients have each code that nothing maps."""
+
+    wanted: CodeList
+    patients: Counter[tuple[str | None, str]] = field(default_factory=Counter)
+    displays: dict[str | None, str] = field(default_factory=dict)
+
+    def add(self, concepts: Iterable[fhir.Concept]) -> None:
+        seen: set[tuple[str | None, str]] = set()
+        for concept in concepts:
+            listed, words = tokens(concept), concept.words[:200]
+            if not self.wanted.has_any(map(canonical, listed)):
+                # One code stands for its concept, in a system that the mapping uses if it can.
+                known = [one for one in listed if one.partition("|")[0] in self.wanted.systems]
+                code = next((one[:300] for one in (*known, *listed)), None)
+                seen.add((code, "" if code else words))
+                self.displays[code] = self.displays.get(code) or words
+        self.patients.update(seen)
+
+    def commonest(self) -> list[UnmappedCode]:
+        ordered = sorted(self.patients.items(), key=lambda pair: (-pair[1], str(pair[0])))
+        return [
+            UnmappedCode(code=code, display=self.displays[code] if code else text, patients=count)
+            for (code, text), count in ordered[:SHOWN]
+        ]
+
+
+class _Counts:
+    def __init__(self, mapped: Mapped) -> None:
+        self._mapped = mapped
+        self.standings: Counter[str] = Counter()
+        self._states: Counter[tuple[str, str]] = Counter()
+        self._faults: Counter[tuple[str, str]] = Counter()
+        sources, rule = mapped.mapping.inputs.values(), mapped.mapping.applies_to.condition_rule
+        conditions = [*(rule.condition if rule else ())]
+        conditions += [
+            code for s in sources if isinstance(s, FromCondition) for code in s.condition
+        ]
+        readings = [code for s in sources if isinstance(s, FromObservation) for code in s.tokens]
+        self._conditions = _Codes(code_list(tuple(conditions)))
+        self._readings = _Codes(code_list(tuple(readings)))
+
+    def add(self, chart: Chart, decision: Decision) -> None:
+        extractor = CaseExtractor(self._mapped, decision, chart)
+        extract = extractor.extract()
+        self.standings[extract.standing] += 1
+        self._states.update(extract.states.items())
+        self._faults.update(extract.faults.items())
+        self._conditions.add(entry.item.resource.code for entry in extractor.conditions.entries)
+        observations = (item.resource for item in chart.observations)
+        self._readings.add(part.code for one in observations for part in one.component or [one])
+
+    def report(self, refused: list[RefusedBundle], training: Json) -> DryRun:
+        inside, inputs = self.standings["inside"], []
+        for item in self._mapped.inputs:
+            states = ("found", "stale", "unreadable", "absent")
+            counts = {state: self._states[item.name, state] for state in states}
+            source = self._mapped.mapping.inputs[item.name]
+            inputs.append(
+                InputCounts(
+                    name=item.name,
+                    label=item.label,
+                    **counts,
+                    share=counts["found"] / inside if inside else None,
+                    training_share=_share_found(source, item, training[item.name]),
+                )
+            )
+        return DryRun(
+            inside=inside,
+            outside=self.standings["outside"],
+            unknown=self.standings["unknown"],
+            refused=refused,
+            inputs=inputs,
+            faults=[
+                Fault(input=name, reason=reason, patients=count)
+                for (name, reason), count in self._faults.most_common(SHOWN)
+            ],
+            unmapped=Unmapped(
+                conditions=self._conditions.commonest(), observations=self._readings.commonest()
+            ),
+        )
+
+
+def _training_shares(model: RiskModel) -> Json:
+    """Of all rows: those measured, and those with each value that enough of them had."""
+    shares = {}
+    for item, ordinary in zip(model.inputs, model.ordinary, strict=True):
+        measured = 1 - float(ordinary.missing_share)
+        values = zip(ordinary.values.tolist(), ordinary.shares.tolist(), strict=True)
+        by_value = [
+            [item.categories[int(value)] if item.categories else value, share * measured]
+            for value, share in (values if ordinary.discrete else ())
+        ]
+        shares[item.name] = {"measured": measured, "by_value": by_value}
+    return shares
+
+
+def _share_found(source: Source, item: ModelInput, training: Json) -> float | None:
+    if not isinstance(source, FromCondition):
+        return float(training["measured"])
+    yes = source.values["true"] if source.values else item.yes_and_no and item.yes_and_no[0]
+    if yes is not None and item.categories:
+        yes = item.category(yes)
+    return next((float(share) for value, share in training["by_value"] if value == yes), None)

@@ -1,0 +1,35 @@
+"""From a record's value to the model's, through a table or bins."""
+
+from core.cells.text import cell_text, number_label
+from schemas.common import Cell
+from schemas.hospital.mapping import Translated
+from service.mappings.record.codes import canonical
+
+# A coded value is the list of its `system|code` tokens.
+Found = Cell | list[str]
+
+
+class UnusableValue(Exception):
+    """The message completes a sentence about the reading, and does not quote it."""
+
+
+def translate(source: Translated, found: Found) -> Cell | None:
+    if source.bins:
+        assert isinstance(found, int | float)
+        return next(bin.value for bin in source.bins if bin.below is None or found < bin.below)
+    if not source.values and not isinstance(found, list):
+        return found
+    table = source.values
+    if isinstance(found, list):
+        # A code with its system is surer than a bare one, which any system may have.
+        attempts = [[*map(canonical, found)], [token.partition("|")[2] for token in found]]
+        table = {canonical(key): cell for key, cell in table.items()}
+    else:
+        attempts = [[number_label(found) if isinstance(found, float) else cell_text(found)]]
+    for keys in attempts:
+        meanings = {table[key] for key in keys if key in table}
+        if len(meanings) > 1:
+            raise UnusableValue("has codes that the mapping reads differently")
+        if meanings:
+            return meanings.pop()
+    raise UnusableValue("has a value that the mapping does not list")

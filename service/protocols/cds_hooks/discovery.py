@@ -1,0 +1,80 @@
+"""The services on offer, and the data that each asks for."""
+
+from typing import get_args
+from urllib.parse import quote
+
+from core.arrays import Json
+from schemas.hospital.hooks import Hook
+from schemas.hospital.mapping import (
+    LOINC,
+    FhirMapping,
+    FromCondition,
+    FromEncounter,
+    FromObservation,
+)
+from service.access.callers import Caller
+from service.mappings.revisions import Mappings
+from service.mappings.vitals import vital_of
+from service.models.versions import LIVE, Versions
+from service.protocols.verdict import NOT_A_DEVICE
+
+PATIENT, ENCOUNTER = "{{context.patientId}}", "{{context.encounterId}}"
+
+
+def services(versions: Versions, mappings: Mappings, caller: Caller) -> list[Json]:
+    """One entry a hook, under one id, as the specification allows."""
+    listed = []
+    for version in versions.newest_first:
+        mapped = mappings.get(version.reference)
+        if mapped and LIVE in version.public.aliases and caller.may_use(version.name):
+            about = version.public.about
+            among = f" among {about.population}" if about.population else ""
+            listed += [
+                {
+                    "hook": hook,
+                    "id": version.name,
+                    "title": f"Wardrank: {version.name}",
+                    "description": f"Estimates the risk of {about.event}{among}. {NOT_A_DEVICE}",
+                    "prefetch": templates(mapped.mapping, hook),
+                }
+                for hook in get_args(Hook)
+            ]
+    return listed
+
+
+def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
+    """With no `_count`: a client may take it for a limit, and cut a list short without a word."""
+    sources, population = mapping.inputs.values(), mapping.applies_to
+    wanted = {"patient": f"Patient/{PATIENT}"}
+    if readings := [source for source in sources if isinstance(source, FromObservation)]:
+        wanted["observations"] = observation_search(readings, PATIENT)
+    if population.conditions or any(isinstance(source, FromCondition) for source in sources):
+        wanted["conditions"] = f"Condition?patient={PATIENT}"
+        wanted["encounters"] = f"Encounter?patient={PATIENT}"  # to place its diagnoses in time
+    if key := encounter_key(mapping, hook):
+        is_one = key == "encounter"
+        wanted[key] = f"Encounter/{ENCOUNTER}" if is_one else f"Encounter?patient={PATIENT}"
+    return wanted
+
+
+def encounter_key(mapping: FhirMapping, hook: Hook) -> str | None:
+    """That which brings the current encounter, if the mapping cannot do without it."""
+    is_read = any(isinstance(source, FromEncounter) for source in mapping.inputs.values())
+    if not (is_read or mapping.applies_to.encounter_classes):
+        return None
+    # The context of `patient-view` need not name one.
+    return "encounter" if hook == "encounter-start" else "encounters"
+
+
+def observation_search(sources: list[FromObservation], patient: str) -> str:
+    """A valid URL, since a client may append a template to its server's base as it is."""
+    tokens = sorted({token for source in sources for token in _ask(source)})
+    codes = ",".join(tokens).replace("\\", "\\\\").replace("$", "\\$")  # FHIR's own escapes
+    return f"Observation?patient={patient}&code={quote(codes, safe=':/,')}"
+
+
+def _ask(source: FromObservation) -> list[str]:
+    """A search by `code` does not look inside panels."""
+    vital = vital_of(source)
+    panels = [*source.panels, *(vital.panels if vital else ())]
+    return source.tokens + [code if "|" in code else f"{LOINC}|{code}" for code in panels]

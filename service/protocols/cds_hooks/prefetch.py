@@ -1,0 +1,116 @@
+"""From a hook's call to one patient's extract, with all the data that it needs or not at all."""
+
+from pydantic import BaseModel
+
+from core.arrays import Json
+from core.cells.options import Limits
+from core.errors import InputError
+from core.reading.json_text import parse_json
+from schemas.hospital import fhir
+from schemas.hospital.hooks import HookCall
+from service.mappings.inputs import Mapped
+from service.mappings.record.bundles import Contents, Item, parse, resource_type
+from service.mappings.record.cases import CaseExtractor, Extract, Supplied
+from service.mappings.record.charts import sort_by_patient
+from service.mappings.record.times import Decision
+from service.protocols.cds_hooks.discovery import ENCOUNTER, PATIENT, encounter_key, templates
+
+NOT_SUPPLIED = "data_not_supplied"
+WHOLE_RESULT = "Send the whole result of its template."
+
+# For each key its searches, and for each search the JSON of its pages.
+Fetched = dict[str, list[list[str]]]
+
+
+class Lack(BaseModel):
+    key: str
+    query: str
+    why: str
+    is_needed: bool = True
+
+
+class Errand(BaseModel):
+    """All that fetching needs to know of a call, however large that was."""
+
+    lacks: list[Lack]
+    patient_id: str
+    server: str | None
+    token: str | None
+
+
+def gather(
+    mapped: Mapped, call: HookCall, fetched: Fetched, limits: Limits
+) -> dict[str, Contents] | Errand:
+    """A key that is null means that there is no such data; one that is absent, nothing."""
+    context = call.context
+    if call.hook == "encounter-start" and context.encounter_id is None:
+        raise InputError("invalid_request", "`encounter-start` needs `context.encounterId`.")
+    prefetch, gathered, lacks = call.prefetch or {}, {}, []
+    for key, template in templates(mapped.mapping, call.hook).items():
+        query = template.replace(PATIENT, context.patient_id)
+        query = query.replace(ENCOUNTER, context.encounter_id or "")
+        contents, place = Contents(), f"prefetch.{key}"
+        is_needed = key != "encounters" or key == encounter_key(mapped.mapping, call.hook)
+        if key in fetched:
+            for pages in fetched[key]:
+                _add(contents, [parse_json(page.encode(), limits) for page in pages], query, place)
+            if contents.gap and is_needed:
+                raise InputError(NOT_SUPPLIED, f"As fetched, {contents.gap}. {WHOLE_RESULT}")
+        elif key not in prefetch or resource_type(prefetch[key]) == "OperationOutcome":
+            contents.gap = f"`{place}` was not supplied"
+        elif (resource := prefetch[key]) is not None:
+            _add(contents, [resource], query, place)
+        if not contents.gap:
+            gathered[key] = contents
+        elif is_needed or (call.fhir_server and key not in fetched and _may_diagnose(gathered)):
+            lacks.append(Lack(key=key, query=query, why=contents.gap, is_needed=is_needed))
+    if not lacks:
+        return gathered
+    token = call.fhir_authorization.access_token if call.fhir_authorization else None
+    return Errand(lacks=lacks, patient_id=context.patient_id, server=call.fhir_server, token=token)
+
+
+def extract_patient(
+    mapped: Mapped, decision: Decision, call: HookCall, gathered: dict[str, Contents]
+) -> Extract:
+    context = call.context
+    items: list[Item[fhir.Resource]] = []
+    for key, contents in gathered.items():
+        found = contents.items
+        patients = [item for item in found if isinstance(item.resource, fhir.Patient)]
+        if key == "patient":
+            items.append(_the_patient(patients, context.patient_id))
+        else:
+            items += [item for item in found if not isinstance(item.resource, fhir.Patient)]
+    sorted_out = sort_by_patient(items, decision, call.fhir_server)
+    # A list that has another patient's entries does not show what this one lacks.
+    foreign = {type(item.resource) for item in sorted_out.strays}
+    if fhir.Condition in foreign and not sorted_out.charts[0].conditions:
+        raise InputError(NOT_SUPPLIED, "`prefetch.conditions` is not about `context.patientId`.")
+    supplied = Supplied(True, fhir.Encounter not in foreign, context.encounter_id)
+    warnings = [issue for contents in gathered.values() for issue in contents.warnings]
+    extractor = CaseExtractor(mapped, decision, sorted_out.charts[0], supplied)
+    return extractor.extract(sorted_out.strays, warnings)
+
+
+def _may_diagnose(gathered: dict[str, Contents]) -> bool:
+    """With no Condition there is nothing for the encounters to place."""
+    return "conditions" not in gathered or bool(gathered["conditions"].items)
+
+
+def _add(contents: Contents, pages: list[Json], query: str, place: str) -> None:
+    kind = resource_type(pages[0])
+    if kind == "Bundle":
+        contents.add_pages([parse(fhir.Bundle, page, place) for page in pages], place)
+    elif query.startswith((f"{kind}/", f"{kind}?")):
+        contents.add(pages[0], place)
+    else:
+        contents.gap = f"`{place}` is not what its template asks for"
+
+
+def _the_patient(patients: list[Item[fhir.Resource]], id: str) -> Item[fhir.Resource]:
+    if not patients:
+        raise InputError(NOT_SUPPLIED, "`prefetch.patient` holds no Patient.")
+    if len(patients) > 1 or patients[0].resource.id != id:
+        raise InputError("wrong_patient", "`prefetch.patient` is not `context.patientId` alone.")
+    return patients[0]

@@ -1,0 +1,63 @@
+"""The tensors that each action answers with."""
+
+from typing import Any, Literal
+
+from core.arrays import Json
+from core.reading.json_text import write_json
+from schemas.scoring import Action
+from service.scoring.layout import id_text
+
+Form = Literal["number", "vector", "text", "json"]
+
+# `rank` is a float, since an undetermined case has none and an integer has no NaN.
+OUTPUTS: dict[Action, dict[str, Form]] = {
+    "rank": {
+        "score": "number",
+        "percentile": "number",
+        "probability": "number",
+        "rank": "number",
+        "band": "text",
+        "missing": "json",
+        "warnings": "json",
+        "rules": "json",
+        "id": "text",
+    },
+    "embed": {
+        "coordinates": "vector",
+        "map": "vector",
+        "labels": "json",
+        "warnings": "json",
+        "id": "text",
+    },
+    "classify": {
+        "label": "text",
+        "probability": "number",
+        "probabilities": "json",
+        "warnings": "json",
+        "id": "text",
+    },
+}
+
+
+def offered(action: Action, explain: bool) -> dict[str, Form]:
+    explained: dict[str, Form] = {"explanation": "json"} if explain and action == "rank" else {}
+    return OUTPUTS[action] | explained
+
+
+def describe(name: str, form: Form) -> Json:
+    datatype = "FP64" if form in ("number", "vector") else "BYTES"
+    return {"name": name, "datatype": datatype, "shape": [-1, -1] if form == "vector" else [-1]}
+
+
+def tensor(name: str, form: Form, cells: list[Any], is_column: bool) -> Json:
+    """`is_column` gives the shape [N, 1], to a caller who sent it."""
+    shape = [len(cells), 1] if is_column else [len(cells)]
+    if form == "vector":
+        width = max((len(cell) for cell in cells if cell), default=0)
+        shape = [len(cells), width]
+        cells = [number for cell in cells for number in cell or [None] * width]
+    elif form == "json":
+        cells = [write_json(cell).decode() for cell in cells]
+    elif form == "text":
+        cells = [id_text(cell) or "" for cell in cells]
+    return describe(name, form) | {"shape": shape, "data": cells}
