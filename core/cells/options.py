@@ -1,9 +1,10 @@
 """What a user may say about a file, and the limits that the operator sets."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from core.cells.text import without_tokens
 from core.errors import InputError
 
 ColumnType = Literal["number", "category", "date", "text"]
@@ -64,11 +65,11 @@ class ReadOptions:
         if self.footer_rows is not None and self.footer_rows < 0:
             raise InputError("bad_option", "`footer_rows` cannot be negative.")
 
-    def for_column(self, own: ColumnOptions) -> ColumnOptions:
-        """A column's own options, completed by the file's."""
+    def for_column(self, own: ColumnOptions, kept: Iterable[str] = ()) -> ColumnOptions:
+        """A column's own options, completed by the file's. An earlier reading `kept` some codes."""
         return replace(
             own,
-            missing=(*self.missing, *own.missing),
+            missing=(*without_tokens(self.missing, (*own.keep, *kept)), *own.missing),
             decimal=own.decimal or self.decimal,
             date_order=own.date_order or self.date_order,
         )

@@ -86,6 +86,11 @@ def value_key(text: str) -> str:
     return number_label(float(key)) if _NUMERAL.fullmatch(key) else key
 
 
+def without_tokens(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
+    keys = set(map(value_key, others))
+    return [token for token in tokens if value_key(token) not in keys]
+
+
 class MissingTokens:
     """The texts that stand for no value in one column."""
 

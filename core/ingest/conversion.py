@@ -65,7 +65,8 @@ def _ingest(grid: Grid, target: Path, reading: FileReading, earlier: Earlier | N
     names = unique_names(grid.header)
     declared = _column_options(names, reading.options)
     alike = earlier.match(names, reading.note) if earlier else {}
-    options = declared | {name: column.complete(declared[name]) for name, column in alike.items()}
+    options = {name: reading.options.for_column(own) for name, own in declared.items()}
+    options |= {name: was.complete(declared[name], reading.options) for name, was in alike.items()}
     for place, labels in grid.labels.items():
         if labels.coded and options[names[place]].type is None:
             options[names[place]] = replace(options[names[place]], type="category")
@@ -122,14 +123,14 @@ def _scan(parquet: Path) -> pl.LazyFrame:
 
 
 def _column_options(names: list[str], options: ReadOptions) -> dict[str, ColumnOptions]:
-    """Each column's own options, completed by the file's."""
+    """Each column's own options, by the name that the file gives it."""
     own = dict.fromkeys(names, ColumnOptions())
     by_key = {name_key(name): name for name in reversed(names)}
     for name, given in options.columns.items():
         if name not in own and name_key(name) not in by_key:
             raise unknown_column(name, names)
         own[name if name in own else by_key[name_key(name)]] = given
-    return {name: options.for_column(given) for name, given in own.items()}
+    return own
 
 
 class _Writer:
@@ -248,7 +249,7 @@ def _note_tokens(
         if not _was_met(token, columns):
             reading.note(f"The missing token {quote(token)} matches no cell.")
     for survey in surveys:
-        for token in declared[survey.name].missing[len(reading.options.missing) :]:
+        for token in declared[survey.name].missing:
             if not _was_met(token, survey.tokens):
                 reading.note(
                     f"The missing token {quote(token)} matches no cell in {quote(survey.name)}."

@@ -87,7 +87,8 @@ def _numbers(column: Column, survey: Survey, mark: str | None, notes: list[str])
         decimal=decimal if thousands or decimal == "," else None,
         thousands=thousands,
     )
-    return replace(column, spelling=spelling)
+    guessed = bool(survey.two_ways) and mark != survey.options.decimal
+    return replace(column, spelling=spelling, guessed=guessed)
 
 
 def _dates(column: Column, survey: Survey, order: str | None, notes: list[str]) -> Column:
@@ -101,7 +102,8 @@ def _dates(column: Column, survey: Survey, order: str | None, notes: list[str]) 
         notes.append(f"{name} has two-digit years; its dates were read as {first} to {last}.")
     if survey.zoned:
         notes.append(f"{name} has times with a zone, converted to UTC.")
-    return replace(column, spelling=replace(column.spelling, date_order=order))
+    guessed = bool(survey.two_dates) and not survey.options.date_order
+    return replace(column, spelling=replace(column.spelling, date_order=order), guessed=guessed)
 
 
 def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) -> Column:

@@ -4,14 +4,14 @@ The earlier columns supply what the user leaves unsaid. They never overrule the 
 cells contradict them, the column is unsettled.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 from core.cells.columns import Column, Spelling
 from core.cells.dates import DAY, YEAR_2000
 from core.cells.options import ColumnOptions, ColumnType, DateOrder, Inherited, ReadOptions
-from core.cells.text import name_key, quote_some, value_key
+from core.cells.text import name_key, quote_some, without_tokens
 from core.errors import InputError
 from core.formats.state import storable
 from core.inputs.description import Input
@@ -55,14 +55,15 @@ class EarlierColumn:
             column.name, kind, spelling, past or options.inherited.past, column.label, column.values
         )
 
-    def complete(self, given: ColumnOptions) -> ColumnOptions:
+    def complete(self, own: ColumnOptions, file: ReadOptions) -> ColumnOptions:
         """Tokens add up, except that `keep` takes one out of `missing`, and the reverse."""
         was = self.spelling
+        given = file.for_column(own, was.keep)
         return replace(
             given,
             type=given.type or self.type,
-            missing=(*given.missing, *_without(was.missing, (*given.missing, *given.keep))),
-            keep=(*given.keep, *_without(was.keep, (*given.keep, *given.missing))),
+            missing=(*given.missing, *without_tokens(was.missing, (*given.missing, *given.keep))),
+            keep=(*given.keep, *without_tokens(was.keep, (*given.keep, *given.missing))),
             date_order=given.date_order or cast(DateOrder | None, was.date_order),
             censored=given.censored or was.censored,  # type: ignore[arg-type]
             unit=given.unit or was.unit,
@@ -117,12 +118,7 @@ def earlier_columns(
     own = {name_key(name): given for name, given in options.columns.items()}
     found = []
     for name, column in zip(names, columns, strict=True):
-        given = options.for_column(options.columns.get(name, own.get(name_key(name), _UNSAID)))
-        given = alike[name].complete(given) if name in alike else given
+        given = options.columns.get(name, own.get(name_key(name), _UNSAID))
+        given = alike[name].complete(given, options) if name in alike else options.for_column(given)
         found.append(EarlierColumn.of_column(column, given))
     return tuple(found)
-
-
-def _without(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
-    keys = set(map(value_key, others))
-    return [token for token in tokens if value_key(token) not in keys]

@@ -14,9 +14,9 @@ from core.cells.columns import unknown_column
 from core.cells.dates import DAY, date_label
 from core.cells.numerals import LARGEST, proven_marks
 from core.cells.options import Limits, ReadOptions
-from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote
+from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote, quote_some
 from core.errors import InputError
-from core.inputs.coding import TWO_WAYS, Coder, SpellingHints
+from core.inputs.coding import TWO_WAYS, Coder, SpellingHints, recode
 from core.inputs.description import Input
 from core.inputs.matching import Index, Matcher, find
 from core.reading.files import open_grid
@@ -113,7 +113,7 @@ class CaseReader:
         for case, fault in reading.untidy.items():
             cases.values[case], cases.invalid[case], cases.outside[case] = math.nan, True, False
             cases.warnings[case] = [CaseWarning("unreadable_line", "", fault)]
-        return replace(cases, notes=tuple(reading.notes)) if reading.notes else cases
+        return replace(cases, notes=(*reading.notes, *cases.notes)) if reading.notes else cases
 
     def from_table(self, table: Table, options: CaseOptions | None = None) -> Cases:
         options = options or _DEFAULTS
@@ -125,11 +125,16 @@ class CaseReader:
         columns: list[Cells] = [()] * len(names)
         for place, name in enumerate(names):
             if name:
-                values[:, place], columns[place] = self._coders[place].code_column(
+                values[:, place], columns[place] = self._coders[place].code_foreign(
                     table, name, context
                 )
         ids = table.written(id_name).to_list() if id_name else None
-        return self._judge(values, columns, ids, options)
+        recoded = [
+            name
+            for name, coder in zip(names, self._coders, strict=True)
+            if name and coder.recoding(table.column(name).values)
+        ]
+        return _noting_recoded(self._judge(values, columns, ids, options), recoded)
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column
@@ -167,7 +172,13 @@ class CaseReader:
                     column.append(transposed[place])
         *columns, ids = (_joined(parts[places[name]]) if name else [None] * count for name in found)
         echoed = list(map(_file_id, ids)) if found[-1] else None
-        return self._from_cells(columns, echoed, options, grid.separator)
+        recoded = []
+        for place, (name, coder) in enumerate(zip(found, self._coders, strict=False)):
+            labels = grid.labels.get(places[name]) if name else None
+            if name and labels and (recoding := coder.recoding(labels.values)):
+                columns[place] = recode(columns[place], recoding)
+                recoded.append(name)
+        return _noting_recoded(self._from_cells(columns, echoed, options, grid.separator), recoded)
 
     def _from_cells(
         self,
@@ -251,6 +262,13 @@ def _context(
 ) -> SpellingHints:
     said = options.file or _UNSPECIFIED
     return SpellingHints(said.decimal, said.date_order, separator, marks)
+
+
+def _noting_recoded(cases: Cases, names: list[str]) -> Cases:
+    if not names:
+        return cases
+    note = f"Read {quote_some(names)} by the file's value labels, as training had other codes."
+    return replace(cases, notes=(note,))
 
 
 def _joined(parts: list[Cells]) -> Cells:

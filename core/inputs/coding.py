@@ -14,6 +14,7 @@ from core.cells.categories import aliases
 from core.cells.dates import DAY, YEAR_2000, date_label, read_date
 from core.cells.numerals import LARGEST, decimal_mark, missing_numbers, proven_marks, read_number
 from core.cells.text import MissingTokens, as_written, cell_text, number_label, value_key
+from core.inputs.stored import as_births, disputed
 from core.reading.survey import INFINITE
 from core.tables.table import Table, as_floats, as_text
 
@@ -50,7 +51,9 @@ class Coder:
         self._exact = {label: float(code) for code, label in enumerate(item.categories)}
         self._categories = item.finder()
         is_flag = item.type == "number" and item.low == 0 and item.high in (0, 1)
-        self._aliases = aliases(("0", "1") if is_flag else item.categories, item.names, item.name)
+        self._codes = ("0", "1") if is_flag else item.categories
+        self._aliases = aliases(self._codes, item.names, item.name)
+        self._past = item.type == "date" and item.low is not None and item.low < YEAR_2000 / DAY
 
     def code(self, cells: Sequence[Any], context: SpellingHints) -> Sequence[float | None]:
         """Each cell's number or category code; None or NaN if missing; or one of the markers."""
@@ -96,6 +99,47 @@ class Coder:
             cells = table.codes(name, self.item.spelling.keep)
         return self.code_texts(cells, replace(context, decimals=kind == "number")), cells
 
+    def code_foreign(
+        self, table: Table, name: str, context: SpellingHints | None = None
+    ) -> tuple[Floats, Sequence[Any] | pl.Series]:
+        """As `code_column`, for a table whose file may have had other conventions than training."""
+        column = table.column(name)
+        if recoding := self.recoding(column.values):
+            recoded = recode(table.codes(name), recoding)
+            return np.array(self.code(recoded, context or SpellingHints()), np.float64), recoded
+        values, cells = self.code_column(table, name, context)
+        if self._past and cells.dtype == pl.Datetime:
+            values = as_floats(as_births(table, name))
+        doubts = disputed(table, name, self.item.spelling) if column.type == self.reads else None
+        if doubts is None:
+            return values, cells
+        return np.where(doubts, TWO_WAYS, values), table.written(name)
+
+    def recoding(self, labels: Sequence[tuple[str, str]]) -> dict[str, str]:
+        """For each code that a file's labels show to mean something else, the cell to read.
+
+        Stata's `encode` numbers the texts that a file happens to have, so codes shift.
+        """
+        if not labels:
+            return {}
+        said = {value_key(code): words for code, words in labels}
+        names = {value_key(code): value_key(words) for code, words in self.item.names}
+        known = self._aliases
+        if self.reads == "text":
+            known = known | {value_key(label): label for label in self.item.categories}
+        meant = {
+            code: code if names.get(code) == key else known[key]
+            for code, words in said.items()
+            if (key := value_key(words)) in known or names.get(code) == key
+        }
+        if not names and meant.keys() <= set(map(value_key, self._codes)):
+            return {}  # training had these codes, and did not say what they meant
+        taken = set(map(value_key, meant.values()))
+        # An unknown label is a new wording, unless another code has taken its code's meaning.
+        return {code: f"{code} ({said[code]})" for code in said.keys() & taken - meant.keys()} | {
+            code: cell for code, cell in meant.items() if value_key(cell) != code
+        }
+
     def _code(self, cell: str | None) -> float:
         if cell is None:
             return INVALID
@@ -135,8 +179,7 @@ class Coder:
 
     def _readings(self, text: str) -> Mapping[str, float]:
         if self.reads == "date":
-            low = self.item.low
-            return read_date(text, past=low is not None and low < YEAR_2000 / DAY)
+            return read_date(text, past=self._past)
         return read_number(text, self.item.spelling)
 
     def _value(self, reading: float, cell: str) -> float:
@@ -204,6 +247,10 @@ class Coder:
         if not votes and written == "." and max(self.item.high or 0, -(self.item.low or 0)) < 500:
             return "."  # a pH of 7.412: this input never came near a thousand
         return votes.pop() if len(votes) == 1 else None
+
+
+def recode(cells: Iterable[Any], recoding: Mapping[str, str]) -> list[Any]:
+    return [recoding.get(value_key(as_written(cell)), cell) for cell in cells]
 
 
 def _text(cell: object) -> str | None:

@@ -13,7 +13,7 @@ from core.cells.numerals import LARGEST
 from core.cells.text import quote
 from core.errors import InputError
 from core.formats.state import storable
-from core.inputs.coding import Coder
+from core.inputs.coding import TWO_WAYS, Coder
 from core.tables.table import Table
 
 ANY = (-LARGEST, LARGEST)
@@ -64,12 +64,21 @@ def describe_inputs(
     )
 
 
-def code_table(inputs: Sequence[Input], table: Table) -> Coded:
-    """The inputs of the table that they were described from, or of one with the same types."""
+def code_table(inputs: Sequence[Input], table: Table, foreign: bool = False) -> Coded:
+    """The inputs of the table that they were described from, or of a `foreign` one."""
     values = np.empty((len(table), len(inputs)))
     for place, item in enumerate(inputs):
         table.settled(item.name)
-        values[:, place], _ = Coder(item).code_column(table, item.name)
+        coder = Coder(item)
+        values[:, place], _ = (coder.code_foreign if foreign else coder.code_column)(
+            table, item.name
+        )
+        if (values[:, place] == TWO_WAYS).any():
+            raise InputError(
+                "invalid_value",
+                f"Column {quote(item.name)} has cells that the model's training data would read "
+                "otherwise. Reread the data set with `decimal` or `date_order`.",
+            )
         if np.isinf(values[:, place]).any():
             raise InputError(
                 "invalid_value", f"Column {quote(item.name)} does not hold {item.type}s alone."

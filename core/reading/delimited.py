@@ -8,13 +8,15 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from itertools import islice
 from typing import IO
 
+import polars as pl
+
 from core.cells.numerals import read_number
 from core.cells.options import SEPARATORS
-from core.cells.text import name_key
+from core.cells.text import cell_text, name_key
 from core.errors import InputError
 from core.reading import spaced
 from core.reading.grid import Block, FileReading, Grid, Hints, Misquoted, Row, batch_rows
@@ -126,6 +128,8 @@ def _records(
         first = line
         try:
             for cells in reader:
+                if first + reader.line_num > line + 1 and _swallows_rows(cells, separator):
+                    raise csv.Error
                 yield (line, cells), end, first + reader.line_num
                 start, line = end, first + reader.line_num
             return
@@ -145,6 +149,26 @@ def _records(
         yield (line, Misquoted([cell])), end, line + 1
         start, line = end, line + 1
     raise _unclosed(line - 1)
+
+
+def _swallows_rows(cells: Sequence[str], separator: str) -> bool:
+    """Whether two stray quotes, such as ditto marks, have made one record of several rows."""
+    rows = [line.split(separator) for line in re.split(r"[\r\n]+", separator.join(cells))]
+    if len(rows) < 2 or any(len(row) != len(cells) for row in rows):
+        return False
+    # A note's lines may have that many commas by chance, but not numbers in the same places too.
+    numbers = ([bool(read_number(cell.strip())) for cell in row] for row in (rows[0], rows[-1]))
+    return sum(map(all, zip(*numbers, strict=True))) >= 2
+
+
+def _has_swallowed_rows(frame: pl.DataFrame, separator: str) -> bool:
+    for column in frame:
+        if column.dtype == pl.String:
+            suspect = column.str.count_matches(separator, literal=True) >= frame.width - 1
+            rows = frame.filter(suspect & column.str.contains("\n", literal=True)).iter_rows()
+            if any(_swallows_rows(list(map(cell_text, row)), separator) for row in rows):
+                return True
+    return False
 
 
 def _unclosed(line: int) -> InputError:
@@ -169,7 +193,7 @@ class _Source:
             step, spared = BLOCK_BYTES, TAIL_BYTES // 16
         while (room := self._size - spared - offset) > 0:
             data = self._read(offset, min(step, room))
-            if regular := parse_regular(data, self._separator, self._width, hints):
+            if regular := self._regular(data, hints):
                 frame, length, lines = regular
                 body.count(len(frame))
                 line += lines
@@ -187,6 +211,13 @@ class _Source:
         self._stream.seek(offset)
         tail = _records(self._stream.read(), self._separator, line, True, self._reading)
         yield body.data([row for row, _, _ in tail], last=True)
+
+    def _regular(self, data: bytes, hints: Hints) -> tuple[pl.DataFrame, int, int] | None:
+        if regular := parse_regular(data, self._separator, self._width, hints):
+            frame, _, lines = regular
+            if lines > len(frame) and _has_swallowed_rows(frame, self._separator):
+                return None
+        return regular
 
     def _read(self, offset: int, most: int) -> bytes:
         """Up to a line's end if one is near, which spares the parser a copy."""

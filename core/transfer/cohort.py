@@ -64,7 +64,7 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
     if event == 0:
         rows = _swap_classes(rows)
     train, holdout = _hold_out(rows, spec)
-    coded = code_table(base.inputs, rows.table)
+    coded = code_table(base.inputs, rows.table, foreign=True)
     rows = rows.with_copies_together(coded.values)
     holdout = _without_copies(rows, train, holdout)
     labels = rows.labels.take(train)

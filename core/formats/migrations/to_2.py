@@ -40,7 +40,7 @@ def _validation(validation: Record) -> None:
 
 def _column(column: Record) -> None:
     column["label"], column["values"] = None, ()
-    column["sentinels"], column["verbatim"] = (), False
+    column["sentinels"], column["verbatim"], column["guessed"] = (), False, False
 
 
 def _report(report: Json) -> None:

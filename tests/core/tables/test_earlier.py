@@ -129,3 +129,12 @@ def test_what_the_user_says_now_comes_first(month):
 def test_a_change_is_named(month, first, options, later, change):
     pair = month(*first, **options).as_model.columns[0], month(*later).as_data.columns[1]
     assert unlike_readings([pair]) == ([f"In 'x', {change}."] if change else [])
+
+
+def test_a_kept_code_goes_on_outweighing_the_files_missing(tmp_path):
+    source, target = tmp_path / "month.csv", tmp_path / "month.parquet"
+    source.write_text("age,x\n-99,-99\n50,-98\n")
+    first = ReadOptions(missing=("-99",), columns={"x": ColumnOptions(keep=("-99",))})
+    like = Earlier("March", earlier_columns(ingest(source, target, first).columns, first))
+    ingest(source, target, ReadOptions(missing=("-99",)), earlier=like)
+    assert pl.read_parquet(target).rows() == [(None, -99), (50, -98)]

@@ -98,3 +98,20 @@ def test_a_list_is_one_value_and_is_not_read_by_line(reader, start):
         reader.from_file(content.encode(), FLAG)
     whole = content + ("]" if start == "[" else "]}")
     check(reader.from_file(whole.encode(), FLAG), 2, [], first_line=1)
+
+
+@pytest.mark.parametrize("count", [12, 400])
+def test_two_stray_quotes_swallow_no_patient(reader, count):
+    lines = [f"b{n},{20 + n % 70},37,seen" for n in range(count)]
+    lines[5], lines[8] = 'b5,25,37,"tall', 'b8,28,37,6 ft 2"'
+    content = "\n".join(["bed,age,temp,note", *lines]).encode()
+    with small_blocks():
+        check(reader.from_file(content, FLAG), count, [5], 2)
+        for read in (reader.from_file, upload):
+            with refused("bad_quotes", "Line 7 "):
+                read(content)
+
+
+def test_a_note_of_several_lines_is_one_cell(reader):
+    content = b'bed,age,temp,note\nb0,20,37,"Plan:\nfluids, oxygen, bloods, review"\nb1,21,37,\n'
+    check(reader.from_file(content, FLAG), 2, [], 2)
