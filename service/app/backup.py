@@ -60,7 +60,7 @@ def back_up(stores: Stores, target: Path) -> None:
         raise SetupError("Another release of Wardrank wrote this database; back up with that one.")
     checksums: dict[str, str] = {}
     with _lease(stores, LEASE):
-        audit.record_read(stores.database, OWNER.name, "service.app.backup", "all")
+        audit.record_read(stores.database, OWNER.name, "service.backup", "all")
         with stores.database.snapshot() as connection:
             folders = folders_in_use(connection)
             for table in tables.metadata.sorted_tables:

@@ -2,7 +2,7 @@
 
 The extra tasks teach twice. They are further outputs of the nets, as in the paper. And a teacher
 that sees them gives each training row a risk between 0 and 1: the paper's benevolent spirit.
-A distillation is made from one fold's training rows only, so no tested row reaches any teacher.
+Targets are made from one fold's training rows only, so no tested row reaches any teacher.
 """
 
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Distillation:
 
 
 def prepare_lessons(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
-    """The distillation without extra tasks and, if the cohort has any, the one with them."""
+    """The targets without extra tasks and, if the cohort has any, those with them."""
     encoded, outcome = encode(cohort, seed), cohort.outcome
     grouping = Grouping.of(encoded.encoder).with_singles(encoded.pools.shape[1])
     rows = sample_rows(outcome, ADDITIVE_ROWS, seed)

@@ -1,4 +1,4 @@
-"""The five kinds of member, and how each learns a distillation."""
+"""The five kinds of member, and how each learns from the distilled targets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -12,7 +12,7 @@ from tests.service.problems import refusal
 
 def test_a_job_shows_real_progress_and_ends_with_a_version(service, dataset):
     name = unique("m")
-    reply = service.http.post("/v1/jobs", json=risk_job(dataset, name, options={"epochs": 400}))
+    reply = service.http.post("/v1/jobs", json=risk_job(dataset, name, options={"epochs": 2000}))
     assert reply.status_code == 202
     assert reply.json()["model"] == {"name": name, "version": None}
     with service.http.stream("GET", reply.headers["location"] + "/events") as stream:

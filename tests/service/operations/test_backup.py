@@ -74,6 +74,9 @@ def test_a_live_laptop_moves_to_a_cluster(service, dataset, model, new_cluster, 
 def test_a_restored_copy_has_the_same_rows_and_folders_of_its_own(stores, folder, empty, tmp_path):
     insert(stores, tables.keys, name="k", sha256="0", role="score", created_by="ann")
     backup.back_up(stores, tmp_path / "backup")
+    assert [row.action for row in stores.database.rows(tables.audit.select())][
+        -1
+    ] == "service.backup"
     migrate(empty.database)  # as when the new service has been started once
     backup.restore(empty, tmp_path / "backup")
     assert contents(empty) == contents(stores)

@@ -15,7 +15,7 @@ LOST_JOB_SECONDS = 4
 
 def slow_job(dataset, model):
     """Trains for long enough to be caught at it."""
-    return risk_job(dataset, model, options={"epochs": 600})
+    return risk_job(dataset, model, options={"epochs": 1200})
 
 
 def until_training(api, id, attempts=1):

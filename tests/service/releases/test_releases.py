@@ -22,7 +22,7 @@ def restored(release, folder):
     service = Service(folder / "service", workers=1, job_retention_days=100_000)
     service.command("restore", backup)
     service.recorded = lambda name: json.loads((backup / f"{name}.json").read_text())
-    service.app.backup = backup
+    service.backup = backup
     return service
 
 
