@@ -33,6 +33,7 @@ def serve(host: str, port: int, workers: int, announce: "Callable[[Runtime, str]
             server = Server(runtime)
             # A collection that walked all that was imported would stall a request for 0.1 s.
             gc.freeze()
+            gc.enable()
             # How long a request may wait while a background thread holds the interpreter.
             sys.setswitchinterval(0.001)
             with server.capture_signals():

@@ -3,6 +3,7 @@
 They import the service only when called, so that the other commands start quickly.
 """
 
+import gc
 import ipaddress
 import os
 import socket
@@ -31,6 +32,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=0, help=f"{WORKERS_HELP} 0 is the API alone.")] = 2,
 ) -> None:
     """Run the API and a pool of training workers."""
+    gc.disable()  # until the server is up: imports make many objects and no garbage
     from service.app import server
 
     server.serve(host, port, workers, _announce)

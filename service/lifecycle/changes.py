@@ -7,7 +7,7 @@ from anyio.to_thread import run_sync
 from schemas.cohorts import BandSettings
 from schemas.models import RecalibrationRequest
 from service.access.callers import Caller
-from service.lifecycle import exchange, revisions
+from service.lifecycle import exchange
 from service.lifecycle.drafts import Draft
 from service.lifecycle.registry import add_version
 from service.models.types import require_action
@@ -22,7 +22,7 @@ async def change_bands(
 ) -> str:
     """Each of these gives the new version's reference."""
     require_action(version.public.actions, "rank")
-    draft = await pool.run(caller.name, revisions.change_bands, version, changes)
+    draft = await pool.run(caller.name, with_bands, version, changes)
     return await run_sync(_add, stores, caller, "model.change_bands", version.name, draft)
 
 
@@ -30,7 +30,7 @@ async def recalibrate(
     stores: Stores, pool: Pool, caller: Caller, version: Version, request: RecalibrationRequest
 ) -> str:
     require_action(version.public.actions, "rank")
-    draft = await pool.run(caller.name, revisions.recalibrate, version, request)
+    draft = await pool.run(caller.name, recalibrated, version, request)
     return await run_sync(_add, stores, caller, "model.recalibrate", version.name, draft)
 
 
@@ -41,6 +41,18 @@ async def import_model(
         source = await run_sync(receive, file, scratch)
         draft = await pool.run(caller.name, exchange.import_archive, source)
     return await run_sync(_add, stores, caller, "model.import", name, draft)
+
+
+def with_bands(stores: Stores, version: Version, changes: BandSettings) -> Draft:
+    from service.lifecycle import revisions  # It brings the training code, so only in a child.
+
+    return revisions.change_bands(stores, version, changes)
+
+
+def recalibrated(stores: Stores, version: Version, request: RecalibrationRequest) -> Draft:
+    from service.lifecycle import revisions
+
+    return revisions.recalibrate(stores, version, request)
 
 
 def _add(stores: Stores, caller: Caller, action: str, name: str, draft: Draft) -> str:
