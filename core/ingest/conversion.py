@@ -5,9 +5,10 @@ that its first block suggests, and written once more if a later block proves one
 """
 
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -175,29 +176,40 @@ class _Writer:
         return self._holds
 
     def _frames(self) -> Iterator[pl.DataFrame]:
-        hints: dict[int, Plain] = {}
         before: Plan | None = None
         self.rows, self._holds = 0, True
-        ready: list[pl.DataFrame] = []
-        for block in self._grid.blocks(hints):
-            # Parsing takes every core and typing only one, so a block is written while the next
-            # is typed.
-            yield from ready
-            ready.clear()
-            if not len(block):
-                continue
+        for block in filter(len, self._blocks()):
             self.rows += len(block)
             cells = zip(self.surveys, _columns(block), strict=True)
             converters = [survey.observe(column) for survey, column in cells]
             plan = self.plan()
             self._holds &= before is None or _agree(before, plan)
             before = plan
-            hints.clear()
-            hints |= {p: hint for p, survey in enumerate(self.surveys) if (hint := survey.hint)}
             if self._holds:
                 columns = {self.surveys[p].name: converters[p](plan[p]) for p in plan}
-                ready.append(pl.DataFrame(columns).cast({pl.Int64: pl.Float64}))
-        yield from ready
+                yield pl.DataFrame(columns).cast({pl.Int64: pl.Float64})
+
+    def _blocks(self) -> Iterator[Block]:
+        """Typing takes one core, so each block is parsed while the one before it is typed.
+
+        Its hints are then a block old. Whatever would make one wrong also changes the plan.
+        """
+        hints: dict[int, Plain] = {}
+        blocks = iter(self._grid.blocks(hints))
+        yield from islice(blocks, 1)
+
+        def parse_next() -> Future[Block | None]:
+            hints.clear()
+            hints.update(
+                (p, hint) for p, survey in enumerate(self.surveys) if (hint := survey.hint)
+            )
+            return parser.submit(next, blocks, None)
+
+        with ThreadPoolExecutor(1) as parser:
+            coming = parse_next()
+            while (block := coming.result()) is not None:
+                coming = parse_next()
+                yield block
 
 
 def _agree(before: Plan, now: Plan) -> bool:
