@@ -50,15 +50,19 @@ class Pool:
         """To cancel this ends the work too."""
         async with self._shares.turn(caller):
             invocation, child = Invocation.of(task, *args, **kwargs), self._take()
+            is_abandoned = False
             try:
                 result = await anyio.to_thread.run_sync(
                     self._run, child, invocation, abandon_on_cancel=True, limiter=self._threads
                 )
             except anyio.get_cancelled_exc_class():
-                with self._lock:
-                    self._idle_since.pop(child, None)
-                    child.kill()
+                child.kill()
+                is_abandoned = True
                 raise
+            finally:
+                if child.alive and not is_abandoned:
+                    with self._lock:
+                        self._idle_since[child] = time.monotonic()
         return result_of(task, result)
 
     def end_idle(self, seconds: float = 0) -> None:
@@ -86,7 +90,8 @@ class Pool:
         def watch(_report: object) -> None:
             is_late = time.monotonic() > deadline
             if is_late or child.memory_bytes() > self._settings.job_memory_bytes:
-                raise too_heavy()
+                detail = "This needs more time or memory than a request may take."
+                raise LimitError("too_heavy", detail)
 
         try:
             return child.run(invocation, watch)
@@ -95,12 +100,5 @@ class Pool:
                 "process_lost", "The process that did this work ended; it may have lacked memory."
             ) from None
         finally:
-            if child.alive and child.memory_bytes() <= IDLE_MEMORY_BYTES:
-                with self._lock:
-                    self._idle_since[child] = time.monotonic()
-            else:
+            if child.memory_bytes() > IDLE_MEMORY_BYTES:
                 child.end()
-
-
-def too_heavy() -> LimitError:
-    return LimitError("too_heavy", "This needs more time or memory than a request may take.")
