@@ -43,8 +43,8 @@ def test_a_key_is_made_used_audited_and_revoked(console, new_console, site, pneu
     expect(console.page.get_by_role("row", name=name)).to_contain_text("Revoked")
     with nurse.refusals():
         nurse.page.get_by_role("link", name="Models").click()
+        expect(nurse.field("Key")).to_be_visible()  # once the page has loaded anew
         nurse.shows("has been revoked")
-    expect(nurse.field("Key")).to_be_visible()
 
 
 def test_a_wrong_key_is_explained_and_signing_out_leaves_nothing(new_console, site):

@@ -180,7 +180,8 @@ def test_two_boards_in_one_browser_each_keep_their_file(new_console, site, pneum
     screen.shows("This board has no model or no export")
 
 
-def test_urgent_patients_are_named_if_they_do_not_fit(new_console, site, proxy, served):
+def test_urgent_patients_are_named_if_they_do_not_fit(proxy, served, site, new_console):
+    """The proxy comes first, so that it outlasts the board that polls it."""
     name, rule = unique("board"), {"column": "heart_rate", "below": 85}  # the safest by score
     site.train(**risk_job(site.upload(cohort(600)), name, rules=[rule]))
     screen = new_console(proxy.url).sign_in(site.key("score", models=[name]))
