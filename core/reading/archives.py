@@ -32,16 +32,24 @@ _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeErro
 
 def unpack(stream: IO[bytes], reading: FileReading) -> IO[bytes]:
     """The table within, or the stream itself if it is not packed. A workbook stays a zip."""
-    if _start(stream).startswith(ZIP):
+    if first_bytes(stream).startswith(ZIP):
         with as_damage("zip or Excel"), zipfile.ZipFile(stream) as archive:
             if not is_workbook(archive):
                 with archive.open(_only_table(archive, reading)) as member:
                     stream = _copy(member, reading)
     for magic, (kind, opened) in COMPRESSIONS.items():
-        if _start(stream).startswith(magic):
+        if first_bytes(stream).startswith(magic):
             with as_damage(kind), opened(stream) as packed:
                 return _copy(packed, reading)
     return stream
+
+
+def first_bytes(stream: IO[bytes]) -> bytes:
+    """Enough to tell a format by. The stream is left at its start."""
+    stream.seek(0)
+    start = stream.read(1024)
+    stream.seek(0)
+    return start
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -74,13 +82,6 @@ def _only_table(archive: zipfile.ZipFile, reading: FileReading) -> str:
         )
     reading.note(f"Read {quote(names[0])} from the zip archive.")
     return names[0]
-
-
-def _start(stream: IO[bytes]) -> bytes:
-    stream.seek(0)
-    start = stream.read(8)
-    stream.seek(0)
-    return start
 
 
 def _copy(packed: IO[bytes], reading: FileReading) -> IO[bytes]:

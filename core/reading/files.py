@@ -7,7 +7,7 @@ from typing import IO
 import charset_normalizer
 
 from core.errors import InputError
-from core.reading.archives import COMPRESSIONS, ZIP, unpack
+from core.reading.archives import COMPRESSIONS, ZIP, first_bytes, unpack
 from core.reading.delimited import open_delimited
 from core.reading.grid import FORMATS, FileReading, Grid
 from core.reading.parquet import open_parquet
@@ -35,7 +35,7 @@ _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 def open_grid(stream: IO[bytes], reading: FileReading) -> Grid:
     reading.check_bytes(stream.seek(0, io.SEEK_END))
     stream = unpack(stream, reading)
-    start = _start(stream)
+    start = first_bytes(stream)
     if start.startswith((*ZIP, b"\xd0\xcf\x11\xe0")):
         return open_sheet(stream, reading)
     if R_FILE.match(start):
@@ -50,7 +50,7 @@ def open_grid(stream: IO[bytes], reading: FileReading) -> Grid:
         if start.startswith(magic):
             raise _unsupported(kind)
     stream = _as_utf8(stream, reading)
-    start = _start(stream).removeprefix(b"\xef\xbb\xbf")
+    start = first_bytes(stream).removeprefix(b"\xef\xbb\xbf")
     if _MARKUP.match(start):
         raise _unsupported("HTML or XML")
     return open_json(stream, reading) if _JSON.match(start) else open_delimited(stream, reading)
@@ -63,13 +63,6 @@ def is_packed(content: bytes) -> bool:
 
 def _unsupported(kind: str) -> InputError:
     return InputError("unsupported_format", f"The file is {kind}. Send {FORMATS}.")
-
-
-def _start(stream: IO[bytes]) -> bytes:
-    stream.seek(0)
-    start = stream.read(1024)
-    stream.seek(0)
-    return start
 
 
 def _as_utf8(stream: IO[bytes], reading: FileReading) -> IO[bytes]:

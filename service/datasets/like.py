@@ -21,7 +21,7 @@ _OF_THE_FILE = ("encoding", "separator", "sheet", "header_row", "footer_rows")
 def resolve_like(stores: Stores, options: DatasetOptions) -> tuple[DatasetOptions, Earlier]:
     """The options with `like` pinned and the file's own completed, and the earlier columns."""
     like = options.like or ""
-    if row := _dataset(stores, like):
+    if row := stores.database.get(datasets, like):
         title = f"the data set {quote(row.name)}"
     else:
         version = _version(stores, like)
@@ -42,12 +42,7 @@ def resolve_like(stores: Stores, options: DatasetOptions) -> tuple[DatasetOption
 
 
 def training_data(stores: Stores, version: Version) -> Row | None:
-    return _dataset(stores, version.public.dataset)
-
-
-def _dataset(stores: Stores, id: str) -> Row | None:
-    with stores.database.snapshot() as connection:
-        return connection.execute(datasets.select().filter_by(id=id)).first()
+    return stores.database.get(datasets, version.public.dataset)
 
 
 def _version(stores: Stores, reference: str) -> Version:

@@ -21,11 +21,10 @@ def with_exclusions(stores: Stores, files: ModelFiles) -> RiskModel:
     model = ranker(files.model())
     if model.exclude is not None:
         return model
-    try:
-        request = stores.database.find(jobs, files.summary["job"], "job").request
-    except NotFound:
+    job = stores.database.get(jobs, files.summary["job"])
+    if job is None:
         return model
-    rules = stored_exclusions(request.get("exclude", ()))
+    rules = stored_exclusions(job.request.get("exclude", ()))
     identifiers = (model.id_column, model.group_column)
     return replace(model, exclude=population_exclusions(rules, identifiers))
 

@@ -34,10 +34,10 @@ def job_origin(
     trained_by: str | None = None,
 ) -> Json:
     """For a running job. An evaluation gives its exclusions, and the job that trained its model."""
-    job = _job(stores, job_id)
+    job = _row(stores, jobs, job_id)
     assert job
     exclude = _exclusions(job) if exclude is None else exclude
-    trainer = _job(stores, trained_by) if trained_by else job
+    trainer = _row(stores, jobs, trained_by) if trained_by else job
     column = _period_column(table.columns, len(table), trainer)
     times = table.exclude(exclude).times(column.name) if column else np.empty(0)
     times = times[~np.isnan(times)]
@@ -78,7 +78,7 @@ def _reconstructed(stores: Stores, report: Json, summary: Json) -> Json:
             if job.result["auroc"] == report["auroc"]:
                 return _recorded(stores, job)
         return UNKNOWN
-    trainer = _job(stores, summary["job"])
+    trainer = _row(stores, jobs, summary["job"])
     found = _recorded(stores, trainer) if trainer else UNKNOWN | {"job": summary["job"]}
     dataset = found["dataset"] or {"id": summary["dataset"], "name": None}
     return found | {"dataset": dataset | {"sha256": summary["dataset_sha256"]}}
@@ -92,7 +92,7 @@ def _recorded(stores: Stores, job: Row) -> Json:
         "dataset": {"id": job.dataset, "name": None, "sha256": None},
         "exclusions": _conditions(_exclusions(job), job),
     }
-    for row in _rows(stores, datasets, job.dataset):
+    if row := _row(stores, datasets, job.dataset):
         found["dataset"] |= {"name": row.name, "sha256": row.sha256}
         column = _period_column(restore(row.columns, {}), row.rows, job)
         # The profile is of the whole data set, so it is no guide where rows were excluded by time.
@@ -101,15 +101,9 @@ def _recorded(stores: Stores, job: Row) -> Json:
     return found
 
 
-def _job(stores: Stores, id: str) -> Row | None:
-    return next(iter(_rows(stores, jobs, id)), None)
-
-
-def _rows(stores: Stores, table: sa.Table, id: str) -> list[Row]:
+def _row(stores: Stores, table: sa.Table, id: str) -> Row | None:
     """A job reads these when its work is done, which an outage must not throw away."""
-    return retry_outages(
-        lambda: stores.database.rows(table.select().filter_by(id=id)), stores.retry_seconds
-    )
+    return retry_outages(lambda: stores.database.get(table, id), stores.retry_seconds)
 
 
 def _exclusions(job: Row) -> tuple[Exclusion, ...]:

@@ -75,6 +75,10 @@ class Database:
             connection.exec_driver_sql("PRAGMA busy_timeout = 250")  # Writers wait meanwhile.
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
+    def get(self, table: sa.Table, id: str) -> Row | None:
+        with self.engine.connect() as connection:
+            return _get(connection, table, id)
+
     def find(self, table: sa.Table, id: str, noun: str) -> Row:
         with self.engine.connect() as connection:
             return find(connection, table, id, noun)
@@ -88,10 +92,14 @@ class Database:
         return rows[:limit], str(rows[limit - 1].serial) if len(rows) > limit else None
 
 
-def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
+def _get(connection: sa.Connection, table: sa.Table, id: str) -> Row | None:
     # PostgreSQL refuses a NUL in text, so an id that cannot be ours is not sent to it.
     query = table.select().where(table.c.id == id)
-    row = connection.execute(query).first() if id.isalnum() else None
+    return connection.execute(query).first() if id.isalnum() else None
+
+
+def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
+    row = _get(connection, table, id)
     if row is None:
         raise NotFound(f"{noun.replace(' ', '')}_not_found", f"There is no {noun} {id!r}.")
     return row

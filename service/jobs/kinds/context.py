@@ -94,6 +94,5 @@ class Kind:
     check: Callable[[JobContext, Any], Json]
     run: Callable[[JobContext, Any, Progress], Product]
     makes_model: bool = False
-    cautions: Callable[[JobContext, Any], list[str]] | None = (
-        None  # of a request that passed `check`
-    )
+    # Of a request that passed `check`.
+    cautions: Callable[[JobContext, Any], list[str]] | None = None
