@@ -6,9 +6,12 @@ A test that uses these fixtures runs on SQLite with a folder, and on PostgreSQL 
 
 import pytest
 
+from service.storage.migrate import migrate
 from tests.service.cohorts import cohort, risk_job
 from tests.service.live import Service, unique
+from tests.service.mappings.records import MAPPING
 from tests.service.servers import Postgres, Seaweed
+from tests.service.storage.stores import opened
 
 
 def pytest_configure(config):
@@ -69,3 +72,31 @@ def model(service, dataset):
     name = unique("pneumonia")
     service.train(**risk_job(dataset, name))
     return name
+
+
+@pytest.fixture(scope="session")
+def copy_of_model(service, model):
+    """Makes a new model out of the shared one, which must stay as it is."""
+    archive = service.http.get(f"/v1/models/{model}/export").content
+
+    def copy(mapping=None):
+        name = unique("ward")
+        service.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
+        if mapping:
+            service.call("PUT", f"/v1/models/{name}/fhir-mapping", json=mapping)
+        return name
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def ward(copy_of_model):
+    """The name of a mapped model. Tests leave it as it is."""
+    return copy_of_model(MAPPING)
+
+
+@pytest.fixture
+def stores(new_backend, tmp_path):
+    with opened(new_backend(), tmp_path / "data") as stores:
+        migrate(stores.database)
+        yield stores

@@ -7,7 +7,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from core.tables.export import write_table
-from tests.core.tables.uploads import refused, upload
+from tests.core.uploads import refused, upload
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "{=1}", "a;=1", "http://ward.invalid"]
 

@@ -5,7 +5,7 @@ from core.arrays import UNSEEN
 from core.formats.state import flatten, restore
 from core.inputs.description import code_table, describe_inputs
 from core.tables.table import Exclusion
-from tests.core.tables.uploads import column, refused, upload
+from tests.core.uploads import column, refused, upload
 
 CSV = """patient,died,ward,age,seen,crp
 a1,1.0,North,71,2024-01-31,<5

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.core.tables.packages import data_frame, packaged, rds, vector
-from tests.core.tables.uploads import workbook
+from tests.core.packages import data_frame, packaged, rds, vector
+from tests.core.uploads import workbook
 from tests.service.live import unique
 
 pytestmark = pytest.mark.one_backend

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from tests.core.tables.packages import packaged
+from tests.core.packages import packaged
 from tests.service.cohorts import cohort
 from tests.service.live import unique
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from service.storage import tables
 from tests.service.cohorts import cases, cohort, risk_job
 from tests.service.live import Service, until
-from tests.service.operations.stores import stores_of
 from tests.service.operations.watching import LOST_JOB_SECONDS, readiness, scores
 from tests.service.servers import Postgres, Seaweed
+from tests.service.storage.stores import stores_of
 
 MEMORY_BYTES = 700 * 2**20
 

@@ -9,8 +9,8 @@ from service.storage import folders, removal, tables
 from service.storage.migrate import migrate
 from tests.service.cohorts import cases, cohort, endless_job
 from tests.service.live import Service, unique
-from tests.service.operations.stores import add_dataset, insert, opened, stores_of
 from tests.service.operations.watching import scores, until_training
+from tests.service.storage.stores import add_dataset, insert, opened, stores_of
 
 
 @pytest.fixture

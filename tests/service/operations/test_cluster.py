@@ -10,7 +10,6 @@ from tests.service.cohorts import cases, cohort, endless_job, risk_job
 from tests.service.live import unique, until
 from tests.service.operations.cluster import running_cluster
 from tests.service.operations.mayhem import mayhem
-from tests.service.operations.stores import stores_of
 from tests.service.operations.watching import (
     half_sent,
     living,
@@ -20,6 +19,7 @@ from tests.service.operations.watching import (
     until_idle,
     until_training,
 )
+from tests.service.storage.stores import stores_of
 
 
 @pytest.fixture(scope="module")

@@ -17,9 +17,9 @@ from service.jobs.records import show_job
 from service.storage import tables
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
 from tests.service.live import Service, unique, until
-from tests.service.operations.stores import insert
 from tests.service.operations.watching import empty_cases, half_sent, living, sent
 from tests.service.problems import refusal
+from tests.service.storage.stores import insert
 
 WIDE = [f"x{number}" for number in range(300)]
 

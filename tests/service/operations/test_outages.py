@@ -17,7 +17,7 @@ from service.http import readiness
 from service.http.catalogue import Catalogue
 from service.scoring import ledger
 from service.storage import tables
-from tests.service.operations.stores import insert
+from tests.service.storage.stores import insert
 
 VERSION = SimpleNamespace(name="m", number=1)
 OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())

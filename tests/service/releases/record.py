@@ -15,8 +15,8 @@ from pathlib import Path
 import polars as pl
 
 from tests.service.cohorts import INPUTS, cases, cohort, ldr_job, risk_job, tumours
-from tests.service.hospital import records
 from tests.service.live import Service
+from tests.service.mappings import records
 
 RULES = [
     {"column": "oxygen_saturation", "below": 86, "name": "Hypoxia"},
