@@ -37,6 +37,7 @@ def split(values: list[str] | None) -> list[str] | None:
 
 
 def given(**fields: Any) -> dict[str, Any]:
+    """The fields that are not None."""
     return {name: value for name, value in fields.items() if value is not None}
 
 

@@ -8,24 +8,24 @@ from urllib.parse import quote
 
 import httpx
 
+from service.cli.arguments import given
 from service.errors import SetupError
 from service.settings import ClientSettings
 from service.storage.tables import UNFINISHED
 
 Json = dict[str, Any]
-
 POLL_SECONDS = 0.2
 # A job outlives a restart of the service, so waiting for it does too.
 OUTAGE_SECONDS = 60
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-class ServiceAway(SetupError):
-    pass
+class ServiceUnavailable(SetupError):
+    """The service is down or busy, so the request may be retried."""
 
 
 class Unconfirmed(SetupError):
-    """The service goes ahead only once these changes are confirmed."""
+    """The service refused a request until the caller confirms `changes`."""
 
     def __init__(self, problem: Json) -> None:
         super().__init__(problem["detail"])
@@ -56,13 +56,12 @@ class Client:
 
     def send(self, method: str, *path: str, **request: Any) -> httpx.Response:
         """`path` is the steps after /v1. Query parameters that are None are left out."""
-        given = request.pop("params", {})
-        params = {name: value for name, value in given.items() if value is not None}
+        params = given(**request.pop("params", {}))
         url = "/v1/" + "/".join(quote(step, safe="@") for step in path)
         try:
             reply = self._http.request(method, url, params=params, **request)
         except httpx.TransportError as error:
-            raise ServiceAway(
+            raise ServiceUnavailable(
                 f"No answer from {self._http.base_url} ({error}). Is `wardrank serve` running?"
             ) from error
         if reply.is_success:
@@ -71,7 +70,7 @@ class Client:
         if is_ours and reply.json()["code"] == "needs_confirmation":
             raise Unconfirmed(reply.json())
         detail = reply.json()["detail"] if is_ours else f"The server answered {reply.status_code}."
-        raise (ServiceAway if reply.status_code in (429, 502, 503) else SetupError)(detail)
+        raise (ServiceUnavailable if reply.status_code in (429, 502, 503) else SetupError)(detail)
 
     def call(self, method: str, *path: str, **request: Any) -> Json:
         reply = self.send(method, *path, **request)
@@ -86,12 +85,12 @@ class Client:
                 return
 
     def upload(self, resource: str, file: Path, **fields: Any) -> Json:
-        given = {name: value for name, value in fields.items() if value is not None}
         with file.open("rb") as content:
-            return self.call("POST", resource, files={"file": (file.name, content)}, data=given)
+            files = {"file": (file.name, content)}
+            return self.call("POST", resource, files=files, data=given(**fields))
 
     def dataset_id(self, id_or_name: str) -> str:
-        """A name means the newest data set that has it."""
+        """The id of the data set with this id or name. Of several with one name, the newest."""
         for dataset in self.items("datasets"):
             if id_or_name in (dataset["id"], dataset["name"]):
                 return str(dataset["id"])
@@ -103,7 +102,7 @@ class Client:
             time.sleep(POLL_SECONDS)
             try:
                 job, heard_at = self.call("GET", "jobs", job["id"]), time.monotonic()
-            except ServiceAway:
+            except ServiceUnavailable:
                 if time.monotonic() - heard_at > OUTAGE_SECONDS:
                     raise
             show(job)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from schemas.datasets import Column, Dataset, DatasetHolders
 from service.cli import arguments as take
 from service.cli.client import Client, Json
 from service.cli.output import (
@@ -115,39 +116,39 @@ def list_holders(dataset: take.DatasetArgument) -> None:
     say(f"Its rows, or values from them, are also in {held}." if held else "Nothing else has them.")
 
 
-def _holders(found: Json) -> str:
-    nouns = {"copies": "data sets", "jobs": "jobs", "models_holding_cases": "versions"}
-    return "; ".join(f"the {noun} {plain(found[key])}" for key, noun in nouns.items() if found[key])
+def _holders(reply: Json) -> str:
+    held = DatasetHolders(**reply)
+    kinds = {"data sets": held.copies, "jobs": held.jobs, "versions": held.models_holding_cases}
+    return "; ".join(f"the {noun} {plain(ids)}" for noun, ids in kinds.items() if ids)
 
 
 def _like(client: Client, like: str) -> str:
-    """The API takes an id or a model. Here a data set's name will do too."""
+    """The value to send for `--like`. The API takes no data set's name, so look up its id."""
     id = next((item["id"] for item in client.items("datasets") if item["name"] == like), None)
     if id and any(version["name"] == like for version in client.items("models")):
         raise SetupError(f"{like!r} names a data set and a model. Give --like {id} or {like}@live.")
     return str(id or like)
 
 
-def _show(dataset: Json, as_json: bool) -> None:
+def _show(reply: Json, as_json: bool) -> None:
     if as_json:
-        print_json(dataset)
+        print_json(reply)
         return
-    columns = dataset["columns"]
-    print_table(
-        ("column", "type", "missing", "values"),
-        ((_named(c), c["type"], c["missing"], _values(c["profile"], c["values"])) for c in columns),
-    )
-    unsettled = [column["unsettled"] for column in columns if column["unsettled"]]
-    say("", *dict.fromkeys([*dataset["notes"], *unsettled]))
-    say(f"Data set {dataset['id']} ({dataset['name']}) has {dataset['rows']:,} rows.")
+    dataset = Dataset(**reply)
+    rows = ((_named(c), c.type, c.missing, _values(c)) for c in dataset.columns)
+    print_table(("column", "type", "missing", "values"), rows)
+    unsettled = [column.unsettled for column in dataset.columns if column.unsettled]
+    say("", *dict.fromkeys([*dataset.notes, *unsettled]))
+    say(f"Data set {dataset.id} ({dataset.name}) has {dataset.rows:,} rows.")
 
 
-def _named(column: Json) -> str:
-    return str(column["name"]) + (f" ({column['label'][:40]})" if column["label"] else "")
+def _named(column: Column) -> str:
+    return column.name + (f" ({column.label[:40]})" if column.label else "")
 
 
-def _values(profile: Json, words: dict[str, str]) -> str:
-    if profile["min"] is not None:
-        return f"{plain(profile['min'])} to {plain(profile['max'])}"
-    codes = [entry["value"] for entry in profile["top"][:4]]
+def _values(column: Column) -> str:
+    profile, words = column.profile, column.values
+    if profile.min is not None:
+        return f"{plain(profile.min)} to {plain(profile.max)}"
+    codes = [entry.value for entry in profile.top[:4]]
     return plain([(f"{code}={words[code]}" if code in words else code)[:20] for code in codes])

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from schemas.scoring import Embedding, Ranking
 from service.cli import jobs
 from service.cli.client import Client, Json
 from service.cli.operation import LISTENING
@@ -70,7 +71,7 @@ def _pneumonia(client: Client) -> None:
     cases = {"cases": simulate_waiting_room().to_dicts()}
     query = {"order": "rank", "explain": True}
     say("", "A simulated waiting room:")
-    print_ranking(client.call("POST", "models", model, "rank", params=query, json=cases))
+    print_ranking(Ranking(**client.call("POST", "models", model, "rank", params=query, json=cases)))
 
 
 def _fractals(client: Client, plot: Path) -> None:
@@ -82,7 +83,7 @@ def _fractals(client: Client, plot: Path) -> None:
     base = _train(client, extractor | {"dataset": dataset, "model": "fractals"})
     _train(client, transfer | {"dataset": dataset, "model": "dichotomy", "base": base})
     unseen = {"cases": images.filter(split="test").to_dicts()}
-    save_map(client, client.call("POST", "models", base, "embed", json=unseen), plot)
+    save_map(client, Embedding(**client.call("POST", "models", base, "embed", json=unseen)), plot)
 
 
 def _upload(client: Client, name: str, table: "pl.DataFrame") -> str:
@@ -100,7 +101,7 @@ def _train(client: Client, request: Json) -> str:
 
 @contextmanager
 def _own_service(folder: Path) -> Iterator[Client]:
-    """On a free port and with none of the operator's settings, so it touches nothing real."""
+    """Run a service on a free port, ignoring the operator's settings and so their data."""
     key = secrets.token_urlsafe()
     environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("WARDRANK_")}
     environment |= {"WARDRANK_DATA_DIR": str(folder), "WARDRANK_ADMIN_KEY": key}

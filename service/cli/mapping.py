@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from schemas.hospital.dry_run import DryRun
 from service.cli import arguments as take
-from service.cli.client import Client, Json
-from service.cli.output import AsJson, print_json, print_table, say, warn
+from service.cli.client import Client
+from service.cli.output import AsJson, percent, print_json, print_table, say, warn
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -77,24 +78,30 @@ def dry_run(
     if as_json:
         print_json(report)
     else:
-        _print_dry_run(report)
+        _print_dry_run(DryRun(**report))
 
 
-def _print_dry_run(report: Json) -> None:
+def _print_dry_run(report: DryRun) -> None:
     counts = "{inside:,} inside the model's population, {outside:,} outside, {unknown:,} unknown"
-    say(f"Patients: {counts.format(**report)}.", "")
-    states, shares = ("found", "stale", "unreadable", "absent"), ("share", "training_share")
+    say(f"Patients: {counts.format(**dict(report))}.", "")
     rows = (
-        [item["name"], *(item[state] for state in states)]
-        + [None if item[share] is None else f"{item[share]:.1%}" for share in shares]
-        for item in report["inputs"]
+        (
+            i.name,
+            i.found,
+            i.stale,
+            i.unreadable,
+            i.absent,
+            *map(percent, (i.share, i.training_share)),
+        )
+        for i in report.inputs
     )
+    states = ("found", "stale", "unreadable", "absent")
     print_table(("input", *states, "found here", "in training"), rows)
     for heading, items in (
-        ("Why inputs were unreadable", report["faults"]),
-        ("Conditions that nothing maps", report["unmapped"]["conditions"]),
-        ("Observations that nothing maps", report["unmapped"]["observations"]),
+        ("Why inputs were unreadable", report.faults),
+        ("Conditions that nothing maps", report.unmapped.conditions),
+        ("Observations that nothing maps", report.unmapped.observations),
     ):
         if items:
             say("", f"{heading}:")
-            print_table(list(items[0]), (list(item.values()) for item in items))
+            print_table(list(dict(items[0])), (list(dict(item).values()) for item in items))

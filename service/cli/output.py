@@ -20,6 +20,7 @@ errors = Console(stderr=True)
 
 
 def plain(value: Any) -> str:
+    """A value as one line of printable text."""
     if value is None:
         return ""
     if isinstance(value, float):
@@ -51,7 +52,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         table.add_row(*(Text(plain(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
-        console.width = 1000  # A file or a pipe has no edge to wrap at.
+        console.width = 1000  # Do not wrap lines that go to a file or a pipe.
     console.print(table)
 
 
@@ -72,6 +73,10 @@ def save(path: Path, content: bytes) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(content)
     warn(f"Saved {path}.")
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
 
 
 def estimate(figure: dict[str, float]) -> str:

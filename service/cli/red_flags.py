@@ -31,7 +31,7 @@ def bands_with_red_flags(client: Client, model: str, settings: Json) -> Json:
 
 
 def print_offer(reference: str, findings: list[Json]) -> None:
-    """The findings name the flags; this says how to take them."""
+    """If the findings suggest red flags, print the command that adds them."""
     if any(finding["topic"] == "red_flags" for finding in findings):
         say(f"To add the red flags: wardrank models bands {reference} --red-flags")
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import httpx
 import typer
 
-from schemas.cohorts import About
+from schemas.scoring import Case, Classification, EmbeddedCase, Embedding, RankedCase, Ranking
 from service.cli import arguments as take
 from service.cli import jobs
 from service.cli.client import Client, Json
-from service.cli.output import AsJson, plain, print_json, print_table, save, say, warn
+from service.cli.output import AsJson, percent, plain, print_json, print_table, save, say, warn
 
 app = typer.Typer()
 
@@ -46,8 +46,8 @@ def rank(
     query = _query(
         read, id_column=id_column, absent=absent, invalid=invalid, explain=explain, order=order
     )
-    if ranking := _ask(model, "rank", file, query, output, as_json):
-        print_ranking(ranking)
+    if ranking := _score_file(model, "rank", file, query, output, as_json):
+        print_ranking(Ranking(**ranking))
 
 
 @app.command()
@@ -67,12 +67,11 @@ def embed(
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
     if plot:
         client = Client.configured()
-        save_map(client, _send(client, model, "embed", file, query).json(), plot, colour_by)
-    if embedding := _ask(model, "embed", file, query, output, as_json):
-        print_table(
-            ("id", "map", "labels", "notes"),
-            ((_id(case), case["map"], _labels(case), _notes(case)) for case in embedding["cases"]),
-        )
+        reply = _send(client, model, "embed", file, query).json()
+        save_map(client, Embedding(**reply), plot, colour_by)
+    if embedding := _score_file(model, "embed", file, query, output, as_json):
+        rows = ((_id(c), c.map, _labels(c), _notes(c)) for c in Embedding(**embedding).cases)
+        print_table(("id", "map", "labels", "notes"), rows)
 
 
 @app.command()
@@ -88,11 +87,10 @@ def classify(
 ) -> None:
     """Give cases their class under a transfer model."""
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
-    if found := _ask(model, "classify", file, query, output, as_json):
-        print_table(
-            ("id", "class", "probability", "notes"),
-            ((_id(c), c["label"], _share(c["probability"]), _notes(c)) for c in found["cases"]),
-        )
+    if found := _score_file(model, "classify", file, query, output, as_json):
+        cases = Classification(**found).cases
+        rows = ((_id(c), c.label, percent(c.probability), _notes(c)) for c in cases)
+        print_table(("id", "class", "probability", "notes"), rows)
 
 
 @app.command()
@@ -123,37 +121,28 @@ def score(
     jobs.save_files(client, jobs.run(client, request), output)
 
 
-def print_ranking(ranking: Json) -> None:
-    about, model = ranking["about"], ranking["model"]
-    meaning = About(**about).event
-    say(f"Risk of {meaning}, by {model['name']}@{model['version']}")
-    print_table(
-        ("rank", "id", "risk", "percentile", "band", "notes"),
-        (
-            (
-                case["rank"],
-                _id(case),
-                _share(case["probability"]),
-                f"{case['percentile']:.0f}",
-                case["band"],
-                _notes(case),
-            )
-            for case in ranking["cases"]
-        ),
+def print_ranking(ranking: Ranking) -> None:
+    say(f"Risk of {ranking.about.event}, by {ranking.model.name}@{ranking.model.version}")
+    rows = (
+        (c.rank, _id(c), percent(c.probability), f"{c.percentile:.0f}", c.band, _notes(c))
+        for c in ranking.cases
     )
+    print_table(("rank", "id", "risk", "percentile", "band", "notes"), rows)
 
 
-def save_map(client: Client, embedding: Json, path: Path, colour_by: str | None = None) -> None:
+def save_map(
+    client: Client, embedding: Embedding, path: Path, colour_by: str | None = None
+) -> None:
     """Draw the embedded cases among the training rows."""
     import numpy as np
     import polars as pl
 
     from service.reports.map_plot import map_png
 
-    reference = "{name}@{version}".format(**embedding["model"])
+    reference = f"{embedding.model.name}@{embedding.model.version}"
     found = client.call("GET", "models", reference, "map")
     points = pl.DataFrame({"x": found["x"], "y": found["y"]} | found["columns"])
-    places = np.reshape([case["map"] for case in embedding["cases"] if case["map"]], (-1, 2))
+    places = np.reshape([case.map for case in embedding.cases if case.map], (-1, 2))
     save(path, map_png(points, colour_by or next(iter(found["columns"])), places, reference))
 
 
@@ -176,10 +165,10 @@ def _send(
     )
 
 
-def _ask(
+def _score_file(
     model: str, action: str, file: Path, query: Json, output: Path | None, as_json: bool
 ) -> Json | None:
-    """The reply, if it is still to be shown as a table."""
+    """Save the reply as CSV, or print it as JSON, or else return it to be shown as a table."""
     client = Client.configured()
     if output:
         save(output, _send(client, model, action, file, query, "text/csv").content)
@@ -192,29 +181,26 @@ def _ask(
     return reply
 
 
-def _id(case: Json) -> str:
-    return f"case {case['index']}" if case["id"] is None else str(case["id"])
+def _id(case: Case) -> str:
+    return f"case {case.index}" if case.id is None else str(case.id)
 
 
-def _share(probability: float | None) -> str:
-    return "" if probability is None else f"{probability:.1%}"
+def _labels(case: EmbeddedCase) -> list[str]:
+    labels = [(name, found) for name, found in case.labels.items() if found]
+    return [f"{name}: {found.value} ({percent(found.probability)})" for name, found in labels]
 
 
-def _labels(case: Json) -> list[str]:
-    labels = [(name, found) for name, found in case["labels"].items() if found]
-    return [f"{name}: {found['value']} ({_share(found['probability'])})" for name, found in labels]
-
-
-def _notes(case: Json) -> str:
-    notes = [f"Rule: {rule}." for rule in case.get("rules", ())]
-    notes += [warning["message"] for warning in case["warnings"]]
-    if reasons := case.get("explanation", {}).get("reasons"):
-        arrows = [
-            f"{'↑' if reason['contribution'] > 0 else '↓'} {reason['label']}: {reason['text']}"
-            f" (against {reason['compared_with']})"
-            for reason in reasons
-        ]
-        notes.append(f"{plain(arrows[:3])}.")
-    if case.get("missing"):
-        notes.append(f"Missing: {plain(case['missing'])}.")
+def _notes(case: Case) -> str:
+    notes = [warning.message for warning in case.warnings]
+    if isinstance(case, RankedCase):
+        notes = [f"Rule: {rule}." for rule in case.rules] + notes
+        if case.explanation and case.explanation.reasons:
+            arrows = [
+                f"{'↑' if reason.contribution > 0 else '↓'} {reason.label}: {reason.text}"
+                f" (against {reason.compared_with})"
+                for reason in case.explanation.reasons[:3]
+            ]
+            notes.append(f"{plain(arrows)}.")
+        if case.missing:
+            notes.append(f"Missing: {plain(case.missing)}.")
     return " ".join(notes)

@@ -1,4 +1,7 @@
-"""Versions that a request makes at once: other bands, a recalibration, an import."""
+"""New versions that need no job: other bands, a recalibration, an import.
+
+Each coroutine returns the new version's reference.
+"""
 
 from typing import BinaryIO
 
@@ -20,7 +23,6 @@ from service.subprocesses.pool import Pool
 async def change_bands(
     stores: Stores, pool: Pool, caller: Caller, version: Version, changes: BandSettings
 ) -> str:
-    """Each of these gives the new version's reference."""
     require_action(version.public.actions, "rank")
     draft = await pool.run(caller.name, with_bands, version, changes)
     return await run_sync(_add, stores, caller, "model.change_bands", version.name, draft)
@@ -44,7 +46,7 @@ async def import_model(
 
 
 def with_bands(stores: Stores, version: Version, changes: BandSettings) -> Draft:
-    from service.lifecycle import revisions  # It brings the training code, so only in a child.
+    from service.lifecycle import revisions  # Imported here to keep training code out of the API.
 
     return revisions.change_bands(stores, version, changes)
 

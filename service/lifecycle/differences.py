@@ -1,4 +1,4 @@
-"""What callers who are written for one version would meet in another."""
+"""The changes between two versions that could break or mislead the first one's callers."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -134,7 +134,7 @@ def _unit(wording: Wording) -> str | None:
 
 
 def _other_scale(old: _Expected, new: _Expected) -> str | None:
-    """Most jobs declare no units, so the values must tell."""
+    """Detect a change of unit from the values' ranges, since most jobs declare no units."""
     was, now = old.wording.input, new.wording.input
     if old.usual and new.usual:
         (a, old_median, b), (c, new_median, d) = old.usual, new.usual
@@ -150,34 +150,34 @@ def _other_scale(old: _Expected, new: _Expected) -> str | None:
 
 
 def _rules(old: RiskModel | None, new: RiskModel | None) -> Iterator[Change]:
-    """Rules are judged by the cases that they catch, whatever their names and number."""
+    """Rules that are dropped or weakened, compared by the values they catch and not by name."""
     if old is None:
         return
     for rule in old.bands.rules:
         wording = old.wordings[rule.input]
-        heirs = [
-            (heir, new.wordings[heir.input])
-            for heir in (new.bands.rules if new else ())
-            if new and name_key(new.inputs[heir.input].name) == name_key(wording.input.name)
+        successors = [
+            (other, new.wordings[other.input])
+            for other in (new.bands.rules if new else ())
+            if new and name_key(new.inputs[other.input].name) == name_key(wording.input.name)
         ]
-        below = max((heir.below for heir, _ in heirs), default=-math.inf)
-        above = min((heir.above for heir, _ in heirs), default=math.inf)
-        listed = _keys(value for heir in heirs for value in _listed(*heir))
+        below = max((other.below for other, _ in successors), default=-math.inf)
+        above = min((other.above for other, _ in successors), default=math.inf)
+        listed = _keys(value for other in successors for value in _listed(*other))
         lost = [
             value
             for value in _listed(rule, wording)
             if not _keys([value]) <= listed and (isinstance(value, str) or below <= value <= above)
         ]
-        if not heirs:
+        if not successors:
             yield Change("rule_dropped", f"The rule {quote(rule.title)} is dropped.")
         elif lost or below < rule.below or above > rule.above:
-            spared = [quote(cell_text(value)) for value in lost]
-            spared += [_span(below, rule.below)] if below < rule.below else []
-            spared += [_span(rule.above, above)] if above > rule.above else []
+            uncaught = [quote(cell_text(value)) for value in lost]
+            uncaught += [_span(below, rule.below)] if below < rule.below else []
+            uncaught += [_span(rule.above, above)] if above > rule.above else []
             yield Change(
                 "rule_weakened",
                 f"The rule {quote(rule.title)} is weakened: it no longer makes a case high whose"
-                f" {quote(wording.input.name)} is {' or '.join(spared)}.",
+                f" {quote(wording.input.name)} is {' or '.join(uncaught)}.",
             )
 
 

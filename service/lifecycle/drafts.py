@@ -23,7 +23,7 @@ class Draft:
     location: Location
     summary: ModelSummary
     inputs: list[ModelInput]  # none for a model that does not rank
-    mapping: FhirMapping | None = None  # one that came with it, and has been checked
+    mapping: FhirMapping | None = None  # an imported version's, already checked
 
 
 def store_model(
@@ -34,7 +34,7 @@ def store_model(
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
 ) -> Draft:
-    """`fields` are those of its summary."""
+    """Write a model's files. `fields` are the fields of its `ModelSummary`."""
     summary = ModelSummary(**{"libraries": {name: version(name) for name in LIBRARIES}} | fields)
     location = write_model(stores, model, summary.model_dump(), report, validation, points)
     inputs = model_inputs(ranker(model)) if "rank" in actions(model) else []

@@ -68,7 +68,7 @@ def import_archive(stores: Stores, path: Path) -> Draft:
         raise
     except zipfile.BadZipFile:
         raise damaged("it is not a whole zip file made by `wardrank models export`") from None
-    except Exception as error:  # Whatever a stranger's data breaks, the data is at fault.
+    except Exception as error:  # The archive is untrusted, so any failure is reported as damage.
         raise damaged(f"its contents do not make a model ({type(error).__name__})") from None
     draft = store_model(stores, model, checked.model_dump(mode="json"), report, validation, points)
     return replace(draft, mapping=mapping)

@@ -1,4 +1,4 @@
-"""What a version came from, as far as this installation still has it."""
+"""A version's training exclusions and data set, where they are still stored."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Moving and deleting aliases. `live` is what wards ask for, so it never moves to a surprise."""
+"""Moving and deleting aliases. A move of `live` that affects callers must be confirmed."""
 
 from dataclasses import asdict
 
@@ -79,7 +79,7 @@ def _require_mapping(mappings: Mappings, previous: Version | None, version: Vers
 
 
 def _last_live(connection: sa.Connection, name: str) -> str | None:
-    """The version from which `live` was deleted. Callers are still written for that one."""
+    """The version that was live when the alias was deleted. Callers still expect that one."""
     log = tables.audit.c
     query = sa.select(log.target, log.details).filter_by(action=_DEMOTE).order_by(log.serial.desc())
     for target, details in connection.execute(query).all():

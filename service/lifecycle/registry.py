@@ -44,6 +44,7 @@ def add_version(connection: sa.Connection, actor: str, action: str, name: str, d
 def _carry_mapping(
     connection: sa.Connection, actor: str, name: str, number: int, draft: Draft
 ) -> None:
+    """Give a new version its imported mapping, or that of the closest earlier version."""
     inputs = draft.inputs
     if draft.mapping:
         add_revision(connection, actor, name, number, draft.mapping, inputs)
@@ -57,9 +58,9 @@ def _carry_mapping(
 
     mappings = read_in_force(connection)
     mapped = [v for v in versions.newest_first if v.name == name and v.reference in mappings]
-    giver = max(mapped, key=nearness, default=None)
-    if giver and (mapping := inherit(mappings[giver.reference], new.about, inputs)):
-        add_revision(connection, actor, name, number, mapping, inputs, giver.reference)
+    source = max(mapped, key=nearness, default=None)
+    if source and (mapping := inherit(mappings[source.reference], new.about, inputs)):
+        add_revision(connection, actor, name, number, mapping, inputs, source.reference)
 
 
 def delete_version(stores: Stores, caller: Caller, reference: str) -> None:

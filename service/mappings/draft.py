@@ -1,4 +1,4 @@
-"""A first mapping, from the columns' names. It leaves open whatever the names do not settle."""
+"""A draft mapping guessed from the inputs' names, with questions about what they leave open."""
 
 from collections.abc import Sequence
 

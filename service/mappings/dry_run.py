@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from core.arrays import Json
 from core.errors import InputError, LimitError
+from core.evidence.ordinary import Ordinary
 from core.reading.json_text import parse_json
 from core.risk.model import RiskModel
 from schemas.hospital import fhir
@@ -41,10 +41,8 @@ SHOWN = 25  # of the faults, and of each kind of unmapped code
 def dry_run(
     stores: Stores, version: Version, in_force: Mapped | None, body: bytes, now: datetime
 ) -> DryRun:
-    model, most = (
-        ranker(ModelFiles.stored(stores.blobs, version.location).model()),
-        stores.limits.cases,
-    )
+    model = ranker(ModelFiles.stored(stores.blobs, version.location).model())
+    most = stores.limits.cases
     request = parse(DryRunRequest, parse_json(body, stores.limits), "body")
     mapping = request.mapping or (in_force.mapping if in_force else None)
     if mapping is None:
@@ -66,7 +64,7 @@ def dry_run(
         for chart in charts:
             is_own = request.at == LAST_READING
             totals.add(chart, _at_last_reading(chart, decision) if is_own else decision)
-    return totals.report(refused, _training_shares(model))
+    return totals.report(refused, model)
 
 
 def _at_last_reading(chart: Chart, present: Decision) -> Decision:
@@ -77,7 +75,7 @@ def _at_last_reading(chart: Chart, present: Decision) -> Decision:
 
 
 @dataclass
-class _Codes:
+class _UnmappedCodes:
     """How many patients have each code that nothing maps."""
 
     wanted: CodeList
@@ -89,7 +87,7 @@ class _Codes:
         for concept in concepts:
             listed, words = tokens(concept), concept.words[:200]
             if not self.wanted.has_any(map(canonical, listed)):
-                # One code stands for its concept, in a system that the mapping uses if it can.
+                # Report one code per concept, preferring a system that the mapping uses.
                 known = [one for one in listed if one.partition("|")[0] in self.wanted.systems]
                 code = next((one[:300] for one in (*known, *listed)), None)
                 seen.add((code, "" if code else words))
@@ -116,8 +114,8 @@ class _Counts:
             code for s in sources if isinstance(s, FromCondition) for code in s.condition
         ]
         readings = [code for s in sources if isinstance(s, FromObservation) for code in s.tokens]
-        self._conditions = _Codes(code_list(tuple(conditions)))
-        self._readings = _Codes(code_list(tuple(readings)))
+        self._conditions = _UnmappedCodes(code_list(tuple(conditions)))
+        self._readings = _UnmappedCodes(code_list(tuple(readings)))
 
     def add(self, chart: Chart, decision: Decision) -> None:
         extractor = CaseExtractor(self._mapped, decision, chart)
@@ -129,9 +127,9 @@ class _Counts:
         observations = (item.resource for item in chart.observations)
         self._readings.add(part.code for one in observations for part in one.component or [one])
 
-    def report(self, refused: list[RefusedBundle], training: Json) -> DryRun:
+    def report(self, refused: list[RefusedBundle], model: RiskModel) -> DryRun:
         inside, inputs = self.standings["inside"], []
-        for item in self._mapped.inputs:
+        for item, ordinary in zip(self._mapped.inputs, model.ordinary, strict=True):
             states = ("found", "stale", "unreadable", "absent")
             counts = {state: self._states[item.name, state] for state in states}
             source = self._mapped.mapping.inputs[item.name]
@@ -141,7 +139,7 @@ class _Counts:
                     label=item.label,
                     **counts,
                     share=counts["found"] / inside if inside else None,
-                    training_share=_share_found(source, item, training[item.name]),
+                    training_share=_training_share(source, item, ordinary),
                 )
             )
         return DryRun(
@@ -160,24 +158,16 @@ class _Counts:
         )
 
 
-def _training_shares(model: RiskModel) -> Json:
-    """Of all rows: those measured, and those with each value that enough of them had."""
-    shares = {}
-    for item, ordinary in zip(model.inputs, model.ordinary, strict=True):
-        measured = 1 - float(ordinary.missing_share)
-        values = zip(ordinary.values.tolist(), ordinary.shares.tolist(), strict=True)
-        by_value = [
-            [item.categories[int(value)] if item.categories else value, share * measured]
-            for value, share in (values if ordinary.discrete else ())
-        ]
-        shares[item.name] = {"measured": measured, "by_value": by_value}
-    return shares
-
-
-def _share_found(source: Source, item: ModelInput, training: Json) -> float | None:
+def _training_share(source: Source, item: ModelInput, ordinary: Ordinary) -> float | None:
+    """The share of training rows that had the input measured or, for a condition, present."""
+    measured = 1 - float(ordinary.missing_share)
     if not isinstance(source, FromCondition):
-        return float(training["measured"])
+        return measured
     yes = source.values["true"] if source.values else item.yes_and_no and item.yes_and_no[0]
     if yes is not None and item.categories:
         yes = item.category(yes)
-    return next((float(share) for value, share in training["by_value"] if value == yes), None)
+    if ordinary.discrete:
+        for value, share in zip(ordinary.values.tolist(), ordinary.shares.tolist(), strict=True):
+            if yes == (item.categories[int(value)] if item.categories else value):
+                return float(share * measured)
+    return None

@@ -70,7 +70,7 @@ def _means_the_same(old: ModelInput, new: ModelInput, source: Source) -> bool:
         return False
     if any(old.meanings.get(code, words) != words for code, words in new.meanings.items()):
         return False
-    # An export that changed from kilograms to pounds says so nowhere but in its numbers.
+    # An undeclared change of unit, such as kilograms to pounds, shows only in the values.
     return not (old.usual and new.usual) or any(
         one[0] <= other[1] <= one[2]
         for one, other in ((old.usual, new.usual), (new.usual, old.usual))

@@ -29,7 +29,7 @@ class ModelInput(BaseModel):
 
     @property
     def yes_and_no(self) -> tuple[Cell, Cell] | None:
-        """How training wrote a finding that is present or absent, if that is plain."""
+        """The values that meant present and absent in training, or None if that is unclear."""
         if self.type == "number":
             is_flag = self.usual and {self.usual[0], self.usual[2]} <= {0, 1}
             # A column of ones may be the common half of a 1/2 code.

@@ -16,7 +16,7 @@ def _condition(name: str, **scope: int) -> Json:
 
 
 def _chronic(name: str, days: int = LIFE_DAYS) -> Json:
-    """Such a disease outlasts the visit at which it was written down."""
+    """A chronic disease also counts if it was recorded at an earlier visit."""
     return _condition(name, in_encounter=True, on_problem_list=True, within_days=days)
 
 

@@ -4,7 +4,7 @@ from service.mappings.record.codes import ICD_10, ICD_10_CM, SNOMED
 
 
 def _codes(snomed: str, icd: str, who: str = "", cm: str = "") -> list[str]:
-    """`icd` starts codes of both ICD-10s; `who` and `cm`, those of one alone."""
+    """`icd` lists prefixes common to WHO's ICD-10 and ICD-10-CM; `who` and `cm`, those of one."""
     starts = {ICD_10: f"{icd} {who}", ICD_10_CM: f"{icd} {cm}"}
     return [f"{SNOMED}|{code}" for code in snomed.split()] + [
         f"{system}|{start}*" for system, text in starts.items() for start in text.split()

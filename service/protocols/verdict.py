@@ -16,14 +16,14 @@ NOT_LOW = "This is not a finding of low risk: assess the patient."
 
 
 def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model knows."""
+    """A probability as a percentage, never shown as 0% or 100%."""
     if probability < 0.001:
         return "under 0.1%"
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
 def _rounded(reason: Reason) -> str:
-    """A converted reading has more digits than were ever measured."""
+    """A reason's text to four digits, since converting a unit adds spurious ones."""
     value, text = reason.value, reason.text
     if not isinstance(value, float) or abs(value) >= 1000:
         return text
@@ -31,7 +31,7 @@ def _rounded(reason: Reason) -> str:
 
 
 @dataclass(frozen=True)
-class RankedCase:
+class CaseScore:
     band: Band
     rank: int | None
     probability: float | None
@@ -46,7 +46,7 @@ class Verdict:
     mapped: Mapped
     extract: Extract
     receipt: Receipt
-    case: RankedCase | None  # None where the patient may be outside the model's population
+    case: CaseScore | None  # None where the patient may be outside the model's population
 
     @classmethod
     def of_all(
@@ -56,11 +56,14 @@ class Verdict:
         extracts: Sequence[Extract],
         monitor: bool = True,
     ) -> list[Self]:
-        """Of those who are not outside the model's population. With none too, it is audited."""
+        """Score the extracts, and give a verdict on each that is not outside the population.
+
+        The scoring call is made, and so audited, even when there is no case to score.
+        """
         records = [extract.case for extract in extracts if extract.standing == "inside"]
         query = ScoringQuery(explain=True, invalid="flag", monitor=monitor)
         columns = session.score_records("rank", records, query).columns
-        cases = map(RankedCase, *(columns[field.name] for field in fields(RankedCase)))
+        cases = map(CaseScore, *(columns[field.name] for field in fields(CaseScore)))
         return [
             cls(mapped, one, session.receipt, next(cases) if one.standing == "inside" else None)
             for one in extracts
@@ -69,7 +72,7 @@ class Verdict:
 
     @property
     def band(self) -> Band:
-        """The model's, less any reassurance that the record as a whole does not bear out."""
+        """The model's band, adjusted: a record that needs checking is never low."""
         if self.case is None or self.probability is None:
             return "high" if self.rules else "undetermined"
         band = self.case.band
@@ -81,7 +84,7 @@ class Verdict:
 
     @property
     def urgency(self) -> tuple[int, int]:
-        """Its place in a sorted list."""
+        """The sort key: the most urgent band first, then by rank."""
         rank = self.case.rank if self.case and self.probability is not None else 0
         return URGENCY[self.band], rank or 0
 
@@ -120,12 +123,12 @@ class Verdict:
 
     @property
     def conditions(self) -> list[str]:
-        """Each one that was used, with its date."""
+        """Each Condition that was used, with its date."""
         return [f"{label}: {used}" for label, used in self.extract.conditions.items()]
 
     @property
     def reasons(self) -> list[str]:
-        """None for a score that cannot be trusted, whose reasons would lend it weight."""
+        """The leading reasons. There are none when the probability is undetermined."""
         if self.case is None or self.probability is None:
             return []
         measured = self.extract.measured

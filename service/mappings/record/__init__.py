@@ -1,1 +1,1 @@
-"""From FHIR resources to the cases that a model scores. Nothing here touches the world."""
+"""From FHIR resources to the cases that a model scores. Nothing here does any I/O."""

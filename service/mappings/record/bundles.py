@@ -1,4 +1,4 @@
-"""The resources in a Bundle, and whether any were held back."""
+"""The resources in a Bundle, and whether the Bundle is incomplete."""
 
 import re
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ _PLAIN_ID = re.compile(r"[A-Za-z0-9._-]{1,256}")
 class Item(Generic[Kind]):
     resource: Kind
     url: str | None
-    place: str  # in the request, for a resource that has no other name
+    place: str  # its path in the request, which names a resource that has no id or URL
 
     @property
     def server(self) -> str | None:
@@ -36,7 +36,7 @@ class Item(Generic[Kind]):
 
     @property
     def reference(self) -> str | None:
-        """How the sender knows the resource."""
+        """The reference by which the sender's system identifies the resource."""
         id, url = self.resource.id, self.url
         if id and _PLAIN_ID.fullmatch(id) and url != f"urn:uuid:{id}":
             return f"{type(self.resource).__name__}/{id}"
@@ -50,7 +50,7 @@ class Item(Generic[Kind]):
 @dataclass
 class Contents:
     items: list[Item[fhir.Resource]] = field(default_factory=list)
-    gap: str | None = None  # why this is not all that was asked for
+    gap: str | None = None  # why the contents are incomplete, if they are
     warnings: list[fhir.Issue] = field(default_factory=list)
 
     def add(self, resource: dict[str, Any], place: str, url: str | None = None) -> None:
@@ -74,7 +74,7 @@ class Contents:
                 self.gap = f"{place}.entry[{number}] reports a failure"
             if entry.resource:
                 self.add(entry.resource, f"{place}.entry[{number}]", entry.full_url)
-        # A page that comes twice must not make up for one that never came.
+        # Count distinct resources, so that a repeated page cannot hide a missing one.
         distinct = {
             (entry.full_url, resource_type(entry.resource), str(entry.resource.get("id", number)))
             for number, entry in enumerate(entries)
@@ -87,7 +87,10 @@ class Contents:
 
 
 def says_cut_short(issue: fhir.Issue) -> bool:
-    """Epic's `suppressed` does not: it ends every search, for what the app may never read."""
+    """Whether a warning says that results are incomplete.
+
+    `suppressed` does not count: Epic adds it to every search, for data the app may never read.
+    """
     return issue.code in _CUT_SHORT
 
 

@@ -52,29 +52,29 @@ class Extract(BaseModel):
     patient: Citation
     encounter: Citation | None = None
     standing: Literal["inside", "outside", "unknown"] = "inside"  # of the model's population
-    why: str = ""  # it is not inside
+    why: str = ""  # the reason, when `standing` is not "inside"
     case: dict[str, Cell | None] = {}
     basis: list[Citation] = []
-    measured: dict[str, str] = {}  # when, by input
-    conditions: dict[str, str] = {}  # the one that was used and its date, by label
+    measured: dict[str, str] = {}  # by input: its reading's age or date, in words
+    conditions: dict[str, str] = {}  # by label: the Condition that was used, and its date
     states: dict[str, State] = {}  # by input
     faults: dict[str, str] = {}  # why, for each input that is unreadable
     notes: list[str] = []
-    routine: list[str] = []  # those notes that nearly every patient with a past would have
+    routine: list[str] = []  # the notes that most patients would have, which cards leave out
     doubtful: list[str] = []  # inputs whose latest reading may be one that could not be used
     unsettled: list[str] = []  # inputs with a listed Condition that may or may not count
-    is_cut_short: bool = False  # by the record system's own account
+    is_cut_short: bool = False  # The record system warned that a search was incomplete.
     implausible: list[str] = []  # inputs whose latest reading is outside its plausible range
 
     @property
     def needs_checking(self) -> bool:
-        """The record may hold worse than the case does."""
+        """Whether the record may hold worse findings than those that reached the case."""
         return bool(self.doubtful or self.unsettled or self.is_cut_short)
 
 
 @dataclass(frozen=True)
 class Supplied:
-    """What the caller is known to have looked for, so that finding none means there is none."""
+    """What the caller searched for. Only then does an empty result mean that there is none."""
 
     conditions: bool = False
     encounters: bool = False
@@ -97,7 +97,7 @@ class CaseExtractor:
             chart.conditions, chart.patient.resource, self._encounters, self.decision
         )
         self._unread: dict[str, DatedCondition] = {}
-        self._unknown: list[str] = []
+        self._unknown_labels: list[str] = []
         self._has_conditions = self.supplied.conditions or bool(chart.conditions)
         self._knows_conditions = (
             self._has_conditions or self.mapped.mapping.no_conditions_means == "none"
@@ -121,7 +121,7 @@ class CaseExtractor:
                 extract.case[item.name] = value
                 extract.states.setdefault(item.name, "absent" if value is None else "found")
             extract.states |= dict.fromkeys(extract.faults, "unreadable")
-        extract.notes += notes.unread(list(self._unread.values()), self._unknown)
+        extract.notes += notes.unread(list(self._unread.values()), self._unknown_labels)
         extract.is_cut_short = any(map(says_cut_short, warnings))
         extract.routine += (information := notes.warned(warnings, "information"))
         extract.notes += notes.warned(warnings, "warning") + information
@@ -133,7 +133,7 @@ class CaseExtractor:
         return extract
 
     def _judge_population(self) -> None:
-        """One sure failure puts a patient outside, whatever else is unknown."""
+        """Decide if the model applies. A failed criterion outweighs any unknown ones."""
         rule, patient = self.mapped.mapping.applies_to, self.chart.patient.resource
         failed, unknown = [], []
         if history.has_died(patient, self.decision):
@@ -226,7 +226,7 @@ class CaseExtractor:
             self._extract.unsettled.append(item.name)
             self._extract.faults[item.name] = notes.doubt(finding.unsure[0])
         elif finding.is_largely_unread:
-            self._unknown.append(item.label)
+            self._unknown_labels.append(item.label)
             self._extract.faults[item.name] = "half or more of the Conditions were not read"
         state: State = "found" if finding.held else "stale" if finding.lapsed else "absent"
         self._extract.states[item.name] = state

@@ -1,4 +1,4 @@
-"""Whose each resource is."""
+"""Grouping resources by patient."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -22,14 +22,14 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Sorted:
+class GroupedCharts:
     charts: list[Chart]
-    strays: list[Item[fhir.Resource]]  # about none of the patients
+    strays: list[Item[fhir.Resource]]  # resources whose subject is none of the patients
 
 
 def sort_by_patient(
     items: Iterable[Item[fhir.Resource]], decision: Decision, server: str | None = None
-) -> Sorted:
+) -> GroupedCharts:
     """`server` is where all of the resources are known to have come from."""
     latest = _latest_versions(items, decision)
     charts = [
@@ -37,12 +37,12 @@ def sort_by_patient(
         for item in latest
         if isinstance(item.resource, fhir.Patient)
     ]
-    owners, strays = _Owners(charts, server), []
+    index, strays = _ChartIndex(charts, server), []
     for item in latest:
         resource = item.resource
         if not isinstance(resource, fhir.AboutPatient):
             continue
-        chart = owners.find(resource.subject, item.server) if resource.subject else None
+        chart = index.find(resource.subject, item.server) if resource.subject else None
         if chart is None:
             strays.append(item)
         elif isinstance(resource, fhir.Observation):
@@ -51,10 +51,10 @@ def sort_by_patient(
             chart.conditions.append(Item(resource, item.url, item.place))
         elif isinstance(resource, fhir.Encounter):
             chart.encounters.append(Item(resource, item.url, item.place))
-    return Sorted(charts, strays)
+    return GroupedCharts(charts, strays)
 
 
-class _Owners:
+class _ChartIndex:
     def __init__(self, charts: list[Chart], server: str | None) -> None:
         self._server = server and server.rstrip("/")
         self._by_url: dict[str | None, list[Chart]] = {}
@@ -68,7 +68,7 @@ class _Owners:
                 self._by_identifier.setdefault(key, []).append(chart)
 
     def find(self, subject: fhir.Reference, home: str | None) -> Chart | None:
-        """`home` is the server of the resource that refers, where a relative reference points."""
+        """The chart that `subject` refers to. A relative reference is resolved against `home`."""
         if subject.reference is None:
             known = subject.identifier
             return _only(self._by_identifier.get((known.system, known.value))) if known else None
@@ -83,8 +83,8 @@ class _Owners:
         if server not in (home, self._server):
             return None
         # Patient/1 on one server is not Patient/1 on another.
-        namesakes = self._by_id.get(id, [])
-        return _only([c for c in namesakes if server is None or c.patient.server is None])
+        same_id = self._by_id.get(id, [])
+        return _only([c for c in same_id if server is None or c.patient.server is None])
 
 
 def _only(charts: list[Chart] | None) -> Chart | None:
@@ -94,7 +94,7 @@ def _only(charts: list[Chart] | None) -> Chart | None:
 def _latest_versions(
     items: Iterable[Item[fhir.Resource]], decision: Decision
 ) -> list[Item[fhir.Resource]]:
-    """A resource may come twice, as first written and as corrected or retracted."""
+    """Keep each resource's newest version: a corrected or retracted one may come twice."""
     copies: dict[object, list[Item[fhir.Resource]]] = {}
     for item in items:
         home = item.server or item.url
@@ -105,7 +105,7 @@ def _latest_versions(
         if len(group) > 1:
             newest = max(_recency(item.resource, decision) for item in group)
             group = [item for item in group if _recency(item.resource, decision) == newest]
-            # Copies that nothing tells apart all stay, unless they are equal.
+            # Of equally recent copies, drop only exact duplicates.
             group = list({item.resource.model_dump_json(): item for item in group}.values())
         kept += group
     return kept

@@ -28,7 +28,7 @@ def system_uri(system: str) -> str:
 
 
 def canonical(token: str) -> str:
-    """Billing systems write ICD-10's I11.0 as I110."""
+    """A token with its system as a URI, and an ICD-10 code without its dot (I11.0 as I110)."""
     system, bar, code = token.partition("|")
     if not bar:
         return token
@@ -54,7 +54,7 @@ class CodeList:
 
 @lru_cache(maxsize=256)
 def code_list(written: tuple[str, ...]) -> CodeList:
-    """Of a mapping's tokens, which may end in `*`."""
+    """Index a mapping's tokens. One that ends in `*` matches as a prefix."""
     listed = {canonical(token) for token in written}
     return CodeList(
         exact=frozenset(listed),

@@ -14,9 +14,9 @@ from service.mappings.record.times import Decision, Span
 # A diagnosis this recent, or this soon before the current encounter, is of the same illness.
 SAME_VISIT = timedelta(hours=24)
 
-_NOT_HELD = {"refuted", "entered-in-error", "differential"}
+_NOT_CONFIRMED = {"refuted", "entered-in-error", "differential"}
 _OVER = {"inactive", "remission", "resolved"}
-_LASTING = {"problem-list-item", "health-concern"}
+_PROBLEM_LIST = {"problem-list-item", "health-concern"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class DatedCondition:
 
     item: Item[fhir.Condition]
     tokens: list[str]
-    is_diagnosis: bool  # of one encounter, and so no entry of the problem list
+    is_diagnosis: bool  # one encounter's diagnosis, as opposed to an entry of the problem list
     is_over: bool
     in_encounter: bool | None
     when: Span | None  # a problem's start, or the last that is known of a diagnosis's encounter
@@ -38,15 +38,13 @@ class DatedCondition:
 
 @dataclass
 class ConditionMatch:
-    """Each list has the newest first."""
+    """A patient's Conditions, sorted by how they match one rule. Each list has the newest first."""
 
     held: list[DatedCondition] = field(default_factory=list)
     unsure: list[DatedCondition] = field(default_factory=list)  # listed, and may or may not count
     lapsed: list[DatedCondition] = field(default_factory=list)  # listed, and does not count
-    unread: list[DatedCondition] = field(
-        default_factory=list
-    )  # could count, but is in no listed system
-    others: int = 0  # could count, and is something else
+    unread: list[DatedCondition] = field(default_factory=list)  # in none of the rule's systems
+    others: int = 0  # how many could count by date and status, but have a code that is not listed
 
     @property
     def is_largely_unread(self) -> bool:
@@ -60,7 +58,7 @@ class ConditionMatch:
 
 
 class Conditions:
-    """One patient's, as they stood at the decision."""
+    """One patient's Conditions, as they stood at the time of the decision."""
 
     def __init__(
         self,
@@ -71,7 +69,7 @@ class Conditions:
     ) -> None:
         self._encounters, self._decision = encounters, decision
         self._birth = decision.span(patient.birth_date)
-        known = [self._place(item) for item in items if self._was_known(item)]
+        known = [self._dated(item) for item in items if self._was_known(item)]
         self.entries = sorted(known, key=_newest_first)
 
     def find(self, rule: ConditionRule) -> ConditionMatch:
@@ -119,9 +117,9 @@ class Conditions:
         if visit and not any(times):
             times = [visit.period.start]
         is_later = any(self._decision.is_surely_before(self._decision.span(text)) for text in times)
-        return not is_later and not condition.verification_status.codes & _NOT_HELD
+        return not is_later and not condition.verification_status.codes & _NOT_CONFIRMED
 
-    def _place(self, item: Item[fhir.Condition]) -> DatedCondition:
+    def _dated(self, item: Item[fhir.Condition]) -> DatedCondition:
         condition, decision = item.resource, self._decision
         id = self._encounters.id_of(item)
         is_diagnosis = _is_diagnosis(condition, has_encounter=id is not None)
@@ -144,7 +142,7 @@ class Conditions:
         if in_encounter is None:
             in_encounter = self._is_current_by_date(when)
             if when is None and id is None and not is_diagnosis:
-                # With no category, date or encounter, as a triage form sends it, it speaks of now.
+                # Triage forms send no category, date or encounter. Take that as current.
                 in_encounter = not condition.category
         if is_diagnosis and in_encounter:
             began = next((text[:10] for _, text in times[1:] if text and decision.span(text)), None)
@@ -161,7 +159,10 @@ class Conditions:
         return DatedCondition(item, listed, is_diagnosis, is_over, in_encounter, when, dated)
 
     def _adjoins(self, when: Span | None) -> bool:
-        """An emergency visit is often closed, and another encounter opened, on admission."""
+        """Whether `when` is within a day of the decision or of the current encounter's start.
+
+        An emergency visit is often closed, and another encounter opened, on admission.
+        """
         if when is None or when.last - when.first > timedelta(hours=25):
             return False
         current, now = self._encounters.current, self._decision.at
@@ -183,7 +184,7 @@ class Conditions:
         else:
             earliest, is_settled = now - SAME_VISIT, self._encounters.are_all_over
         if when.last >= earliest:
-            # A day may stand for an hour within it, but a month or a year may not.
+            # A date is precise enough to count as current. A month or a year is not.
             return when.first >= earliest - timedelta(hours=25) or None
         return False if is_settled or now - when.last > LONGEST_VISIT else None
 
@@ -198,9 +199,9 @@ class Conditions:
 
 def _is_diagnosis(condition: fhir.Condition, has_encounter: bool) -> bool:
     categories = {code for category in condition.category for code in category.codes}
-    if categories & _LASTING:
+    if categories & _PROBLEM_LIST:
         return False
-    # FHIR wants a status of every problem, so one with none is no problem-list entry.
+    # FHIR requires a clinical status on every problem-list entry.
     is_unlisted = has_encounter and not condition.clinical_status.coding
     return "encounter-diagnosis" in categories or is_unlisted
 

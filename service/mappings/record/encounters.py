@@ -19,7 +19,7 @@ _UNDER_WAY = {"arrived", "triaged", "in-progress", "onleave"}
 
 
 class Encounters:
-    """One patient's. `named` is the id of the one that the caller says is current."""
+    """One patient's Encounters. `named` is the id of the current one, if the caller gave it."""
 
     def __init__(
         self, items: Sequence[Item[fhir.Encounter]], decision: Decision, named: str | None
@@ -39,7 +39,7 @@ class Encounters:
         else:
             self.current = self._latest([item for item in open_ if not self._is_old(item.resource)])
         self.is_under_way = any(item is self.current for item in open_)
-        # Then to find no current encounter is not to find that there is none.
+        # There may be a current encounter, although none could be identified.
         self.is_unsure = self.current is None and bool(named or open_)
         self.are_all_over = bool(items) and not named and not open_
 
@@ -54,13 +54,13 @@ class Encounters:
         return self._by_id.get(id or "")
 
     def is_current(self, id: str | None) -> bool | None:
-        """Or is a part of the current one, or the whole. None where the record does not say."""
+        """Whether this is the current encounter, a part of it or its parent. None if unknown."""
         encounter = self.get(id)
         if id and self._named:
-            return self._named in self._wholes(id) or id in self._wholes(self._named)
+            return self._named in self._lineage(id) or id in self._lineage(self._named)
         if id is None or encounter is None:
             return None
-        open_ = [one for one in map(self.get, self._wholes(id)) if one and self._is_open(one)]
+        open_ = [one for one in map(self.get, self._lineage(id)) if one and self._is_open(one)]
         for one in open_:
             is_recent = self._decision.span(one.period.start) and not self._is_old(one)
             if is_recent or (self.current and self.current.resource is one):
@@ -74,8 +74,8 @@ class Encounters:
         is_real = encounter is not None and encounter.status not in _NEVER_BEGAN
         return encounter.period if encounter and is_real else fhir.Period()
 
-    def _wholes(self, id: str) -> list[str]:
-        """It, and all that it is part of."""
+    def _lineage(self, id: str) -> list[str]:
+        """`id` and its ancestors through `partOf`."""
         ids = [id]
         while (part := self.get(ids[-1])) and (whole := _id_in(part.part_of.reference)):
             if whole in ids or len(ids) > 10:

@@ -1,4 +1,4 @@
-"""What held of the patient at the time of the decision."""
+"""A patient's age, and whether they had died, at the time of the decision."""
 
 from schemas.hospital import fhir
 from service.mappings.record.times import Decision, completed, read_days
@@ -7,7 +7,7 @@ OLDEST_YEARS = 130  # Beyond this a birth date is a placeholder, such as 1800-01
 
 
 def ages(patient: fhir.Patient, decision: Decision, unit: str = "a") -> tuple[int, int, int] | None:
-    """The least, the likeliest and the greatest. They differ where a birth date is partial."""
+    """The least, likeliest and greatest age. They differ where the birth date is partial."""
     days, today = read_days(patient.birth_date), decision.day
     if days is None or days[0] > today or completed("a", days[0], today) > OLDEST_YEARS:
         return None

@@ -15,7 +15,7 @@ def some(names: list[str], count: int) -> str:
 
 
 def left_out(finding: ConditionMatch, rule: ConditionRule) -> Iterator[str]:
-    """One that is over needs no note."""
+    """Notes on listed Conditions that were not used, except those that have resolved."""
     by_reason: dict[str, list[DatedCondition]] = {}
     for entry in finding.unsure:
         by_reason.setdefault(doubt(entry), []).append(entry)

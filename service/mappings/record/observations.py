@@ -19,7 +19,7 @@ from service.mappings.vitals import Range, vital_of
 
 _STALE = "stale: older than"
 _AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
-_STANDING = {"preliminary", "final", "amended", "corrected"}
+_VALID_STATUSES = {"preliminary", "final", "amended", "corrected"}
 _WITHDRAWN = {
     "entered-in-error": "was entered in error",
     "cancelled": "was cancelled",
@@ -40,7 +40,7 @@ class Reading:
 class LeftOut:
     reading: Reading
     reason: str
-    may_be_true: bool  # It is no retraction: the patient may really be like this.
+    may_be_true: bool  # It could not be used, but may describe the patient's present state.
 
     @property
     def is_stale(self) -> bool:
@@ -68,7 +68,7 @@ class Choice:
 def index_readings(
     observations: Iterable[Item[fhir.Observation]], decision: Decision
 ) -> dict[str, list[Reading]]:
-    """By each of their `system|code` tokens."""
+    """The observations' readings, indexed by each of their `system|code` tokens."""
     index: dict[str, list[Reading]] = {}
     for item in observations:
         resource = item.resource
@@ -112,7 +112,7 @@ def choose(
             choice.left_out.append(LeftOut(reading, reason, may_be_true=reason == _AHEAD))
             continue
         try:
-            _require_meaning(reading)
+            _require_interpretable(reading)
             found = _value(reading.part, source)
             value = translate(source, found)
         except UnusableValue as fault:
@@ -120,14 +120,14 @@ def choose(
             continue
         if not latest or reading.when == latest[0][0].when:
             latest.append((reading, value))
-            # A pulse of 0 may be true, so no earlier reading may stand in for it.
+            # An implausible value, such as a pulse of 0, may be true: use no earlier one instead.
             if isinstance(found, float) and not least <= found <= most:
                 choice.is_implausible = True
         elif value != latest[0][1] and _may_follow(reading, latest[0][0]):
             reason = "has no hour, and may be later than the one used"
             choice.left_out.append(LeftOut(reading, reason, may_be_true=True))
     if latest:
-        _settle(choice, latest, item)
+        _break_tie(choice, latest, item)
     return choice
 
 
@@ -166,9 +166,9 @@ def _duration(source: FromObservation) -> str:
     return f"{hours:g} h" if hours <= 72 else f"{hours / 24:.4g} days"
 
 
-def _require_meaning(reading: Reading) -> None:
+def _require_interpretable(reading: Reading) -> None:
     resource = reading.observation.resource
-    if resource.status not in _STANDING:
+    if resource.status not in _VALID_STATUSES:
         raise UnusableValue("has no status that says it stands")
     if resource.modifier_extension or reading.part.modifier_extension:
         raise UnusableValue("has a modifier extension, which may change its meaning")
@@ -198,20 +198,23 @@ def _value(part: fhir.Measurement, source: FromObservation) -> Found:
 def _in_unit(quantity: fhir.Quantity, unit: str, factors: dict[str, float]) -> float:
     value, written = float(quantity.value), quantity.code or quantity.unit
     if written in factors:
-        return units.tidy(value * factors[written])
+        return units.round_converted(value * factors[written])
     if quantity.code and system_uri(quantity.system or units.UCUM) == units.UCUM:
         converted = units.convert(value, quantity.code, unit)
         if converted is None:
             raise UnusableValue(f"is in {quantity.code[:40]}, which does not convert to {unit}")
         return converted
-    # `unit` is text for people, so it counts only where it is the very code that is wanted.
+    # `unit` is text for people, so accept it only if it equals the wanted code.
     if written == unit or (written is None and units.is_plain_number(unit)):
         return value
     raise UnusableValue("has no UCUM unit")
 
 
-def _settle(choice: Choice, latest: list[tuple[Reading, Cell | None]], item: ModelInput) -> None:
-    """Among readings of one time, by nothing so idle as their order in the Bundle."""
+def _break_tie(choice: Choice, latest: list[tuple[Reading, Cell | None]], item: ModelInput) -> None:
+    """Of readings with the same time, take the one farthest from the training median.
+
+    If they differ and there is no median to compare with, take none.
+    """
     if len({value for _, value in latest}) == 1:
         choice.used, choice.value = latest[0]
         return

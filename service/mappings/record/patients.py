@@ -1,11 +1,11 @@
-"""The patients in a Bundle that must be whole."""
+"""The patients in a Bundle. An incomplete Bundle is refused."""
 
 from core.errors import InputError, LimitError
 from schemas.hospital import fhir
 from service.mappings.inputs import Mapped
 from service.mappings.record.bundles import Contents, parse, resource_type
 from service.mappings.record.cases import CaseExtractor, Extract
-from service.mappings.record.charts import Sorted, sort_by_patient
+from service.mappings.record.charts import GroupedCharts, sort_by_patient
 from service.mappings.record.times import Decision
 
 
@@ -38,7 +38,7 @@ def whole_bundle(body: object) -> Contents:
     return contents
 
 
-def charts_of(contents: Contents, decision: Decision, most: int) -> Sorted:
+def charts_of(contents: Contents, decision: Decision, most: int) -> GroupedCharts:
     found = sort_by_patient(contents.items, decision)
     if not found.charts:
         raise InputError("no_patient", "The Bundle has no Patient. Add each one to be assessed.")

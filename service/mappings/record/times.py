@@ -29,12 +29,12 @@ class Span:
 
 @dataclass(frozen=True)
 class Decision:
-    """When the question is asked, and where."""
+    """The time at which a patient is assessed, and the zone in which dates are read."""
 
     at: datetime  # in UTC
     zone: tzinfo
     zone_is_stated: bool  # by the mapping, so a time with no offset can be read
-    slack: timedelta = timedelta()
+    slack: timedelta = timedelta()  # the clock skew allowed; zero if the caller gave the time
 
     @classmethod
     def of(cls, at: str | None, now: datetime, time_zone: str | None) -> "Decision":
@@ -60,11 +60,11 @@ class Decision:
         return self.span(date.fromordinal(max(1, self.day.toordinal() - days)).isoformat())
 
     def is_before(self, span: Span | None) -> bool:
-        """Whether all of `span` was still to come."""
+        """Whether the decision came before the start of `span`."""
         return span is not None and span.first > self.at + self.slack
 
     def is_just_before(self, span: Span | None) -> bool:
-        """Whether `span` only seems to be still to come: today's record can hold nothing later."""
+        """Whether `span` is slightly ahead of the present, which suggests a wrong clock or zone."""
         if span is None or not self.slack:
             return False
         return self.is_before(span) and span.first <= self.at + CLOCK_SLIP

@@ -34,18 +34,18 @@ _lock = threading.Lock()
 
 def convert(value: float, source: str, target: str) -> float | None:
     """None where `source` is no unit, or is not one of the same kind as `target`."""
-    line = _line(source, target) if len(source) <= LONGEST_CODE else None
+    line = _conversion(source, target) if len(source) <= LONGEST_CODE else None
     if line is None:
         return None
-    return value if line == (1, 0) else tidy(value * line[0] + line[1])
+    return value if line == (1, 0) else round_converted(value * line[0] + line[1])
 
 
-def tidy(number: float) -> float:
+def round_converted(number: float) -> float:
     return float(f"{number:.{DIGITS}g}")
 
 
 def are_same(one: str, other: str) -> bool:
-    return _line(one, other) == (1, 0)
+    return _conversion(one, other) == (1, 0)
 
 
 def is_plain_number(code: str) -> bool:
@@ -64,8 +64,8 @@ def is_ucum(code: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _line(source: str, target: str) -> tuple[float, float] | None:
-    """The slope and the intercept."""
+def _conversion(source: str, target: str) -> tuple[float, float] | None:
+    """The conversion's slope and intercept, or None if there is no safe linear one."""
     notes = [_ANNOTATION.findall(code.lower()) for code in (source, target)]
     if all(notes) and notes[0] != notes[1] and not is_plain_number(target):
         return None  # mg{FEU}/L is about twice mg{DDU}/L
@@ -92,13 +92,13 @@ def _line(source: str, target: str) -> tuple[float, float] | None:
 
 
 def _bare(code: str) -> str:
-    """The code without its annotations, and with the one misspelling that has no other reading."""
+    """The code without its annotations, and with `mmHg` corrected to `mm[Hg]`."""
     code = re.sub(r"(?<![^./(])\{[^{}]*\}", "1", code)
     code = _ANNOTATION.sub("", code).replace("[iU]", "[IU]")
     return "mm[Hg]" if code == "mmHg" else re.sub(r"^1(?=/)|/1$", "", code)
 
 
-# The library takes a second to load, which a site whose units all match never pays to score.
+# The library takes a second to load, so it is imported only when a unit must be parsed.
 @cache
 def _parser() -> Any:
     from ucumvert import get_ucum_parser
@@ -109,9 +109,11 @@ def _parser() -> Any:
 def _quantity(code: str) -> Any:
     from ucumvert import UcumToPintTransformer, parse_ucum
 
-    return UcumToPintTransformer().transform(parse_ucum(_ATOM.sub(_defined, code), _parser()))
+    return UcumToPintTransformer().transform(
+        parse_ucum(_ATOM.sub(_corrected_atom, code), _parser())
+    )
 
 
-def _defined(atom: re.Match[str]) -> str:
-    """`mg%` is mg/dL, and no hundredth of a milligram."""
+def _corrected_atom(atom: re.Match[str]) -> str:
+    """Replace an atom that the library misreads. `mg%` is mg/dL, not a hundredth of a mg."""
     return f"({atom[0][:-1]}/dL)" if atom[0].endswith("g%") else _MISREAD.get(atom[0], atom[0])

@@ -12,7 +12,7 @@ from service.mappings.inputs import Mapped
 from service.mappings.record.bundles import parse
 from service.mappings.record.times import Decision
 from service.protocols.cds_hooks.cards import card
-from service.protocols.cds_hooks.prefetch import Errand, Fetched, extract_patient, gather
+from service.protocols.cds_hooks.prefetch import Fetched, FetchPlan, extract_patient, gather
 from service.protocols.verdict import Verdict
 from service.scoring.session import ScoringSession
 
@@ -20,7 +20,7 @@ from service.scoring.session import ScoringSession
 @dataclass(frozen=True)
 class HookAnswer:
     body: bytes = b""
-    errand: Errand | None = None  # what must be fetched before there can be a body
+    plan: FetchPlan | None = None  # what must be fetched before there can be a body
 
 
 def answer_hook(
@@ -33,8 +33,8 @@ def answer_hook(
 ) -> HookAnswer:
     call = parse(HookCall, parse_json(body, session.limits), "body")
     found = gather(mapped, call, fetched, session.limits)
-    if isinstance(found, Errand):
-        return HookAnswer(errand=found)
+    if isinstance(found, FetchPlan):
+        return HookAnswer(plan=found)
     extract = extract_patient(mapped, Decision.of(None, now, mapped.mapping.time_zone), call, found)
     cards = [card(verdict, card_id) for verdict in Verdict.of_all(session, mapped, [extract])]
     return HookAnswer(orjson.dumps({"cards": cards}))

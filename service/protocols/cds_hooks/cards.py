@@ -20,6 +20,8 @@ INDICATORS: dict[Band, Indicator] = {
 
 def card(verdict: Verdict, id: uuid.UUID) -> Json:
     indicator = (INDICATORS | verdict.mapped.mapping.indicators)[verdict.band]
+    if indicator == "info" and verdict.extract.needs_checking:
+        indicator = "warning"
     extension: Json = {
         "wardrank.model": verdict.model,
         "wardrank.band": verdict.band,
@@ -30,12 +32,10 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
     return {
         "uuid": str(id),
         "summary": _summary(verdict),
-        "indicator": "warning"
-        if indicator == "info" and verdict.extract.needs_checking
-        else indicator,
+        "indicator": indicator,
         "detail": _detail(verdict),
         "source": {"label": f"Wardrank {verdict.model}"},
-        # A client reports `accepted` only of a suggestion.
+        # A client can report a card as `accepted` only if it has a suggestion.
         "suggestions": [
             {"label": "Acknowledge", "uuid": str(uuid.uuid4()), "isRecommended": False}
         ],
@@ -45,7 +45,7 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
 
 
 def _summary(verdict: Verdict) -> str:
-    """Where it must be cut, the site's words for the event give way, and not the finding."""
+    """The card's one line. If it is too long, only the event's name is shortened."""
     if verdict.rules:
         start, end = "High risk of ", " by the site's rule"
     elif verdict.probability is None:

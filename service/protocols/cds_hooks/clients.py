@@ -46,11 +46,12 @@ class CdsClients:
             raise _refused("its `jku` is not the issuer's listed `jwks_url`")
         if int(claims["exp"]) > (now() + LONGEST_LIFE).timestamp():
             raise _refused("it would last for more than a day")
-        self._spend(client, claims["jti"], datetime.fromtimestamp(int(claims["exp"]), UTC))
+        self._refuse_replay(client, claims["jti"], datetime.fromtimestamp(int(claims["exp"]), UTC))
         models = None if client.models is None else tuple(client.models)
         return Caller(f"cds:{client.name}", "score", models)
 
-    def _spend(self, client: CdsClient, id: str, expires_at: datetime) -> None:
+    def _refuse_replay(self, client: CdsClient, id: str, expires_at: datetime) -> None:
+        """Record a token's id, and refuse one that was seen before."""
         if time.monotonic() - self._swept_at > SWEEP_SECONDS:
             self._swept_at = time.monotonic()
             with self._database.transaction() as connection:

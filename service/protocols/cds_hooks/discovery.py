@@ -22,7 +22,7 @@ PATIENT, ENCOUNTER = "{{context.patientId}}", "{{context.encounterId}}"
 
 
 def services(versions: Versions, mappings: Mappings, caller: Caller) -> list[Json]:
-    """One entry a hook, under one id, as the specification allows."""
+    """The discovery entries: one for each model and hook. A model's entries share an id."""
     listed = []
     for version in versions.newest_first:
         mapped = mappings.get(version.reference)
@@ -43,7 +43,7 @@ def services(versions: Versions, mappings: Mappings, caller: Caller) -> list[Jso
 
 
 def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
-    """With no `_count`: a client may take it for a limit, and cut a list short without a word."""
+    """The prefetch templates. None has `_count`, which a client may take as a silent limit."""
     sources, population = mapping.inputs.values(), mapping.applies_to
     wanted = {"patient": f"Patient/{PATIENT}"}
     if readings := [source for source in sources if isinstance(source, FromObservation)]:
@@ -58,7 +58,7 @@ def templates(mapping: FhirMapping, hook: Hook) -> dict[str, str]:
 
 
 def encounter_key(mapping: FhirMapping, hook: Hook) -> str | None:
-    """That which brings the current encounter, if the mapping cannot do without it."""
+    """The prefetch key that holds the current encounter, or None if the mapping needs none."""
     is_read = any(isinstance(source, FromEncounter) for source in mapping.inputs.values())
     if not (is_read or mapping.applies_to.encounter_classes):
         return None
@@ -67,14 +67,14 @@ def encounter_key(mapping: FhirMapping, hook: Hook) -> str | None:
 
 
 def observation_search(sources: list[FromObservation], patient: str) -> str:
-    """A valid URL, since a client may append a template to its server's base as it is."""
-    tokens = sorted({token for source in sources for token in _ask(source)})
+    """The search for these sources' codes, escaped, since a client may use it in a URL as it is."""
+    tokens = sorted({token for source in sources for token in _search_tokens(source)})
     codes = ",".join(tokens).replace("\\", "\\\\").replace("$", "\\$")  # FHIR's own escapes
     return f"Observation?patient={patient}&code={quote(codes, safe=':/,')}"
 
 
-def _ask(source: FromObservation) -> list[str]:
-    """A search by `code` does not look inside panels."""
+def _search_tokens(source: FromObservation) -> list[str]:
+    """The source's codes and its panels' codes: a search by `code` does not look inside panels."""
     vital = vital_of(source)
     panels = [*source.panels, *(vital.panels if vital else ())]
     return source.tokens + [code if "|" in code else f"{LOINC}|{code}" for code in panels]

@@ -1,4 +1,4 @@
-"""What clinicians did with cards. A card's id holds its version, so giving one stores nothing."""
+"""What clinicians did with cards. A card's id encodes its version, so cards are not stored."""
 
 import hashlib
 import secrets
@@ -19,9 +19,9 @@ _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def new_card_id(version: Version) -> uuid.UUID:
-    """Four bytes of version, eight at random, and four that tie those to the model."""
+    """Four bytes of version number, eight random bytes, and a four-byte checksum."""
     start = uuid.UUID(bytes=version.number.to_bytes(4) + secrets.token_bytes(12), version=4)
-    return _sealed(start, version)
+    return _with_checksum(start, version)
 
 
 def record(
@@ -33,7 +33,7 @@ def record(
     with database.transaction() as connection:
         for item in sorted(feedback, key=lambda item: item.card):
             version = versions.get(f"{name}@{int.from_bytes(item.card.bytes[:4])}")
-            if version is None or _sealed(item.card, version) != item.card:
+            if version is None or _with_checksum(item.card, version) != item.card:
                 continue
             key = {"name": name, "version": version.number, "card": str(item.card)}
             at = max(_EARLIEST, min(item.outcome_timestamp, now()))
@@ -58,7 +58,7 @@ def count(database: Database, version: Version) -> FeedbackCounts:
     return FeedbackCounts.model_validate({"model": version.public, **counts})
 
 
-def _sealed(card: uuid.UUID, version: Version) -> uuid.UUID:
+def _with_checksum(card: uuid.UUID, version: Version) -> uuid.UUID:
     start = card.bytes[:12]
     check = hashlib.sha256(start + version.location.folder.encode()).digest()
     return uuid.UUID(bytes=start + check[:4])

@@ -23,7 +23,7 @@ MOST_BYTES = 32 * 2**20
 REQUESTS_AT_ONCE = 8
 PAGE_SIZE = 200  # the most that Oracle Health gives
 
-# Of their own, so that a slow FHIR server holds up no other route, and no outage holds up these.
+# Separate limiters, so that a slow FHIR server and the other routes cannot block each other.
 _CALLS = anyio.CapacityLimiter(32)
 READING_THREADS = anyio.CapacityLimiter(4)
 
@@ -36,7 +36,7 @@ class NotFetched(Exception):
 
 
 class NotUnderstood(NotFetched):
-    """The server found fault with the request, and may yet answer a plainer one."""
+    """The server answered 400 or 422, and may accept a simpler request."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ class FetchedPage:
     bundle: fhir.Bundle | None  # None for any other resource
 
     @property
-    def following(self) -> str | None:
+    def next_url(self) -> str | None:
         return link(self.bundle, "next") if self.bundle else None
 
 
 class FhirServer:
-    """For one call: all its requests share one deadline, and one allowance of bytes."""
+    """A FHIR client for one hook call. Its requests share a deadline and a budget of bytes."""
 
     def __init__(self, http: httpx.AsyncClient, base: str, deadline: float, limits: Limits) -> None:
         self._http, self._base, self._deadline, self._limits = http, base, deadline, limits
@@ -86,11 +86,11 @@ class FhirServer:
 
     async def all_pages(self, query: str) -> list[FetchedPage]:
         pages, followed = [await self.search(query)], set()
-        while following := pages[-1].following:
-            if following in followed:
+        while next_url := pages[-1].next_url:
+            if next_url in followed:
                 raise NotFetched("the pages go round in a circle")
-            followed.add(following)
-            pages.append(await self.get(following))
+            followed.add(next_url)
+            pages.append(await self.get(next_url))
             if pages[-1].bundle is None:
                 raise NotFetched("a page is not a Bundle")
         return pages
@@ -149,10 +149,10 @@ async def connected(
         yield FhirServer(http, base.rstrip("/"), deadline, limits)
 
 
-async def together(
+async def map_concurrently(
     fetch: Callable[[Given], Awaitable[Result]], given: Iterable[Given]
 ) -> list[Result]:
-    """All at once, with the results in order. The first to fail ends the rest."""
+    """Run `fetch` on each item concurrently, keeping their order. A failure cancels the rest."""
     results: dict[int, Result] = {}
 
     async def run(number: int, one: Given) -> None:
@@ -168,8 +168,8 @@ async def together(
 
 
 def _may_be_cut_short(page: FetchedPage) -> bool:
-    """A server may take `_count` for a limit, and end a list without a word."""
-    return page.bundle is not None and len(page.bundle.entry) >= PAGE_SIZE and not page.following
+    """A full page with no `next` link: the server may have taken `_count` as a limit."""
+    return page.bundle is not None and len(page.bundle.entry) >= PAGE_SIZE and not page.next_url
 
 
 def _escaped(url: httpx.URL) -> httpx.URL:

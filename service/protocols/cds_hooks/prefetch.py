@@ -1,4 +1,4 @@
-"""From a hook's call to one patient's extract, with all the data that it needs or not at all."""
+"""From a hook's call to one patient's extract. A call that lacks needed data is refused."""
 
 from pydantic import BaseModel
 
@@ -22,17 +22,17 @@ WHOLE_RESULT = "Send the whole result of its template."
 Fetched = dict[str, list[list[str]]]
 
 
-class Lack(BaseModel):
+class MissingPrefetch(BaseModel):
     key: str
     query: str
     why: str
     is_needed: bool = True
 
 
-class Errand(BaseModel):
-    """All that fetching needs to know of a call, however large that was."""
+class FetchPlan(BaseModel):
+    """What a call's prefetch lacks, and the server to fetch it from."""
 
-    lacks: list[Lack]
+    missing: list[MissingPrefetch]
     patient_id: str
     server: str | None
     token: str | None
@@ -40,12 +40,16 @@ class Errand(BaseModel):
 
 def gather(
     mapped: Mapped, call: HookCall, fetched: Fetched, limits: Limits
-) -> dict[str, Contents] | Errand:
-    """A key that is null means that there is no such data; one that is absent, nothing."""
+) -> dict[str, Contents] | FetchPlan:
+    """The resources under each prefetch key, or a plan to fetch those that are missing.
+
+    As CDS Hooks defines it, a null key means that there is no such data, and an absent key that the
+    client did not look.
+    """
     context = call.context
     if call.hook == "encounter-start" and context.encounter_id is None:
         raise InputError("invalid_request", "`encounter-start` needs `context.encounterId`.")
-    prefetch, gathered, lacks = call.prefetch or {}, {}, []
+    prefetch, gathered, missing = call.prefetch or {}, {}, []
     for key, template in templates(mapped.mapping, call.hook).items():
         query = template.replace(PATIENT, context.patient_id)
         query = query.replace(ENCOUNTER, context.encounter_id or "")
@@ -62,12 +66,18 @@ def gather(
             _add(contents, [resource], query, place)
         if not contents.gap:
             gathered[key] = contents
-        elif is_needed or (call.fhir_server and key not in fetched and _may_diagnose(gathered)):
-            lacks.append(Lack(key=key, query=query, why=contents.gap, is_needed=is_needed))
-    if not lacks:
+        elif is_needed or (
+            call.fhir_server and key not in fetched and _may_have_conditions(gathered)
+        ):
+            missing.append(
+                MissingPrefetch(key=key, query=query, why=contents.gap, is_needed=is_needed)
+            )
+    if not missing:
         return gathered
     token = call.fhir_authorization.access_token if call.fhir_authorization else None
-    return Errand(lacks=lacks, patient_id=context.patient_id, server=call.fhir_server, token=token)
+    return FetchPlan(
+        missing=missing, patient_id=context.patient_id, server=call.fhir_server, token=token
+    )
 
 
 def extract_patient(
@@ -82,19 +92,19 @@ def extract_patient(
             items.append(_the_patient(patients, context.patient_id))
         else:
             items += [item for item in found if not isinstance(item.resource, fhir.Patient)]
-    sorted_out = sort_by_patient(items, decision, call.fhir_server)
-    # A list that has another patient's entries does not show what this one lacks.
-    foreign = {type(item.resource) for item in sorted_out.strays}
-    if fhir.Condition in foreign and not sorted_out.charts[0].conditions:
+    grouped = sort_by_patient(items, decision, call.fhir_server)
+    # A list with another patient's entries is no evidence that this patient has none.
+    foreign = {type(item.resource) for item in grouped.strays}
+    if fhir.Condition in foreign and not grouped.charts[0].conditions:
         raise InputError(NOT_SUPPLIED, "`prefetch.conditions` is not about `context.patientId`.")
     supplied = Supplied(True, fhir.Encounter not in foreign, context.encounter_id)
     warnings = [issue for contents in gathered.values() for issue in contents.warnings]
-    extractor = CaseExtractor(mapped, decision, sorted_out.charts[0], supplied)
-    return extractor.extract(sorted_out.strays, warnings)
+    extractor = CaseExtractor(mapped, decision, grouped.charts[0], supplied)
+    return extractor.extract(grouped.strays, warnings)
 
 
-def _may_diagnose(gathered: dict[str, Contents]) -> bool:
-    """With no Condition there is nothing for the encounters to place."""
+def _may_have_conditions(gathered: dict[str, Contents]) -> bool:
+    """Whether there may be Conditions. If not, no encounters are needed to date them."""
     return "conditions" not in gathered or bool(gathered["conditions"].items)
 
 

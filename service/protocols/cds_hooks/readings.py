@@ -1,7 +1,8 @@
 """Searching for each input's latest reading, without reading all of a long stay.
 
-No order of results is trusted. The whole result of "since then" proves that its latest valid
-reading is the latest of all, so where a window holds too many, a later "then" is looked for.
+The order of a server's results is not trusted. A complete result of `date=ge<time>` that has a
+valid reading must have the latest one. So where a result takes several pages, the time is bisected
+until it fits one.
 """
 
 import math
@@ -25,7 +26,7 @@ from service.protocols.cds_hooks.fetching import (
     FetchedPage,
     FhirServer,
     NotUnderstood,
-    together,
+    map_concurrently,
 )
 
 MOST_NARROWINGS = 8
@@ -34,17 +35,17 @@ _SECOND = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class _ObservedInput:
     source: FromObservation
     item: ModelInput
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """What some pages show of one input."""
+class _ReadingTimes:
+    """The times of one input's readings in some pages."""
 
-    latest: datetime | None  # when the reading that would be used was made
-    earliest: datetime | None  # by when the first of its readings, valid or not, was over
+    latest: datetime | None  # the time of the reading that would be used
+    earliest: datetime | None  # the earliest end of any reading, valid or not
 
 
 @dataclass(frozen=True)
@@ -57,52 +58,56 @@ class ReadingSearch:
 
     async def run(self) -> list[list[FetchedPage]]:
         """Some searches, each with all its pages, that between them settle every input."""
-        windows: dict[date, list[Wanted]] = {}
+        windows: dict[date, list[_ObservedInput]] = {}
         for item in self.mapped.inputs:
             if isinstance(source := self.mapped.mapping.inputs[item.name], FromObservation):
-                wanted = Wanted(source, item)
+                wanted = _ObservedInput(source, item)
                 windows.setdefault(self._first_day(wanted), []).append(wanted)
-        found = await together(self._window, windows.values())
+        found = await map_concurrently(self._search_group, windows.values())
         return [pages for searches in found for pages in searches]
 
-    async def _window(self, group: list[Wanted]) -> list[list[FetchedPage]]:
-        """For most patients one page holds all the inputs that share a window."""
+    async def _search_group(self, group: list[_ObservedInput]) -> list[list[FetchedPage]]:
+        """Search once for inputs that share a start day, then singly for any still unsettled."""
         day = self._first_day(group[0])
         page = await self.server.search(self._query(group, day))
         start = datetime.combine(day, time.min, UTC)
         unsettled = [
             (wanted, seen.latest)
-            for wanted, seen in zip(group, await self._look([page], group), strict=True)
-            # One that began before the window and goes on may since have been replaced.
-            if page.following or (seen.latest and seen.latest < start)
+            for wanted, seen in zip(group, await self._reading_times([page], group), strict=True)
+            # An ongoing reading that began before the window may since have been replaced.
+            if page.next_url or (seen.latest and seen.latest < start)
         ]
-        searches = await together(lambda pair: self._input(*pair), unsettled)
-        return searches if page.following else [[page], *searches]
+        searches = await map_concurrently(lambda pair: self._search_one(*pair), unsettled)
+        return searches if page.next_url else [[page], *searches]
 
-    async def _input(self, wanted: Wanted, known: datetime | None) -> list[FetchedPage]:
+    async def _search_one(
+        self, wanted: _ObservedInput, known: datetime | None
+    ) -> list[FetchedPage]:
         with suppress(NotUnderstood):  # A server may take a date, but no time of day.
-            if pages := await self._narrowed(wanted, known):
+            if pages := await self._bisect(wanted, known):
                 return pages
         day = min(self._first_day(wanted), known.date() - timedelta(days=1) if known else date.max)
         return await self.server.all_pages(self._query([wanted], day))
 
-    async def _narrowed(self, wanted: Wanted, known: datetime | None) -> list[FetchedPage] | None:
-        """`known` is the time of a valid reading, so nothing earlier is needed."""
+    async def _bisect(
+        self, wanted: _ObservedInput, known: datetime | None
+    ) -> list[FetchedPage] | None:
+        """Bisect the start time. `known` is a valid reading's time, so none earlier is needed."""
         at, oldest = self.decision.at, self._oldest(wanted)
         since = known or oldest
-        empty, crowded = NARROWEST, at - since  # the ages between which to look
+        empty, crowded = NARROWEST, at - since  # windows known to be too short and too long
 
-        def settles(whole: Sighting) -> bool:
+        def settles(whole: _ReadingTimes) -> bool:
             return since <= whole.latest if whole.latest else not known and since <= oldest
 
         for _ in range(MOST_NARROWINGS):
             page = await self.server.search(self._query([wanted], since))
-            (seen,) = await self._look([page], [wanted])
-            if not page.following and settles(seen):
+            (seen,) = await self._reading_times([page], [wanted])
+            if not page.next_url and settles(seen):
                 return [page]
-            is_first_sight = known is None and seen.latest is not None
+            is_first_found = known is None and seen.latest is not None
             known = max(filter(None, (known, seen.latest)), default=None)
-            if page.following:
+            if page.next_url:
                 crowded = at - max(since, known or since)
             else:
                 empty = at - since
@@ -110,37 +115,39 @@ class ReadingSearch:
             if ignores_time or crowded - empty < NARROWEST:
                 break
             # Where results come newest first, the first valid reading seen is the one.
-            since = known if known and is_first_sight else at - _between(empty, crowded)
+            since = known if known and is_first_found else at - _between(empty, crowded)
         since = known or oldest
         pages = await self.server.all_pages(self._query([wanted], since))
-        (seen,) = await self._look(pages, [wanted])
+        (seen,) = await self._reading_times(pages, [wanted])
         return pages if settles(seen) else None
 
-    def _oldest(self, wanted: Wanted) -> datetime:
+    def _oldest(self, wanted: _ObservedInput) -> datetime:
         return self.decision.at - timedelta(hours=wanted.source.max_age_hours)
 
-    def _first_day(self, wanted: Wanted) -> date:
-        """That a reading could be from, in whatever zone the server takes it."""
+    def _first_day(self, wanted: _ObservedInput) -> date:
+        """The earliest day that a valid reading could have, in any of the server's time zones."""
         return (self._oldest(wanted) - timedelta(days=1)).date()
 
-    def _query(self, group: list[Wanted], since: date) -> str:
+    def _query(self, group: list[_ObservedInput], since: date) -> str:
         search = observation_search([wanted.source for wanted in group], self.patient_id)
         if isinstance(since, datetime):
             return f"{search}&date=ge{since - _SECOND:%Y-%m-%dT%H:%M:%SZ}"
         return f"{search}&date=ge{since}"
 
-    async def _look(self, pages: list[FetchedPage], group: list[Wanted]) -> list[Sighting]:
+    async def _reading_times(
+        self, pages: list[FetchedPage], group: list[_ObservedInput]
+    ) -> list[_ReadingTimes]:
         return await anyio.to_thread.run_sync(self._read, pages, group, limiter=READING_THREADS)
 
-    def _read(self, pages: list[FetchedPage], group: list[Wanted]) -> list[Sighting]:
-        """By the rules that will choose the reading for the card."""
+    def _read(self, pages: list[FetchedPage], group: list[_ObservedInput]) -> list[_ReadingTimes]:
+        """Find each input's reading by the same rules that will choose it for the card."""
         contents = Contents()
         if bundles := [page.bundle for page in pages if page.bundle]:
             contents.add_pages(bundles, "prefetch.observations")
         items: list[Item[fhir.Resource]] = [Item(fhir.Patient(id=self.patient_id), None, "")]
         items += [item for item in contents.items if isinstance(item.resource, fhir.Observation)]
         (chart,) = sort_by_patient(items, self.decision, self.base).charts
-        index, sightings = index_readings(chart.observations, self.decision), []
+        index, times = index_readings(chart.observations, self.decision), []
         for wanted in group:
             used = choose(wanted.source, wanted.item, index, self.decision).used
             readings = (
@@ -148,8 +155,8 @@ class ReadingSearch:
             )
             ends = (reading.when.last for reading in readings if reading.when)
             latest = used.when.first if used and used.when else None
-            sightings.append(Sighting(latest, min(ends, default=None)))
-        return sightings
+            times.append(_ReadingTimes(latest, min(ends, default=None)))
+        return times
 
 
 def _between(short: timedelta, long: timedelta) -> timedelta:

@@ -72,8 +72,8 @@ async def call_service(call: Call, name: Name) -> Response:
         )
 
     answer, receipt = await respond({})
-    if answer.errand:  # Fetched between two readings, so that no child waits for a FHIR server.
-        filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), answer.errand)
+    if answer.plan:  # Fetch here and answer again, so that no child waits for a FHIR server.
+        filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), answer.plan)
         answer, receipt = await respond(
             await filler.fetch(runtime.stores.settings, runtime.stores.limits)
         )

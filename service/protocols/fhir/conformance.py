@@ -23,7 +23,7 @@ def extension(name: str, value: str | float) -> Json:
 
 
 def capability_statement(public_url: str | None, ref: str | None) -> Json:
-    """Of one model's base, or of the base that holds the definitions."""
+    """The statement of `/fhir/{ref}` or, with no `ref`, of `/fhir`."""
     rest: Json = {"mode": "server"}
     if ref:
         rest["security"] = {"description": "Send a key as `Authorization: Bearer KEY`."}

@@ -62,7 +62,7 @@ async def _named(call: Call, name: Name, version: Name) -> Version:
 
 
 def _add_model_routes(router: APIRouter, path: str, find: object, noun: str) -> None:
-    """Each is there twice: for the live version, and for one given by number or alias."""
+    """Add one model's routes under `path`. `find` is the dependency that gives the version."""
 
     @router.get(path, name=f"show_{noun}_metadata", openapi_extra=needs("score"))
     def show_metadata(call: Call, found: Annotated[Version, find]) -> Json:

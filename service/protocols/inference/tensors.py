@@ -37,7 +37,7 @@ def read_column(tensor: InputTensor, raw: bytes | None, limits: Limits) -> list[
     if tensor.parameters and tensor.parameters.content_type == "pd_json":
         cells = [_decoded(tensor, cell, limits) for cell in cells]
     if tensor.datatype in ("FP16", "FP32"):
-        cells = _as_typed(cells, np.dtype(_LAYOUTS[tensor.datatype]))
+        cells = _shortest_decimals(cells, np.dtype(_LAYOUTS[tensor.datatype]))
     # JSON would write an infinity as null, which is not what it means for every type of input.
     return [str(cell) if type(cell) is float and math.isinf(cell) else cell for cell in cells]
 
@@ -78,8 +78,11 @@ def _decoded(tensor: InputTensor, cell: object, limits: Limits) -> Any:
         raise _fault(tensor, "is marked pd_json, and has an element that is not JSON") from None
 
 
-def _as_typed(cells: list[Any], narrow: np.dtype[Any]) -> list[Any]:
-    """37.1 arrives in 32 bits as 37.099998, which would score otherwise and could slip a rule."""
+def _shortest_decimals(cells: list[Any], narrow: np.dtype[Any]) -> list[Any]:
+    """Give narrow floats their shortest decimal value: FP32's 37.099998 becomes 37.1.
+
+    Otherwise the score would differ, and a rule's limit could be missed.
+    """
     floats = np.array(list({cell for cell in cells if type(cell) is float and cell == cell}))
     with np.errstate(over="ignore"):
         exact = floats[floats.astype(narrow) == floats]

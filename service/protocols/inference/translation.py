@@ -19,7 +19,8 @@ from service.protocols.inference.tensors import pack, read_column
 from service.scoring.session import ScoringSession
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
-# A byte of a binary tensor becomes a named cell, so a small request could make a vast one.
+# Each byte of a binary tensor can become a named cell. Decoded cases may take up this many times
+# the limit on a request's bytes.
 GROWTH = 4
 
 
@@ -30,11 +31,11 @@ class InferenceResponse:
 
 
 def infer(
-    session: ScoringSession, body: bytes, header_length: str | None, usual_action: Action
+    session: ScoringSession, body: bytes, header_length: str | None, default_action: Action
 ) -> InferenceResponse:
     request, binary = split_request(body, header_length, session.limits)
     options = request.parameters or InferenceParameters()
-    action = options.action or usual_action
+    action = options.action or default_action
     wanted = wanted_outputs(request, options, action)
     query = ScoringQuery(**options.model_dump(exclude={"action", "binary_data_output"}))
     records = read_cases(request, binary, session.limits)
@@ -64,7 +65,7 @@ def infer(
 def wanted_outputs(
     request: InferenceRequest, options: InferenceParameters, action: Action
 ) -> dict[str, bool]:
-    """Whether each is wanted in binary."""
+    """The outputs to send, each with whether it is wanted in binary."""
     offered = outputs.offered(action, options.explain)
     binary_by_output = {}
     for output in request.outputs or [RequestedOutput(name=name) for name in offered]:

@@ -11,7 +11,7 @@ from core.cells.options import Limits
 from schemas.hospital.hooks import HookCall
 from service.mappings.record.times import Decision
 from service.protocols.cds_hooks.filling import Filler
-from service.protocols.cds_hooks.prefetch import Errand, extract_patient, gather
+from service.protocols.cds_hooks.prefetch import FetchPlan, extract_patient, gather
 from service.settings import Settings
 from tests.service.mappings.records import hook_call, searchset
 
@@ -25,7 +25,7 @@ def read_call(mapped, prefetch, server=None, seconds=60, **fields):
     settings = Settings(fhir_servers=base, fhir_seconds=seconds)
     decision = Decision.of(None, NOW, None)
     found = gather(mapped, call, {}, Limits())
-    if isinstance(found, Errand):
+    if isinstance(found, FetchPlan):
         fetched = anyio.run(Filler(mapped, decision, found).fetch, settings, Limits())
         found = gather(mapped, call, fetched, Limits())
     return extract_patient(mapped, decision, call, found)

@@ -14,7 +14,7 @@ from service.mappings.record.cases import Citation, Extract
 from service.protocols.cds_hooks.cards import card
 from service.protocols.fhir.resources import risk_assessment
 from service.protocols.markdown import markdown_text, one_line
-from service.protocols.verdict import RankedCase, Verdict, percent
+from service.protocols.verdict import CaseScore, Verdict, percent
 from service.scoring.session import Receipt
 from tests.service.mappings.records import AT, mapped
 
@@ -28,7 +28,7 @@ def verdict(band, probability, words="death", doubtful=(), rules=(), **fields):
         Reason("y", "Age", "years", 35.0, "35 years", "60 years", -0.1),
     )
     rank, explanation = probability and 1, Explanation(0, reasons, 0)
-    case = RankedCase(band, rank, probability, rules, ["y"], [], explanation)
+    case = CaseScore(band, rank, probability, rules, ["y"], [], explanation)
     about = About.model_construct(outcome=words, horizon="30 days", population=words)
     receipt = Receipt("ward", 3, about, "a1", "2026-01-01T00:00:00Z")
     mapping = mapped({name: {"constant": None} for name in "xy"}, {"y": {"label": words}}, **fields)
