@@ -35,7 +35,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 
 @lru_cache(maxsize=1)
 def _libraries(_imported: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import can bring another."""
+    """The native thread pools, cached by the count of modules: only an import adds one."""
     return ThreadpoolController()
 
 

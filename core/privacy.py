@@ -1,4 +1,4 @@
-"""What keeps any one training row out of a report, which a key that only scores may read."""
+"""Small-cell rules that keep single rows out of reports, which any scoring key may read."""
 
 from collections.abc import Sequence
 

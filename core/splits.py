@@ -38,7 +38,7 @@ class Design:
         is tested by all that came before, and a group seen before the block does not test it.
         """
         if self.time is None:
-            part = self._deal(count, seed)
+            part = self._assign_folds(count, seed)
             folds = [
                 Fold(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in range(count)
             ]
@@ -53,11 +53,11 @@ class Design:
         It is drawn across all times, since halting makes no claim about later rows and the
         latest rows are the ones most worth training on.
         """
-        held = self._deal(max(2, round(1 / share)), seed) == 0
+        held = self._assign_folds(max(2, round(1 / share)), seed) == 0
         return Fold(np.flatnonzero(~held), np.flatnonzero(held))
 
-    def _deal(self, count: int, seed: int) -> Ints:
-        """Each row's part. Groups are dealt like cards, by their rarest class and then by size."""
+    def _assign_folds(self, count: int, seed: int) -> Ints:
+        """Each row's fold. Groups are assigned in turn, by their rarest class and then by size."""
         groups = np.arange(len(self)) if self.groups is None else self.groups
         _, group, size = np.unique(groups, return_inverse=True, return_counts=True)
         _, stratum, frequency = np.unique(self.strata, return_inverse=True, return_counts=True)

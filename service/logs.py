@@ -43,7 +43,7 @@ def configure_logs() -> None:
 
 
 class _Output(logging.Handler):
-    """A line is one write, so processes never mix theirs. A full disk costs the line alone."""
+    """Writes each line in one call, so that processes' lines never mix. Failures are ignored."""
 
     def info(self, line: str) -> None:
         with suppress(OSError):

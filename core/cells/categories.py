@@ -29,12 +29,12 @@ def yes_no_words(column: str) -> dict[str, int]:
 
 
 def synonyms(texts: Collection[str], column: str) -> dict[str, str]:
-    """For each way of writing yes or no, the one of `texts` that says the same."""
+    """For each way of writing yes or no, the one of `texts` that has the same meaning."""
     own = {category_key(text): text for text in texts}
     words = yes_no_words(column)
     pair = plain_pair(texts)
     if pair is None:
-        # Beside a third value, 1 could be any of the three, and a letter some other word.
+        # With a third category, digits and single letters are ambiguous: keep only whole words.
         pair = next((pair for pair in NO_YES[1:3] if own.keys() >= set(pair)), None)
         words = {word: side for word, side in words.items() if word.isalpha() and len(word) > 1}
     elif not own.keys() <= words.keys() or own.keys() == {"1"}:  # 1 alone may be half of 1/2
@@ -45,7 +45,7 @@ def synonyms(texts: Collection[str], column: str) -> dict[str, str]:
 def aliases(
     codes: Collection[str], names: Iterable[tuple[str, str]], column: str
 ) -> dict[str, str]:
-    """By its key, each other text that means a code: its name in words, or a yes or no."""
+    """Other texts that stand for a code, by `category_key`: its value label, or a yes or no."""
     named = [(category_key(words), code) for code, words in names]
     uses = Counter(key for key, _ in named)
     by_name = {key: code for key, code in named if uses[key] == 1}
@@ -62,7 +62,7 @@ class Categories:
     """Finds the label that a text stands for."""
 
     def __init__(self, labels: Sequence[str], by_value: bool, numbers: bool) -> None:
-        """`by_value` lets 2.50 stand for 2.5; `numbers` says that each label is one."""
+        """`by_value` lets 2.50 match 2.5; `numbers` says that every label is a number."""
         self._by_value = by_value
         self._places = {category_key(label): place for place, label in enumerate(labels)}
         # A number in JSON or a workbook has lost its zeros. It means the one label that fits.

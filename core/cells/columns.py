@@ -51,7 +51,7 @@ class Column:
     values: tuple[tuple[str, str], ...] = ()
     sentinels: tuple[float, ...] = ()  # stored numbers such as 999, which `unsettled` asks about
     verbatim: bool = False  # whether its numbers are whole, and were written as `str` writes them
-    guessed: bool = False  # whether its file, and no option, settled 1.234 or 01/02/2024
+    guessed: bool = False  # whether ambiguous cells (1.234, 01/02/2024) were read by inference
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

@@ -63,7 +63,7 @@ def is_censored(text: str) -> bool:
 
 
 def proven_marks(texts: Iterable[str], spelling: Spelling) -> set[str]:
-    """The decimal marks that some cell allows alone."""
+    """The decimal marks that are proven, by a cell that is valid under that mark alone."""
     marks: set[str] = set()
     for text in texts:
         if "," in text or text.count(".") > ("." in marks):
@@ -86,7 +86,7 @@ def decimal_mark(
         return "."
     if len(others) == 1:
         (mark,) = others
-        # Files do mix marks between columns, so a thousand needs the separator's consent too.
+        # Files do mix marks between columns, so read thousands only if the separator fits too.
         if written == {mark} or separator != {".": ";", ",": ","}[mark]:
             return mark
     return None

@@ -15,15 +15,18 @@ SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "} | {mark: mark for mark in 
 
 @dataclass(frozen=True)
 class Inherited:
-    """What a column takes from an earlier file, and the user did not say of this one."""
+    """The options that a column takes from an earlier file (`like`), not from the user."""
 
-    type: bool = False  # whether its type came from there, so that a misfit is only a question
+    type: bool = False  # If so, a cell that does not fit makes the column unsettled, not refused.
     decimal: str | None = None
     thousands: bool = False
     past: bool = False  # whether its dates reached back to the 1900s
 
     def decimal_mark(self, written: Set[str], guessed: str | None) -> str | None:
-        """For cells such as `1,234`. The earlier file has a say if it could have had one."""
+        """The mark for cells such as `1,234`; None if the two files disagree.
+
+        The earlier file's mark counts only if that file's style could produce such a cell.
+        """
         if self.decimal is None or not (self.thousands or written == {self.decimal}):
             return guessed
         return self.decimal if guessed in (None, self.decimal) else None
@@ -66,7 +69,7 @@ class ReadOptions:
             raise InputError("bad_option", "`footer_rows` cannot be negative.")
 
     def for_column(self, own: ColumnOptions, kept: Iterable[str] = ()) -> ColumnOptions:
-        """A column's own options, completed by the file's. An earlier reading `kept` some codes."""
+        """A column's options, completed by the file's. Tokens in `kept` are never missing."""
         return replace(
             own,
             missing=(*without_tokens(self.missing, (*own.keep, *kept)), *own.missing),

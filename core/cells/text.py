@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time, timedelta
 from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # White space of every width, and what fixed-width exports, DOS and copied web pages leave behind.
 PADDING = " \t\r\n\x00\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -25,7 +28,7 @@ _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,14})((\.[0-9]+)?(e[+-][0-9]+)?)")
 
 
 class _Padded(str):
-    """A number's text with a zero added: as text 1.234 might be a thousand and more."""
+    """A float's text with a zero appended, so that 1.234 cannot be read as 1,234."""
 
     __slots__ = ()
 
@@ -50,7 +53,7 @@ def cell_text(cell: object) -> str:
 
 
 def as_written(cell: object) -> str:
-    """As `cell_text`, for an id or a code, where an added zero would make it another."""
+    """As `cell_text`, but without the zero that `_Padded` adds. For ids and codes."""
     text = cell if isinstance(cell, _Padded) else cell_text(cell)
     return text[:-1] if isinstance(text, _Padded) else text
 
@@ -116,6 +119,12 @@ def quote(text: str) -> str:
 def quote_some(texts: Iterable[str], most: int = 5) -> str:
     shown = [quote(text) for text in islice(texts, most + 1)]
     return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "")
+
+
+def list_some(items: Sequence[Item], most: int, show: Callable[[Item], str] = str) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(show, items[:most])) + more
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from core.arrays import Flags, Floats, Json
+from core.cells.text import list_some
 from core.evidence.discrimination import Ordering
 from core.inputs.cases import CaseOptions, CaseReader
 from core.inputs.description import Input
@@ -14,7 +15,7 @@ from core.tables.table import Table
 
 SAMPLE_ROWS = 5000  # of each side
 FALSE_ALARMS = 0.01
-NOTABLE_AUROC = 0.05  # away from a half: a fifth of a standard deviation, or ten points of a share
+NOTABLE_AUROC = 0.05  # from 0.5: a shift of about 0.2 standard deviations, or 10 points of a share
 MOST_LEVELS, NAMED_INPUTS = 8, 3
 NOTABLE_SHARE, LARGE_SHARE = 0.02, 0.1
 
@@ -25,7 +26,7 @@ def compare_dropped(
     dropped: Table,
     risk: Callable[[Floats], Floats] | None = None,
 ) -> Json | None:
-    """The inputs that differ beyond chance, most of all first; None where few rows were dropped."""
+    """The inputs on which dropped and kept rows differ, most first; None if few were dropped."""
     if len(dropped) < FEWEST_ROWS:
         return None
     random = np.random.default_rng(0)
@@ -33,13 +34,13 @@ def compare_dropped(
     lost = CaseReader(inputs).from_table(sample, CaseOptions(absent="missing", invalid="flag"))
     values = np.vstack([lost.values, kept[random.permutation(len(kept))[:SAMPLE_ROWS]]])
     is_lost = np.arange(len(values)) < len(lost)
-    aspects = [
-        (item.name, aspect)
+    features = [
+        (item.name, feature)
         for item, column in zip(inputs, values.T, strict=True)
-        for aspect in _aspects(item, column)
+        for feature in _features(item, column)
     ]
-    reach = -ndtri(FALSE_ALARMS / (len(aspects) + 1) / 2)
-    gaps = sorted(((_gap(is_lost, aspect, reach), name) for name, aspect in aspects), reverse=True)
+    z = -ndtri(FALSE_ALARMS / (len(features) + 1) / 2)
+    gaps = sorted(((_gap(is_lost, feature, z), name) for name, feature in features), reverse=True)
     found: Json = {
         "differing_inputs": list(dict.fromkeys(name for gap, name in gaps if gap)),
         "predicted_risk": None,
@@ -49,7 +50,7 @@ def compare_dropped(
         found["predicted_risk"] = {
             "dropped": float(predicted[is_lost].mean()),
             "kept": float(predicted[~is_lost].mean()),
-            "differs": bool(_gap(is_lost, predicted, reach)),
+            "differs": bool(_gap(is_lost, predicted, z)),
         }
     return found
 
@@ -63,8 +64,7 @@ def dropped_findings(
     risk = comparison and comparison["predicted_risk"]
     differences = []
     if names:
-        more = f" and {len(names) - NAMED_INPUTS} more" if len(names) > NAMED_INPUTS else ""
-        differences.append(", ".join(f"“{name}”" for name in names[:NAMED_INPUTS]) + more)
+        differences.append(list_some(names, NAMED_INPUTS, "“{}”".format))
     if risk and risk["differs"]:
         differences.append(f"predicted risk ({risk['dropped']:.1%} against {risk['kept']:.1%})")
     if share < (NOTABLE_SHARE if differences else LARGE_SHARE):
@@ -81,7 +81,8 @@ def dropped_findings(
     yield "dropped_rows", "caution", text + harm
 
 
-def _aspects(item: Input, column: Floats) -> Iterator[Floats]:
+def _features(item: Input, column: Floats) -> Iterator[Floats]:
+    """The numbers on which to compare an input: missingness, and its value or category flags."""
     missing = np.isnan(column)
     if missing.any():
         yield missing.astype(np.float64)
@@ -93,15 +94,15 @@ def _aspects(item: Input, column: Floats) -> Iterator[Floats]:
         yield np.where(missing, np.nan, column == level)
 
 
-def _gap(is_lost: Flags, aspect: Floats, reach: float) -> float:
-    """How far the aspect tells the two sides apart; 0 where that is little, or could be chance."""
-    is_lost, aspect = is_lost[~np.isnan(aspect)], aspect[~np.isnan(aspect)]
+def _gap(is_lost: Flags, feature: Floats, z: float) -> float:
+    """How far the AUROC of dropped against kept rows is from 0.5; 0 if small or not significant."""
+    is_lost, feature = is_lost[~np.isnan(feature)], feature[~np.isnan(feature)]
     lost, kept = int(is_lost.sum()), int((~is_lost).sum())
     if min(lost, kept) < FEWEST_ROWS:
         return 0.0
-    ordering = Ordering(is_lost, aspect)
+    ordering = Ordering(is_lost, feature)
     gap = abs(ordering.auroc().estimate - 0.5)
     # Mann and Whitney's variance, with ties.
-    untied = 1 - ((ordering.rows / len(aspect)) ** 3).sum()
-    by_chance = reach * np.sqrt(untied * (len(aspect) + 1) / (12 * lost * kept))
+    untied = 1 - ((ordering.rows / len(feature)) ** 3).sum()
+    by_chance = z * np.sqrt(untied * (len(feature) + 1) / (12 * lost * kept))
     return gap if gap >= max(NOTABLE_AUROC, by_chance) else 0.0

@@ -1,4 +1,4 @@
-"""Whether probabilities mean what they say."""
+"""Calibration: whether predicted probabilities match observed event rates."""
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
@@ -34,7 +34,7 @@ def brier(outcome: Flags, probability: Floats) -> Figure:
 
 
 def last_coefficient(design: Floats, outcome: Flags, offset: Floats) -> Figure | None:
-    """Of an unpenalised logistic regression, by Newton's method; None if it has no maximum."""
+    """The last coefficient of an unpenalised logistic regression; None if the fit diverges."""
     signs = np.where(outcome, 1.0, -1.0)
     weights, log_odds = np.zeros(design.shape[1]), offset
     for _ in range(NEWTON_STEPS):

@@ -1,4 +1,4 @@
-"""What follows from acting on every case at or above a probability."""
+"""Threshold metrics and decision curves, for an alert on cases at or above a probability."""
 
 import numpy as np
 
@@ -45,5 +45,6 @@ def decision_curve(outcome: Flags, probability: Floats) -> list[Json]:
 
 
 def _usable(thresholds: Floats, probability: Floats) -> Floats:
+    """The thresholds that leave enough rows between and beyond them to be shown."""
     below = np.searchsorted(np.sort(probability), thresholds)
     return thresholds[spaced_cuts(below, len(probability))]

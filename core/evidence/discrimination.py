@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
-from core.evidence.intervals import Figure, Sampling, interval
+from core.evidence.intervals import Figure, Interval, Sampling, interval
 from core.privacy import FEWEST_ROWS, spaced_cuts
 
 LOWEST_FRACTIONS = (0.1, 0.2, 0.3, 0.4, 0.5)
@@ -56,7 +56,7 @@ class Ordering:
 
 
 def auroc_within(outcome: Flags, scores: Floats, scored_by: Ints) -> Figure:
-    """Over the pairs of rows that one model scored, or over all if there are no such pairs.
+    """The AUROC over pairs of rows from the same fold, or over all pairs if there are none.
 
     A fold with more than its share of events is scored by a model that saw fewer, so pairs across
     folds understate the AUROC.
@@ -110,6 +110,6 @@ def shared_training_inflation(outcome: Flags, scores: Floats, parameters: int) -
     return 2.0 if noise >= signal else 1.0 + noise / signal
 
 
-def _rate(outcome: Flags, weights: Floats, sampling: Sampling) -> Json:
+def _rate(outcome: Flags, weights: Floats, sampling: Sampling) -> Interval:
     within = weights > 0
     return sampling.take(within).proportion(outcome[within], weights[within])

@@ -51,7 +51,7 @@ class Effect:
 def input_effects(
     scorer: Scorer, scale: ScoreScale, values: Floats, scores: Floats, ordinary: Sequence[Ordinary]
 ) -> list[Effect]:
-    """Averaged over rows that are spread evenly along the order of `scores`."""
+    """Each input's partial dependence, over rows spread evenly along the order of `scores`."""
     places = (np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(scores)
     background = values[np.argsort(scores, kind="stable")[places.astype(np.int64)]]
     effects = []
@@ -76,7 +76,7 @@ def input_effects(
 
 
 def _rarer_values(column: Floats, item: Ordinary) -> Floats:
-    """Beyond the ordinary values, where the sickest patients are, as far as enough rows reach."""
+    """Grid values beyond the ordinary ones: rarer categories, or quantiles in the tails."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     if item.discrete:
         commonest = np.argsort(-counts, kind="stable")[:RARE_TRIED]

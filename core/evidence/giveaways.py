@@ -1,4 +1,4 @@
-"""Single columns that tell too much about the outcome."""
+"""Target leakage: single columns that nearly determine the outcome."""
 
 import numpy as np
 
@@ -7,18 +7,18 @@ from core.privacy import FEWEST_ROWS
 from core.ranking.metrics import auroc
 
 TELLING_AUROC = 0.9
-PURITY = 0.97  # the event rate of a value that all but states the event
+PURITY = 0.97  # the event rate at which a level counts as giving away the event
 COVERAGE = 0.25  # the share of all events that such values must hold to matter
 BINS = 32
 
 
 def telling_gaps(column: Floats, outcome: Flags) -> bool:
     """Whether being missing nearly gives away the outcome."""
-    return _tells(np.isnan(column).astype(np.int64), outcome)
+    return _levels_leak(np.isnan(column).astype(np.int64), outcome)
 
 
 def telling_values(column: Floats, is_category: bool, outcome: Flags) -> bool:
-    """Whether the measured values nearly give away the outcome, in order or by any of them."""
+    """Whether the measured values nearly give away the outcome, as a score or level by level."""
     measured = ~np.isnan(column)
     values, events = column[measured], outcome[measured]
     if min(events.sum(), (~events).sum()) < FEWEST_ROWS:
@@ -29,15 +29,15 @@ def telling_values(column: Floats, is_category: bool, outcome: Flags) -> bool:
     bins = min(BINS, len(values) // (2 * FEWEST_ROWS))
     if not is_category and len(levels) > BINS:
         levels = np.unique(np.quantile(values, np.arange(bins) / bins))
-    return _tells(np.searchsorted(levels, values, "right"), events)
+    return _levels_leak(np.searchsorted(levels, values, "right"), events)
 
 
-def _tells(level: Ints, outcome: Flags) -> bool:
+def _levels_leak(level: Ints, outcome: Flags) -> bool:
     rows, events = np.bincount(level), np.bincount(level, outcome)
     pure = (rows >= FEWEST_ROWS) & (events >= PURITY * rows)
     if outcome.mean() <= 0.5 and events[pure].sum() >= COVERAGE * outcome.sum():
         return True
-    # Each half of the rows is scored by the other's rates, or any rare value would seem to tell.
+    # Score each half of the rows by the other half's rates, or rare levels would seem to leak.
     half = np.zeros(len(level), dtype=np.int64)
     half[np.argsort(outcome, kind="stable")[1::2]] = 1
     rates = np.empty((2, len(rows)))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 from scipy.special import betaincinv, expit, logit, ndtri, stdtrit
 
-from core.arrays import Flags, Floats, Ints, Json
+from core.arrays import Flags, Floats, Ints
 
 TAIL = 0.025
 
@@ -29,13 +29,19 @@ class Figure:
         return cls(estimate, (values - estimate) / len(values))
 
 
-def interval(estimate: float, low: float, high: float) -> Json:
+class Interval(TypedDict):
+    estimate: float
+    low: float
+    high: float
+
+
+def interval(estimate: float, low: float, high: float) -> Interval:
     return {"estimate": float(estimate), "low": float(low), "high": float(high)}
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """How far some rows are from being independent draws."""
+    """How rows depend on each other, and confidence intervals that allow for it."""
 
     groups: Ints | None = None  # numbered from 0, gaps allowed
     inflation: float = 1.0  # of every variance, where the rows trained each other's models
@@ -50,7 +56,7 @@ class Sampling:
         return sizes[sizes > 0]
 
     def units(self, rows: int) -> int:
-        """The independent draws: the groups, or the rows where all are of one, such as a site."""
+        """The number of independent units: groups, or rows if there is at most one group."""
         several = self.groups is not None and len(self.group_sizes) > 1
         return len(self.group_sizes) if several else max(2, rows)
 
@@ -62,18 +68,18 @@ class Sampling:
         units = self.units(len(influence))
         return squares * units / (units - 1) * self.inflation
 
-    def around(self, figure: Figure, scale: Literal["plain", "log", "logit"] = "plain") -> Json:
+    def around(self, figure: Figure, scale: Literal["plain", "log", "logit"] = "plain") -> Interval:
         """An interval that is symmetric on `scale`, and so stays within the figure's range."""
         value = figure.estimate
-        reach = stdtrit(self.units(len(figure.influence)) - 1, 1 - TAIL)
-        steps = np.array([-reach, reach]) * np.sqrt(self.variance(figure.influence))
+        t_critical = stdtrit(self.units(len(figure.influence)) - 1, 1 - TAIL)
+        steps = np.array([-t_critical, t_critical]) * np.sqrt(self.variance(figure.influence))
         if scale == "log" and value > 0:
             return interval(value, *(value * np.exp(steps / value)))
         if scale == "logit" and 0 < value < 1:
             return interval(value, *expit(logit(value) + steps / (value * (1 - value))))
         return interval(value, *(value + steps))
 
-    def proportion(self, hits: Flags | Floats, weights: Floats | None = None) -> Json:
+    def proportion(self, hits: Flags | Floats, weights: Floats | None = None) -> Interval:
         """Clopper and Pearson's exact interval, at Korn and Graubard's effective sample size."""
         weights = np.ones(len(hits)) if weights is None else weights
         size = float(weights.sum())

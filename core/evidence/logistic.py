@@ -1,4 +1,4 @@
-"""The plain logistic regression that a model has to beat."""
+"""The baseline: a plain logistic regression on the same inputs and folds."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression

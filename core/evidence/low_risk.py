@@ -33,7 +33,7 @@ class Cuts:
     scores: Floats  # the highest score within each cut
     rows: Ints
     events: Floats
-    worth: Floats  # how many independent rows each cut's rows are worth
+    effective_rows: Floats  # each cut's effective sample size
 
     @classmethod
     def of(
@@ -51,19 +51,21 @@ class Cuts:
         rows = np.searchsorted(ordered, tops, "right")
         kept = spaced_cuts(rows, total)
         tops, rows = tops[kept], rows[kept]
-        worth = rows / sampling.inflation
+        effective_rows = rows / sampling.inflation
         if sampling.groups is not None and len(rows):
-            worth /= _design_effects(outcome[order], sampling.groups[order], rows)
+            effective_rows /= _design_effects(outcome[order], sampling.groups[order], rows)
         _, block, sizes = np.unique(held_out, return_inverse=True, return_counts=True)
         running = np.append(0, np.cumsum(np.bincount(block, outcome)))
         in_held_out_order = np.interp(rows, np.append(0, np.cumsum(sizes)), running)
         events = np.maximum(np.cumsum(outcome[order])[rows - 1], in_held_out_order)
-        return cls(total, max(outcome.sum(), 0.5) / (total + 1), tops, rows, events, worth)
+        return cls(total, max(outcome.sum(), 0.5) / (total + 1), tops, rows, events, effective_rows)
 
     def shown_within(self, rate: float) -> Floats:
         """The scores of the cuts that are shown to have an event rate of at most `rate`."""
-        events = self.events / self.rows * self.worth
-        chances = betainc(self.worth - events, events + 1, 1 - rate)  # of so few events, or fewer
+        events = self.events / self.rows * self.effective_rows
+        chances = betainc(
+            self.effective_rows - events, events + 1, 1 - rate
+        )  # of so few events, or fewer
         shown, carried = [], 0.0
         for index, share in enumerate(self._shares()):
             carried += share * ERROR
@@ -85,7 +87,7 @@ class Cuts:
         return shares
 
     def _rows_to_show(self, rate: float) -> int:
-        enough = self.worth.searchsorted(rows_needed(rate, ERROR * START_SHARES[0]))
+        enough = self.effective_rows.searchsorted(rows_needed(rate, ERROR * START_SHARES[0]))
         return int(self.rows[min(int(enough), len(self.rows) - 1)])
 
 

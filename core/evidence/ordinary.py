@@ -25,7 +25,7 @@ class Ordinary:
 
     @property
     def common(self) -> Floats:
-        """The values that would surprise no one."""
+        """The values that at least `COMMON_SHARE` of the rows have, or else the commonest."""
         return self.values[self.shares >= min(COMMON_SHARE, self.shares.max(initial=0))]
 
 

@@ -10,7 +10,7 @@ Fingerprints = NDArray[np.uint64]
 
 
 def fingerprints(values: Floats, outcome: Flags) -> Fingerprints:
-    """Sorted, so that none can be matched with a row's other records."""
+    """A hash of each row's inputs and outcome, sorted so that the rows' order is lost."""
     return np.sort(row_hashes(values) + outcome)
 
 

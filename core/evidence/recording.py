@@ -1,4 +1,7 @@
-"""Where a patient's risk hangs on whether a value was recorded, which is a habit of the site."""
+"""Informative missingness: risk that depends on whether an input was recorded at all.
+
+What is recorded is a habit of the site, so such a model may not carry over to another.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from core.privacy import FEWEST_ROWS
 
 SAMPLE_ROWS = 2000
 FEWEST_BLANKS = 3 * FEWEST_ROWS
-TOGETHER = 0.8  # of the rows that lack either of two inputs, those that lack both
+TOGETHER = 0.8  # the Jaccard index of two inputs' missing rows at which they are one panel
 NOTABLE_ODDS = 1.25
 FALSE_ALARMS = 0.05
 
@@ -21,13 +24,16 @@ class Reliance:
     inputs: list[int]  # that are blank together
     rows: int
     blank: float  # the mean risk of those rows
-    recorded: float  # and the same with other patients' recorded values in their gaps
+    recorded: float  # their mean risk when the gaps are filled with other patients' values
 
 
 def reliance_on_gaps(
     risk: Callable[[Floats], Floats], values: Floats, outcome: Flags
 ) -> list[Reliance]:
-    """The greatest first. The outcomes must bear each out, so that none is a quirk of one fit."""
+    """The groups of inputs whose absence shifts the predicted risk, the largest shift first.
+
+    The observed outcomes must confirm each shift, so that none is an accident of one fit.
+    """
     random, missing = np.random.default_rng(0), np.isnan(values)
     panels, found = list(_panels(missing)), []
     for inputs in panels:
@@ -49,7 +55,7 @@ def reliance_on_gaps(
 
 
 def _panels(missing: Flags) -> Iterator[Ints]:
-    """Tests that are ordered together share the effect of being ordered, so are judged together."""
+    """Groups of inputs that are missing together, like the tests of one laboratory panel."""
     counts = missing.sum(axis=0)
     left = np.flatnonzero(np.minimum(counts, len(missing) - counts) >= FEWEST_BLANKS)
     while len(left):

@@ -12,7 +12,7 @@ MARGIN = 0.05
 
 
 def parameter_count(inputs: Coded) -> int:
-    """Of a regression on these inputs: one for a number, all but one for a category's levels."""
+    """A regression's parameters: one for a number, and one fewer than its levels for a category."""
     return sum(max(1, levels - 1) for levels in inputs.levels)
 
 

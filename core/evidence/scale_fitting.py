@@ -19,32 +19,32 @@ MOST_LOG_ODDS = 12.0
 
 
 def fit_scale(scores: Floats, outcome: Flags, reliability: float = 1.0) -> ScoreScale:
-    """A monotone logistic spline, which is Platt scaling until the data ask for more.
+    """Fit a monotone logistic spline, penalised toward Platt scaling.
 
-    These scores are noisier than the served ones, which flattens the fitted curve by the factor
-    `reliability`. That is undone here.
+    Out-of-fold scores are noisier than the served ones, which flattens the fitted curve by the
+    factor `reliability`. That is undone here.
     """
     ordered, count = np.sort(scores), len(scores)
     reach = min(3.7, -ndtri(0.5 / count))
     knots = np.unique(ordered[(ndtr(np.linspace(-reach, reach, KNOTS)) * count).astype(np.int64)])
     below, through = (np.searchsorted(ordered, knots, side) for side in ("left", "right"))
     shares = (below + through) / (2 * count)
-    rows, events = _tally(knots, scores, outcome)
+    rows, events = _counts_at_knots(knots, scores, outcome)
 
     standard = (knots - scores.mean()) / (scores.std() or 1.0)
     pieces = [np.clip(ndtri(shares), start, end) for start, end in pairwise(BENDS)]
     basis = np.column_stack([standard, *pieces])
     bending = np.diff(np.eye(basis.shape[1])[1:], axis=0)
     penalty = STIFFNESS * bending.T @ bending + RIDGE * np.eye(basis.shape[1])
-    log_odds = _rising_fit(basis, rows, events, penalty) / reliability
-    return ScoreScale(knots, 100 * shares, _levelled(log_odds, rows, events))
+    log_odds = _monotone_fit(basis, rows, events, penalty) / reliability
+    return ScoreScale(knots, 100 * shares, _with_intercept(log_odds, rows, events))
 
 
 def refit_scale(scale: ScoreScale, scores: Floats, outcome: Flags) -> ScoreScale:
     """Logistic recalibration: a new intercept and slope, and the same percentiles."""
-    rows, events = _tally(scale.scores, scores, outcome)
-    log_odds = _rising_fit(scale.log_odds[:, None], rows, events, RIDGE * np.eye(1))
-    return replace(scale, log_odds=_levelled(log_odds, rows, events))
+    rows, events = _counts_at_knots(scale.scores, scores, outcome)
+    log_odds = _monotone_fit(scale.log_odds[:, None], rows, events, RIDGE * np.eye(1))
+    return replace(scale, log_odds=_with_intercept(log_odds, rows, events))
 
 
 def cross_fitted_probability(
@@ -79,16 +79,16 @@ def spline_loss(
     return float(loss + slopes @ penalty @ slopes), gradient
 
 
-def _tally(knots: Floats, scores: Floats, outcome: Flags) -> tuple[Floats, Floats]:
+def _counts_at_knots(knots: Floats, scores: Floats, outcome: Flags) -> tuple[Floats, Floats]:
     """Rows and events nearest each knot, so that fitting costs the same for any cohort."""
     nearest = np.searchsorted((knots[1:] + knots[:-1]) / 2, scores)
     rows = np.bincount(nearest, minlength=len(knots)).astype(np.float64)
     events = np.bincount(nearest, outcome, len(knots))
-    # A tenth of a row of each class, spread over the knots, leaves no fit without both.
+    # Add a tenth of a row of each class, spread over the knots, so that neither class is empty.
     return rows * (1 + 0.2 / len(scores)), events + rows * 0.1 / len(scores)
 
 
-def _rising_fit(basis: Floats, rows: Floats, events: Floats, penalty: Floats) -> Floats:
+def _monotone_fit(basis: Floats, rows: Floats, events: Floats, penalty: Floats) -> Floats:
     """Log-odds at the knots, up to a constant, with no slope below zero."""
     total = rows.sum()
     centred = basis - rows @ basis / total
@@ -104,7 +104,7 @@ def _rising_fit(basis: Floats, rows: Floats, events: Floats, penalty: Floats) ->
     return np.asarray(centred @ fit.x[1:])
 
 
-def _levelled(log_odds: Floats, rows: Floats, events: Floats) -> Floats:
+def _with_intercept(log_odds: Floats, rows: Floats, events: Floats) -> Floats:
     """`log_odds` shifted until as many events are expected as were observed."""
     reach = 40 + np.abs(log_odds).max()
     shift = brentq(lambda step: rows @ expit(log_odds + step) - events.sum(), -reach, reach)

@@ -18,7 +18,7 @@ Score = Callable[[Floats], Floats]
 
 FEWEST_PROBES, MOST_PROBES = 1_000, 5_000
 SWAPPED_SHARE = 0.3
-LEAST_RELIABILITY = 0.8  # below this the probes say too little to steepen probabilities further
+LEAST_RELIABILITY = 0.8  # The probes are too rough to justify a larger correction.
 MATCHED_QUANTILES = ndtr(np.linspace(-2.2, 2.2, 9))
 COMMON_SHARE, COMMON_ROWS = 0.002, 5
 
@@ -34,13 +34,13 @@ def estimate_served(
 ) -> Served:
     """`values` are the tested rows, and `out_of_fold` their scores."""
     probes = _probes(values, out_of_fold, np.random.default_rng(seed))
-    together = score(probes)
+    served = score(probes)
     by_member = [member(probes) for member in members]
-    apart = np.concatenate(by_member)
-    source, first = np.unique(np.quantile(apart, MATCHED_QUANTILES), return_index=True)
-    target = np.quantile(together, MATCHED_QUANTILES)[first]
+    pooled = np.concatenate(by_member)
+    source, first = np.unique(np.quantile(pooled, MATCHED_QUANTILES), return_index=True)
+    target = np.quantile(served, MATCHED_QUANTILES)[first]
     within = out_of_fold.clip(source[0], source[-1])
-    narrowing = together.std() / apart.std() if apart.std() else 1.0
+    narrowing = served.std() / pooled.std() if pooled.std() else 1.0
     scores = np.interp(within, source, target) + narrowing * (out_of_fold - within)
 
     # Rows with the same inputs get one served score, and fall on one side of every cut.
@@ -52,11 +52,11 @@ def estimate_served(
         exact = np.zeros(len(counts))
         exact[common] = score(values[example[common]])
         scores = np.where(common[pattern], exact[pattern], scores)
-    return Served(scores, _reliability(together, by_member))
+    return Served(scores, _reliability(served, by_member))
 
 
 def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floats:
-    """Rows with some of their cells taken from another row of about the same risk."""
+    """Synthetic cases: rows with some cells taken from another row of about the same risk."""
     order = np.argsort(scores, kind="stable")
     count = min(max(len(order), FEWEST_PROBES), MOST_PROBES)
     places = np.linspace(0, len(order) - 1, count).round().astype(np.int64)
@@ -65,15 +65,16 @@ def _probes(values: Floats, scores: Floats, random: np.random.Generator) -> Floa
     return np.where(swapped, values[order[partners]], values[order[places]])
 
 
-def _reliability(together: Floats, by_member: list[Floats]) -> float:
-    """From how well members agree with the served model, and with each other.
+def _reliability(served: Floats, by_member: list[Floats]) -> float:
+    """The reliability, from the members' correlations with the served model and each other.
 
-    Where the served model is their average, it is the first agreement. Where its noise is its
-    own, it is the second over the first. In either case the other formula gives less.
+    If the served model is the members' average, it is the first correlation. If the served model's
+    noise is independent, it is the second over the first. The formula that does not apply gives
+    less, so the greater is taken.
     """
-    scores = np.array([_normal_scores(each) for each in (together, *by_member)])
+    scores = np.array([_normal_scores(each) for each in (served, *by_member)])
     scores = scores[scores.std(axis=1) > 0]
-    if len(scores) < 3 or not np.ptp(together):
+    if len(scores) < 3 or not np.ptp(served):
         return 1.0
     correlation = np.corrcoef(scores)
     among_members = correlation[1:, 1:][np.triu_indices(len(scores) - 1, 1)].mean()

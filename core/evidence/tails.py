@@ -1,8 +1,9 @@
-"""The values that too few training rows vouch for, so that a case with one is never called low.
+"""Thin tails: values with too few training rows behind them for a case to be called low.
 
-A model smooths over a thin tail: it can take a pulse of 0 for better still than one of 55. A value
-is judged by the rows that are at least as extreme. The riskier they were, the more it takes.
-It smooths over rare blanks too, though a pressure may be blank because none could be measured.
+A model smooths over a thin tail: it can score a pulse of 0 as safer than one of 55. A value is
+judged by the training rows that are at least as extreme, and the riskier those were, the more of
+them are needed. Rare missing values are treated alike, since a blood pressure may be blank because
+none could be measured.
 """
 
 from dataclasses import dataclass
@@ -15,9 +16,9 @@ from core.arrays import Coded, Flags, Floats, Ints
 from core.formats.state import storable
 from core.privacy import FEWEST_ROWS
 
-# The share of the rows that makes a tail thick: if it is not shown to differ from the cohort, if
-# it is shown to be riskier, and if to have twice the odds. Many inputs have many tails, so each
-# line is tried in turn until its cost can be borne.
+# The share of the rows that a tail needs so as not to be thin. The columns are for a tail that is
+# not shown to be riskier than the cohort, one that is, and one shown to have twice its odds. With
+# many inputs a strict line flags too many cases, so the first line within `MOST_COST` is used.
 THICK_SHARES = np.array(
     [
         (0.01, 0.025, 0.05),
@@ -28,10 +29,10 @@ THICK_SHARES = np.array(
         (0.0, 0.0, 0.0),
     ]
 )
-MOST_COST = 0.15  # of the half of the rows that score lowest
+MOST_COST = 0.15  # the share of the lower-scoring half of the rows that may be in a thin tail
 FEWEST_IN_TAIL = 3
 ERROR = 0.05
-SHOULDER = 0.05  # of the rows: where these are riskier, so is the tail beyond them
+SHOULDER = 0.05  # A tail is taken to be at least as risky as this outer share of the rows.
 
 
 @storable("tails")
@@ -56,7 +57,7 @@ class Tails:
         blank = np.isnan(inputs.values)
         rows, events = blank.sum(axis=0), blank[outcome].sum(axis=0)
         few = (rows >= FEWEST_IN_TAIL) & (rows <= THICK_SHARES.max() * len(outcome))
-        risky = few & (_danger(rows, events, outcome.mean()) > 0)
+        risky = few & (_risk_class(rows, events, outcome.mean()) > 0)
         return cls(floors, ceilings, rare, risky, rows < FEWEST_ROWS)
 
     @cached_property
@@ -79,9 +80,9 @@ class Tails:
 
 
 def _limits(column: Floats, outcome: Flags, levels: int) -> Floats:
-    """(floor and ceiling, lines of shares)"""
+    """(2, lines of `THICK_SHARES`): one input's floor and ceiling under each line."""
     measured = ~np.isnan(column)
-    if levels or not measured.any():  # Nobody vouches for any value of what was never measured.
+    if levels or not measured.any():  # If it was never measured, every value is thin.
         return np.outer([-np.inf if levels else np.inf, np.inf], np.ones(len(THICK_SHARES)))
     values, place, rows = np.unique(column[measured], return_inverse=True, return_counts=True)
     events, rate = np.bincount(place[outcome[measured]], minlength=len(rows)), outcome.mean()
@@ -90,22 +91,22 @@ def _limits(column: Floats, outcome: Flags, levels: int) -> Floats:
 
 
 def _floors(values: Floats, rows: Ints, events: Ints, rate: float) -> Floats:
-    """For each line of shares, the lowest of some ascending values with none thin above it."""
+    """For each line of `THICK_SHARES`, the lowest value from which upward none is thin."""
     rows, events = rows.cumsum(), events.cumsum()
     shares = np.array([SHOULDER, 0.5, 1 - SHOULDER])
     shoulder, middle, far_side = rows.searchsorted(rows[-1] * shares)
-    vouching = rows.copy()
+    support = rows.copy()
     if values[middle] - values[0] > 2 * (values[far_side] - values[middle]):
-        vouching[1:] -= rows[0]  # A heap of zeros does not vouch for the values just above it.
-    tail = np.flatnonzero(vouching[:middle] < max(THICK_SHARES.max() * rows[-1], FEWEST_IN_TAIL))
+        support[1:] -= rows[0]  # A spike at the lowest value does not support those just above.
+    tail = np.flatnonzero(support[:middle] < max(THICK_SHARES.max() * rows[-1], FEWEST_IN_TAIL))
     safer = (bdtr(events[tail], rows[tail], rate) < ERROR) & (rows[tail] >= FEWEST_ROWS)
-    danger = _danger(rows[tail], events[tail], rate)
-    danger = np.maximum(danger, _danger(rows[[shoulder]], events[[shoulder]], rate))
-    thin = ~safer & (vouching[tail] < (THICK_SHARES[:, danger] * rows[-1]).clip(FEWEST_IN_TAIL))
+    risk_class = _risk_class(rows[tail], events[tail], rate)
+    risk_class = np.maximum(risk_class, _risk_class(rows[[shoulder]], events[[shoulder]], rate))
+    thin = ~safer & (support[tail] < (THICK_SHARES[:, risk_class] * rows[-1]).clip(FEWEST_IN_TAIL))
     return np.asarray(values[np.where(thin, tail + 1, 0).max(axis=1, initial=0)])
 
 
-def _danger(rows: Ints, events: Ints, rate: float) -> Ints:
+def _risk_class(rows: Ints, events: Ints, rate: float) -> Ints:
     """For each set of rows, its column of `THICK_SHARES`."""
     twice_the_odds = 2 * rate / (1 + rate)
     shown = [bdtrc(events - 1, rows, p) < ERROR for p in (rate, twice_the_odds)]
@@ -113,6 +114,6 @@ def _danger(rows: Ints, events: Ints, rate: float) -> Ints:
 
 
 def _rare(column: Floats, levels: int) -> Flags:
-    """Methods learn nothing from a category of a few rows, so it is as good as unseen."""
+    """Which categories have too few rows to learn from, and so are treated like unseen ones."""
     codes = column[column >= 0] if levels else column[:0]
     return np.bincount(codes.astype(np.int64), minlength=levels) < FEWEST_ROWS

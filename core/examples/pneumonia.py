@@ -19,7 +19,7 @@ DEATH_RATE = 0.11
 
 
 @dataclass(frozen=True)
-class Measure:
+class Continuous:
     """A number: `centre + spread * z`, where z loads on the hidden states."""
 
     label: str
@@ -34,7 +34,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Categorical:
     """A category: z cut into `shares`, in the order of `values`."""
 
     label: str
@@ -44,32 +44,32 @@ class Finding:
     missing: float = 0.01
 
 
-def _present(label: str, share: float, **loadings: float) -> Finding:
-    return Finding(label, (1 - share, share), loadings)
+def _present(label: str, share: float, **loadings: float) -> Categorical:
+    return Categorical(label, (1 - share, share), loadings)
 
 
 def _lab(
     label: str, unit: str, median: float, spread: float, digits: int, missing: float, **on: float
-) -> Measure:
-    return Measure(label, unit, median, spread, on, digits=digits, missing=missing, skewed=True)
+) -> Continuous:
+    return Continuous(label, unit, median, spread, on, digits=digits, missing=missing, skewed=True)
 
 
 # fmt: off
-BEDSIDE: dict[str, Measure | Finding] = {
-    "age": Measure("Age", "years", 68, 16, {"frailty": 0.7}, (18, 104), missing=0),
-    "sex": Finding("Sex", (0.51, 0.49), {"kidneys": 0.1}, ("female", "male"), missing=0),
-    "heart_rate": Measure("Heart rate", "/min", 98, 18, {"infection": 0.4, "circulation": 0.4}, (35, 200)),
-    "respiratory_rate": Measure("Respiratory rate", "/min", 24, 6, {"lungs": 0.6, "infection": 0.2}, (8, 60)),
-    "systolic_bp": Measure("Systolic pressure", "mmHg", 132, 26, {"circulation": -0.65}, (50, 240)),
-    "diastolic_bp": Measure("Diastolic pressure", "mmHg", 73, 14, {"circulation": -0.55}, (25, 140)),
-    "temperature": Measure("Temperature", "°C", 38, 1, {"infection": 0.5, "frailty": -0.3}, (33, 42), 1),
-    "oxygen_saturation": Measure("Oxygen saturation", "%", 93, 4, {"lungs": -0.7}, (60, 100), missing=0.08),
-    "glasgow_coma_scale": Measure("Glasgow coma scale", "points", 15.5, 2, {"frailty": -0.4, "circulation": -0.35}, (3, 15)),
-    "weight": Measure("Weight", "kg", 74, 16, {"frailty": -0.3}, (35, 190), 1, 0.15),
-    "height": Measure("Height", "cm", 168, 10, {"frailty": -0.1}, (135, 205), missing=0.25),
-    "days_of_symptoms": Measure("Days of symptoms", "days", 4, 0.7, {"infection": -0.15}, missing=0.06, skewed=True),
-    "arrival": Finding("Arrival", (0.45, 0.15, 0.4), {"frailty": 0.35, "lungs": 0.3}, ("walk-in", "referral", "ambulance")),
-    "smoking": Finding("Smoking", (0.45, 0.35, 0.2), {"lungs": 0.2}, ("never", "former", "current"), 0.1),
+BEDSIDE: dict[str, Continuous | Categorical] = {
+    "age": Continuous("Age", "years", 68, 16, {"frailty": 0.7}, (18, 104), missing=0),
+    "sex": Categorical("Sex", (0.51, 0.49), {"kidneys": 0.1}, ("female", "male"), missing=0),
+    "heart_rate": Continuous("Heart rate", "/min", 98, 18, {"infection": 0.4, "circulation": 0.4}, (35, 200)),
+    "respiratory_rate": Continuous("Respiratory rate", "/min", 24, 6, {"lungs": 0.6, "infection": 0.2}, (8, 60)),
+    "systolic_bp": Continuous("Systolic pressure", "mmHg", 132, 26, {"circulation": -0.65}, (50, 240)),
+    "diastolic_bp": Continuous("Diastolic pressure", "mmHg", 73, 14, {"circulation": -0.55}, (25, 140)),
+    "temperature": Continuous("Temperature", "°C", 38, 1, {"infection": 0.5, "frailty": -0.3}, (33, 42), 1),
+    "oxygen_saturation": Continuous("Oxygen saturation", "%", 93, 4, {"lungs": -0.7}, (60, 100), missing=0.08),
+    "glasgow_coma_scale": Continuous("Glasgow coma scale", "points", 15.5, 2, {"frailty": -0.4, "circulation": -0.35}, (3, 15)),
+    "weight": Continuous("Weight", "kg", 74, 16, {"frailty": -0.3}, (35, 190), 1, 0.15),
+    "height": Continuous("Height", "cm", 168, 10, {"frailty": -0.1}, (135, 205), missing=0.25),
+    "days_of_symptoms": Continuous("Days of symptoms", "days", 4, 0.7, {"infection": -0.15}, missing=0.06, skewed=True),
+    "arrival": Categorical("Arrival", (0.45, 0.15, 0.4), {"frailty": 0.35, "lungs": 0.3}, ("walk-in", "referral", "ambulance")),
+    "smoking": Categorical("Smoking", (0.45, 0.35, 0.2), {"lungs": 0.2}, ("never", "former", "current"), 0.1),
     "nursing_home": _present("Lives in a nursing home", 0.14, frailty=0.65),
     "confusion": _present("New confusion", 0.17, frailty=0.4, infection=0.3, kidneys=0.2),
     "cancer": _present("Cancer", 0.1, frailty=0.35),
@@ -88,7 +88,7 @@ BEDSIDE: dict[str, Measure | Finding] = {
     "vomiting": _present("Vomiting", 0.12, infection=0.2, kidneys=0.2),
 }
 
-LABS: dict[str, Measure] = {
+LABS: dict[str, Continuous] = {
     "white_cells": _lab("White cells", "10^9/L", 12, 0.45, 1, 0.03, infection=0.7),
     "neutrophils": _lab("Neutrophils", "10^9/L", 9, 0.5, 1, 0.12, infection=0.75),
     "lymphocytes": _lab("Lymphocytes", "10^9/L", 1.1, 0.5, 1, 0.12, infection=-0.4, frailty=-0.4),
@@ -162,20 +162,20 @@ def pneumonia_job() -> Json:
         },
         "columns": {
             name: {"label": variable.label}
-            | ({"unit": variable.unit} if isinstance(variable, Measure) else {})
+            | ({"unit": variable.unit} if isinstance(variable, Continuous) else {})
             for name, variable in BEDSIDE.items()
         },
     }
 
 
 def _observe(
-    variable: Measure | Finding, states: dict[str, Floats], random: np.random.Generator
+    variable: Continuous | Categorical, states: dict[str, Floats], random: np.random.Generator
 ) -> np.ndarray:
     noise = np.sqrt(1 - sum(loading**2 for loading in variable.loadings.values()))
     z = noise * random.standard_normal(len(states["frailty"]))
     for state, loading in variable.loadings.items():
         z += loading * states[state]
-    if isinstance(variable, Finding):
+    if isinstance(variable, Categorical):
         cuts = ndtri(np.cumsum(variable.shares)[:-1])
         return np.asarray(np.take(variable.values, np.searchsorted(cuts, z)))
     step = variable.spread * z
@@ -185,7 +185,7 @@ def _observe(
 
 
 def _risk_of_death(states: dict[str, Floats]) -> Floats:
-    """A failing organ kills, a better than usual one does not save, and the frail bear it worst."""
+    """Risk rises with each organ's failure, more in the frail. A good organ does not lower it."""
     failure = {name: np.logaddexp(0, 2 * state) / 2 for name, state in states.items()}
     acute = failure["lungs"] + failure["circulation"] + 0.6 * failure["kidneys"]
     logit = 0.9 * states["frailty"] + acute * (1 + 0.25 * failure["frailty"])

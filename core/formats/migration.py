@@ -23,7 +23,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Migration:
-    """Its steps change their argument. They import no model code, since that moves on."""
+    """Steps that change stored data in place. They import no model code, which may change."""
 
     records: Mapping[str, Callable[[Record], None]]  # by type; a record's parts come before it
     report: Callable[[Json], None]

@@ -61,7 +61,7 @@ def flatten(root: object) -> tuple[Any, Arrays]:
 
 def restore(stored: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
     """The inverse of `flatten`, as of any release. The storables' modules must be imported."""
-    version, tree = _opened(stored)
+    version, tree = _version_and_tree(stored)
     migrations = migrations_from(version)
     root = _records(tree, arrays)
     for migration in migrations:
@@ -70,18 +70,18 @@ def restore(stored: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
 
 
 def format_of(stored: Any) -> int:
-    return _opened(stored)[0]
+    return _version_and_tree(stored)[0]
 
 
 def storables() -> Mapping[str, type]:
     return _classes
 
 
-def _opened(stored: Any) -> tuple[int, Any]:
+def _version_and_tree(stored: Any) -> tuple[int, Any]:
     match stored:
         case {"format": version, "tree": tree}:
             return version, tree
-        case _:  # Format 1 did not say so.
+        case _:  # Format 1 stored the bare tree.
             return 1, stored
 
 

@@ -138,7 +138,7 @@ class _Writer:
     def __init__(self, grid: Grid, surveys: list[Survey]) -> None:
         self._grid, self.surveys = grid, surveys
         self.header, self.rows, self.spreads = grid.header, 0, Spreads(pl.Schema())
-        self._holds = True  # whether all that this pass has written still agrees with the plan
+        self._plan_holds = True  # whether all that this pass has written still agrees with the plan
 
     def plan(self) -> Plan:
         marks = {mark for survey in self.surveys if survey.numbers for mark in survey.marks}
@@ -173,26 +173,27 @@ class _Writer:
         )
         if faults:
             raise faults[0]
-        return self._holds
+        return self._plan_holds
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         before: Plan | None = None
-        self.rows, self._holds = 0, True
+        self.rows, self._plan_holds = 0, True
         for block in filter(len, self._blocks()):
             self.rows += len(block)
             cells = zip(self.surveys, _columns(block), strict=True)
             converters = [survey.observe(column) for survey, column in cells]
             plan = self.plan()
-            self._holds &= before is None or _agree(before, plan)
+            self._plan_holds &= before is None or _agree(before, plan)
             before = plan
-            if self._holds:
+            if self._plan_holds:
                 columns = {self.surveys[p].name: converters[p](plan[p]) for p in plan}
                 yield pl.DataFrame(columns).cast({pl.Int64: pl.Float64})
 
     def _blocks(self) -> Iterator[Block]:
-        """Typing takes one core, so each block is parsed while the one before it is typed.
+        """The grid's blocks, each parsed on a thread while the one before it is typed.
 
-        Its hints are then a block old. Whatever would make one wrong also changes the plan.
+        The parser's hints are therefore one block old. That is safe: whatever makes a hint wrong
+        also changes the plan, and so forces another pass.
         """
         hints: dict[int, Plain] = {}
         blocks = iter(self._grid.blocks(hints))
@@ -258,16 +259,16 @@ def _note_tokens(
     for token, names in list(columns.items())[:20]:
         reading.note(f"Read {quote(token)} as missing in {quote_some(names)}.")
     for token in reading.options.missing:
-        if not _was_met(token, columns):
+        if not _matches_a_cell(token, columns):
             reading.note(f"The missing token {quote(token)} matches no cell.")
     for survey in surveys:
         for token in declared[survey.name].missing:
-            if not _was_met(token, survey.tokens):
+            if not _matches_a_cell(token, survey.tokens):
                 reading.note(
                     f"The missing token {quote(token)} matches no cell in {quote(survey.name)}."
                 )
 
 
-def _was_met(token: str, met: Collection[str]) -> bool:
+def _matches_a_cell(token: str, met: Collection[str]) -> bool:
     same_number = set(missing_numbers([token])) & set(missing_numbers(met))
     return not token.strip() or bool(same_number) or value_key(token) in map(value_key, met)

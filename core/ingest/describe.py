@@ -129,10 +129,12 @@ def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) 
             f"Kept {name} as written, since {quote(survey.code or '')} looks like a code. "
             "If it is a quantity, reread with its `type` as number."
         )
-    elif declared in (None, "number", "date") and (doubt := _doubt(column, values, counts, survey)):
+    elif declared in (None, "number", "date") and (
+        unsettled := _as_unsettled(column, values, counts, survey)
+    ):
         if declared and not survey.options.inherited.type:
-            raise InputError("unsettled_column", doubt.unsettled or "")
-        return doubt
+            raise InputError("unsettled_column", unsettled.unsettled or "")
+        return unsettled
 
     labels = label_texts(counts)
     totals = Counter[str]()
@@ -153,10 +155,8 @@ def _texts(column: Column, values: pl.Series, survey: Survey, notes: list[str]) 
 
 
 def _sentinel_question(name: str, sentinels: tuple[float, ...], low: float, high: float) -> str:
-    codes, them = (
-        " and ".join(map(number_label, sentinels)),
-        "it" if len(sentinels) == 1 else "each",
-    )
+    codes = " and ".join(map(number_label, sentinels))
+    them = "it" if len(sentinels) == 1 else "each"
     return (
         f"Column {quote(name)} has cells of {codes}, apart from its other values of {low:.6g} to "
         f"{high:.6g}. Reread with {them} among the column's `missing` tokens if it means not "
@@ -187,10 +187,10 @@ def _date_question(values: pl.Series, survey: Survey) -> str:
     return f"Column {name} has dates in different orders: {cells}. Correct the file."
 
 
-def _doubt(
+def _as_unsettled(
     column: Column, values: pl.Series, counts: dict[str, int], survey: Survey
 ) -> Column | None:
-    """The column as an open question, if it is numbers or dates with something else among them."""
+    """The column marked unsettled, if it is numbers or dates with other text among them."""
     declared, spelling = survey.options.type, survey.spelling
     numbers = {text: count for text, count in counts.items() if read_number(text, spelling)}
     dates = {text: count for text, count in counts.items() if read_date(text)}
@@ -223,7 +223,7 @@ def _doubt(
 def _are_strays(
     words: dict[str, int], fitting: dict[str, int], unit: str | None, kind: ColumnType
 ) -> bool:
-    """Whether the words lie among values, rather than the values among categories or free text."""
+    """Whether `words` are stray text in a column of numbers or dates, and not its categories."""
     near = {text: n for text, n in words.items() if unit or is_censored(text)}
     values, cells = fitting | near, sum(words.values()) + sum(fitting.values())
     if not fitting and (not unit or len(values) <= SCALE_POINTS <= cells // 2 or len(values) < 4):
@@ -236,7 +236,7 @@ def _are_strays(
             return False
         scale = len(values) <= SCALE_POINTS and all(len(text) <= 2 for text in fitting)
         if scale and cells >= 3 * (len(words) + len(fitting)):
-            # A word that is common is a point of the scale; a rare one is a slip.
+            # A common word is a point of the scale, such as 3+. A rare one is a typing error.
             common = sum(words.values()) >= max(5, 0.02 * cells)
             return not common and len(fitting) > len(words)
     others = len(words) - len(near)
@@ -244,7 +244,7 @@ def _are_strays(
 
 
 def _shared_unit(words: Iterable[str]) -> str | None:
-    """The one unit that all the words are numbers with."""
+    """The unit, if every one of `words` is a number with the same unit."""
     units = set()
     for text in words:
         match = _WITH_UNIT.fullmatch(text) if len(text) < 50 else None

@@ -1,7 +1,7 @@
-"""Next month's file, read as an earlier one was.
+"""Reading a new file the way that an earlier one was read (the `like` option).
 
-The earlier columns supply what the user leaves unsaid. They never overrule the new file: where its
-cells contradict them, the column is unsettled.
+The earlier columns supply the options that the user leaves out. They never overrule the new file:
+where its cells contradict them, the column is unsettled.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from core.errors import InputError
 from core.formats.state import storable
 from core.inputs.description import Input
 
-_UNSAID = ColumnOptions()
+_DEFAULTS = ColumnOptions()
 
 
 @storable("earlier_column")
@@ -39,7 +39,7 @@ class EarlierColumn:
 
     @classmethod
     def of_column(cls, column: Column, options: ColumnOptions) -> "EarlierColumn":
-        """A declared mark or order counts, even if no cell needed it."""
+        """From a stored column. A declared decimal mark or date order is kept even if unused."""
         spelling, profile = column.spelling, column.profile
         spelling = replace(
             spelling,
@@ -56,7 +56,11 @@ class EarlierColumn:
         )
 
     def complete(self, own: ColumnOptions, file: ReadOptions) -> ColumnOptions:
-        """Tokens add up, except that `keep` takes one out of `missing`, and the reverse."""
+        """The column's options, completed by the earlier ones.
+
+        Missing tokens add up, except that a new `keep` cancels an earlier `missing`, and the
+        reverse.
+        """
         was = self.spelling
         given = file.for_column(own, was.keep)
         return replace(
@@ -71,7 +75,7 @@ class EarlierColumn:
         )
 
     def name_codes(self, column: Column) -> Column:
-        """A registry's labels outlast its export as CSV."""
+        """Give a column the earlier labels if it has none, as when an SPSS file becomes CSV."""
         return replace(
             column, label=column.label or self.label, values=column.values or self.values
         )
@@ -84,7 +88,7 @@ class Earlier:
     columns: tuple[EarlierColumn, ...]
 
     def among(self, names: Sequence[str]) -> dict[str, EarlierColumn]:
-        """By the name that each has now, which may differ in letter case and spacing."""
+        """The earlier columns that match `names`, by the new name, ignoring case and spacing."""
         exact = {column.name: column for column in self.columns}
         taken = set(names)
         loose = {name_key(c.name): c for c in reversed(self.columns) if c.name not in taken}
@@ -92,7 +96,7 @@ class Earlier:
         return {name: column for name, column in found.items() if column}
 
     def match(self, names: Sequence[str], note: Callable[[str], None]) -> dict[str, EarlierColumn]:
-        """As `among`, and says which columns have come and gone."""
+        """As `among`, but notes the columns that were added or removed, and refuses no match."""
         found = self.among(names)
         if not found:
             raise InputError(
@@ -112,13 +116,13 @@ class Earlier:
 def earlier_columns(
     columns: Sequence[Column], options: ReadOptions, like: Earlier | None = None
 ) -> tuple[EarlierColumn, ...]:
-    """A stored data set's, given the options that it was read with and what it was read like."""
+    """A stored data set's columns as `EarlierColumn`s, given its own options and `like`."""
     names = [column.name for column in columns]
     alike = like.among(names) if like else {}
     own = {name_key(name): given for name, given in options.columns.items()}
     found = []
     for name, column in zip(names, columns, strict=True):
-        given = options.columns.get(name, own.get(name_key(name), _UNSAID))
+        given = options.columns.get(name, own.get(name_key(name), _DEFAULTS))
         given = alike[name].complete(given, options) if name in alike else options.for_column(given)
         found.append(EarlierColumn.of_column(column, given))
     return tuple(found)

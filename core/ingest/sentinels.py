@@ -25,7 +25,7 @@ CODES = np.array(sorted({-1.0, *_ABOVE, *(-code for code in _ABOVE)}))
 
 
 def find_sentinels(ordered: Floats, real: Collection[float] = ()) -> tuple[float, ...]:
-    """The usual codes at which sorted values pile up, far from the rest. `real` ones are values."""
+    """The usual missing-value codes that are frequent and far from the rest, except `real`."""
     counts = np.searchsorted(ordered, CODES, "right") - np.searchsorted(ordered, CODES)
     met = {code: n for code, n in zip(CODES.tolist(), counts.tolist(), strict=True) if n}
     highest, lowest = [c for c in met if c > 0], [c for c in met if c < 0]
@@ -38,7 +38,7 @@ def find_sentinels(ordered: Floats, real: Collection[float] = ()) -> tuple[float
 
 
 def _beyond(ordered: Floats, counts: dict[float, int], sign: int = 1) -> list[float]:
-    """Codes come in families, so the first that is far from the bulk takes the greater with it."""
+    """The codes above the bulk of the values: the first that is far from it, and all greater."""
     codes = sorted(counts)
     median = ordered[len(ordered) // 2] if len(ordered) else 0.0
     for place, code in enumerate(codes):
@@ -50,7 +50,7 @@ def _beyond(ordered: Floats, counts: dict[float, int], sign: int = 1) -> list[fl
         trim = int(BULK * len(rest))
         low, high = rest[trim], rest[-1 - trim]
         gap = code - high
-        # What is never otherwise negative needs no more distance than its sign gives.
+        # In a column with no other negative value, a negative code counts however near it is.
         by_sign = sign < 0 and rest[-1] <= 0
         if not by_sign and (gap < FAR_BY_RANGE * (high - low) or gap < FAR_BY_SIZE * code):
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from core.cells.text import MissingTokens, quote, quote_some, value_key
+from core.cells.text import MissingTokens, quote, quote_some, without_tokens
 from core.ingest.earlier import EarlierColumn
 from core.reading.survey import INFINITE
 
@@ -45,9 +45,8 @@ def _changes(old: EarlierColumn, new: EarlierColumn) -> Iterator[str]:
 
 
 def _only(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
-    """`Inf` is missing in every number column, and is listed only where it was met."""
-    keys = set(map(value_key, others))
-    return [t for t in tokens if value_key(t) not in keys and not INFINITE.fullmatch(t)]
+    """The tokens not among `others`. `Inf` is ignored, as it is missing whether listed or not."""
+    return [token for token in without_tokens(tokens, others) if not INFINITE.fullmatch(token)]
 
 
 def _unit(unit: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Fits networks' held-out outputs to the classes that those rows turned out to have."""
+"""Calibrates networks' held-out outputs against the rows' true classes."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -36,27 +36,28 @@ def fit_calibration(
         bounds=[*[(0, STEEPEST)] * len(outputs), (-1, 1), np.log([least_doubt, MOST_DOUBT])],
         options={"ftol": 1e-4, "maxiter": 50},
     )
-    slopes, tilt, doubt = best.x[:-2] / spreads, best.x[-2], float(np.exp(best.x[-1]))
-    return ClassCalibration(slopes, tilt * np.log(prior), prior, doubt), float(best.fun)
+    slopes, prior_power, doubt = best.x[:-2] / spreads, best.x[-2], float(np.exp(best.x[-1]))
+    return ClassCalibration(slopes, prior_power * np.log(prior), prior, doubt), float(best.fun)
 
 
 def log_loss(parameters: Floats, terms: Floats, codes: Ints, prior: Floats) -> tuple[float, Floats]:
-    """The mean loss and its gradient in: a slope per term, the prior's power, the log of doubt.
+    """The mean log-loss and its gradient.
 
-    `terms` is (networks, classes, rows).
+    The parameters are a slope for each network, the prior's exponent, and the log of the prior's
+    weight in the final mixture (`doubt`). `terms` is (networks, classes, rows).
     """
-    slopes, tilt, doubt = parameters[:-2], parameters[-2], np.exp(parameters[-1])
+    slopes, prior_power, doubt = parameters[:-2], parameters[-2], np.exp(parameters[-1])
     rows = np.arange(len(codes))
-    logits = np.tensordot(slopes, terms, 1) + tilt * np.log(prior)[:, None]
+    logits = np.tensordot(slopes, terms, 1) + prior_power * np.log(prior)[:, None]
     shares = np.exp(logits - logits.max(axis=0))
     shares /= shares.sum(axis=0)
-    guided = shares[codes, rows]
-    likelihood = (1 - doubt) * guided + doubt * prior[codes]
+    predicted = shares[codes, rows]
+    likelihood = (1 - doubt) * predicted + doubt * prior[codes]
     shares[codes, rows] -= 1
-    by_logit = shares * ((1 - doubt) * guided / likelihood / len(codes))
+    by_logit = shares * ((1 - doubt) * predicted / likelihood / len(codes))
     gradient = np.r_[
         np.tensordot(terms, by_logit, 2),
         np.log(prior) @ by_logit.sum(axis=1),
-        doubt * np.mean((guided - prior[codes]) / likelihood),
+        doubt * np.mean((predicted - prior[codes]) / likelihood),
     ]
     return float(-np.log(likelihood).mean()), gradient

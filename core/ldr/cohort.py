@@ -35,6 +35,7 @@ class LabelledRows:
     unlabelled: Table
 
     def with_copies_together(self, values: Floats) -> "LabelledRows":
+        """The same rows, grouped so that no split separates a row from its duplicates."""
         groups = with_copies(self.labels.groups, values, self.table)
         return replace(self, labels=replace(self.labels, groups=groups))
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Coded, Floats, Ints, Json
+from core.arrays import Coded, Floats, Ints
 from core.inputs.encoder import MISSING, Encoder
 from core.ldr.extractor import Extractor, joint
 from core.ldr.labels import Labels
 from core.ldr.layers import Affine
-from core.ldr.learner import Learner, Trial
+from core.ldr.learner import Learner, Setting, Trial
 from core.ldr.linear import LinearLearner
 from core.ldr.neighbours import neighbour_votes
 from core.ldr.networks import ClassCalibration, Layered, calibrate
@@ -22,7 +22,7 @@ from core.progress import Progress
 
 # Log-loss alone prefers a network that is unsure of unfamiliar rows to one that is right on them.
 ERROR_WEIGHT = 10.0
-DETAIL = 0.7  # the spread of a blend's backbone, beside a distance of 1 between sure classes
+BACKBONE_SPREAD = 0.7  # the backbone's spread in a blend, where two certain classes are 1 apart
 COMPARED_ROWS = 1_000  # of each fold
 
 
@@ -30,17 +30,17 @@ COMPARED_ROWS = 1_000  # of each fold
 class Extraction:
     extractor: Extractor
     backbone: str  # the learner whose representation is used
-    settings: dict[str, Json]  # per learner
+    settings: dict[str, Setting]  # per learner
     uses_missingness: bool
     validation: LabelValidation
     probabilities: Floats  # on the validation's rows, by networks that had not seen them
     compared: Ints  # held-out rows
-    votes: dict[str, Ints]  # on those, by neighbours among the "raw" inputs, in the "model", ...
+    votes: dict[str, Ints]  # on those rows, by space: "raw", "model", and each blended learner
 
 
 @dataclass(frozen=True)
 class _Features:
-    """Encodes rows as a fold, or the whole, would have them."""
+    """Encodes rows with an encoder fitted on a fold's training rows, or on all rows."""
 
     inputs: Coded
     uses_missingness: bool
@@ -113,7 +113,7 @@ def fit_extractor(
 
 
 def _missingness_helps(inputs: Coded, validation: LabelValidation) -> bool:
-    """Which tests were ordered can tell much of a class, or merely which batch a row came from."""
+    """Whether missingness flags lower the validation cost: they may mark a class or a batch."""
     if not np.isnan(inputs.values).any():
         return False
 
@@ -148,7 +148,7 @@ def _try_settings(
 
 
 def _backbone_first(learners: Mapping[str, Learner], choices: dict[str, BestSetting]) -> list[str]:
-    """An RBF net's representation is its outputs, which a blend has already as probabilities."""
+    """The learners by cost, but RBF last: its representation only repeats its probabilities."""
     return sorted(
         learners, key=lambda name: (isinstance(learners[name], RbfLearner), choices[name].cost)
     )
@@ -190,7 +190,7 @@ def _fit_blend(space: Floats, labels: Labels) -> Affine:
     spread = np.sqrt(backbone.var(axis=0).sum()) or 1.0
     scales = np.r_[
         np.repeat(np.sqrt(labels.weights / 2), labels.sizes),
-        np.full(backbone.shape[1], DETAIL / spread),
+        np.full(backbone.shape[1], BACKBONE_SPREAD / spread),
     ]
     weights = labels.row_weights()
     origin = weights @ space

@@ -1,4 +1,4 @@
-"""Figures of a classifier that naming the commonest class cannot flatter."""
+"""Classification metrics that always predicting the commonest class cannot inflate."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def has_dominant_class(counts: Ints) -> bool:
 
 
 def class_aurocs(truth: Ints, probabilities: Floats, scored_by: Ints) -> dict[int, Figure]:
-    """Of each class against all others, where both sides have two rows."""
+    """One-against-rest AUROCs, for each class with at least two rows on each side."""
     counts = np.bincount(truth)
     return {
         code: auroc_within(truth == code, probabilities[:, code], scored_by)
@@ -29,7 +29,7 @@ def class_aurocs(truth: Ints, probabilities: Floats, scored_by: Ints) -> dict[in
 
 
 def mean_of(figures: dict[int, Figure]) -> Figure:
-    """Every class counts alike."""
+    """The macro average."""
     return Figure(
         float(np.mean([figure.estimate for figure in figures.values()])),
         sum((figure.influence for figure in figures.values()), np.zeros(1)) / len(figures),
@@ -37,7 +37,7 @@ def mean_of(figures: dict[int, Figure]) -> Figure:
 
 
 def balanced_accuracy(truth: Ints, predicted: Ints) -> Figure:
-    """The mean over the classes of the share of their rows that are named rightly."""
+    """The mean of the classes' recalls."""
     _, code, counts = np.unique(truth, return_inverse=True, return_counts=True)
     right = np.equal(truth, predicted).astype(np.float64)
     recall = np.bincount(code, right) / counts

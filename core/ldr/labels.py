@@ -27,7 +27,7 @@ class Labels:
 
     @property
     def design(self) -> Design:
-        """Splits spread the classes of the finest label evenly."""
+        """The split design, stratified by the label that has the most classes."""
         return Design(self.codes[:, np.argmax(self.sizes)], self.groups)
 
     def counts(self, label: int) -> Ints:
@@ -35,12 +35,12 @@ class Labels:
         return np.bincount(codes[codes != UNLABELLED], minlength=self.sizes[label])
 
     def one_of_k(self) -> Floats:
-        """(rows, all classes): every set's unary code side by side, zero where unlabelled."""
+        """(rows, all classes): each set's one-hot code side by side, zero where unlabelled."""
         sets = zip(self.codes.T, self.sizes, strict=True)
         return np.hstack([codes[:, None] == np.arange(size) for codes, size in sets]).astype(float)
 
     def row_weights(self) -> Floats:
-        """Sum to 1, and lean toward rare classes, which squared error would otherwise ignore."""
+        """Weights that sum to 1 and favour rare classes, which squared error would ignore."""
         weights = np.zeros(len(self))
         for label, codes in enumerate(self.codes.T):
             share = np.append(np.maximum(self.counts(label), 1) ** -BALANCE, 0.0)[codes]

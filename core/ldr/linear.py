@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Json
+from core.arrays import Floats
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.layers import Affine
-from core.ldr.learner import Trial
+from core.ldr.learner import Setting, Trial
 from core.ldr.networks import LinearNetwork, class_spans
 from core.maps.landmarks import principal_axes, sample_rows
 
@@ -22,10 +22,10 @@ UNSUPERVISED_SHARE = 0.01
 @dataclass(frozen=True)
 class LinearLearner:
     dimensions: int
-    settings: Sequence[Json] = tuple({"shrinkage": value} for value in SHRINKAGES)
+    settings: Sequence[Setting] = tuple({"shrinkage": value} for value in SHRINKAGES)
 
     def fit(
-        self, features: Floats, labels: Labels, settings: Sequence[Json], held_out: Floats
+        self, features: Floats, labels: Labels, settings: Sequence[Setting], held_out: Floats
     ) -> Iterator[Trial]:
         origin = features.mean(axis=0)
         count = max(self.dimensions, min(*features.shape, MOST_COMPONENTS))
@@ -38,7 +38,8 @@ class LinearLearner:
         members = unary.sum(axis=0)
         means = unary.T @ rows / np.maximum(members, 1)[:, None]  # (all classes, components)
         between, noises = UNSUPERVISED_SHARE * total, []
-        for label, span in enumerate(class_spans(labels.sizes)):
+        spans = class_spans(labels.sizes)
+        for label, span in enumerate(spans):
             codes = labels.codes[:, label]
             labelled = max(1, members[span].sum())
             residuals = (rows - means[span][codes])[codes != UNLABELLED]
@@ -60,9 +61,7 @@ class LinearLearner:
             slopes = np.vstack(
                 [
                     (means[span] @ vectors / (values + shrinkage)) @ vectors.T
-                    for span, (values, vectors) in zip(
-                        class_spans(labels.sizes), noises, strict=True
-                    )
+                    for span, (values, vectors) in zip(spans, noises, strict=True)
                 ]
             )
             bias = -0.5 * (slopes * means).sum(axis=1) - slopes @ axes @ origin

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Floats, Json
+from core.arrays import Floats
 from core.ldr.labels import Labels
-from core.ldr.learner import Trial
+from core.ldr.learner import Setting, Trial
 from core.ldr.networks import MlpNetwork
 from core.ldr.validation import MOST_ROWS
 from core.ranking.net.heads import Head
@@ -19,7 +19,7 @@ RECIPE = Recipe(rate=0.005, decay=0.1, input_dropout=0.05)
 NARROW_INPUT = 32  # features that the recipe's rate suits
 STEPS = (100, 200, 400, 800, 1600, 3200)  # where training may halt
 LEAST_EPOCH = 25  # steps
-AVERAGED_SHARE = 0.3  # of the latest steps, whose weights are averaged to still their jitter
+AVERAGED_SHARE = 0.3  # The weights are averaged over about this share of the latest steps.
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class MlpLearner:
     dimensions: int
     seed: int
     hidden: int = HIDDEN  # units before the narrow layer; the paper's net has none
-    settings: Sequence[Json] = tuple({"steps": steps} for steps in STEPS)
+    settings: Sequence[Setting] = tuple({"steps": steps} for steps in STEPS)
 
     def fit(
-        self, features: Floats, labels: Labels, settings: Sequence[Json], held_out: Floats
+        self, features: Floats, labels: Labels, settings: Sequence[Setting], held_out: Floats
     ) -> Iterator[Trial]:
         batch = int(np.clip(len(features) // 4, 16, RECIPE.batch))
         # Few rows are repeated, as an epoch of a step or two would be nearly all overhead.

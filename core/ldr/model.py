@@ -10,7 +10,13 @@ from core.inputs.cases import Cases
 from core.inputs.description import Input
 from core.ldr.extractor import Extractor
 from core.ldr.networks import class_spans
-from core.ldr.predictions import Classification, LabelSet, Placement, Prediction, find_undetermined
+from core.ldr.predictions import (
+    Classification,
+    LabelPredictions,
+    LabelSet,
+    Placement,
+    find_undetermined,
+)
 from core.maps.atlas import Atlas
 from core.tables.sketch import RowSketch
 
@@ -43,5 +49,5 @@ class LdrModel:
         probabilities[undetermined] = np.nan
         spans = class_spans(tuple(len(item.classes) for item in self.label_sets))
         pairs = zip(self.label_sets, spans, strict=True)
-        predictions = tuple(Prediction(item, probabilities[:, span]) for item, span in pairs)
+        predictions = tuple(LabelPredictions(item, probabilities[:, span]) for item, span in pairs)
         return Classification(predictions, warnings)

@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
+from scipy.special import softmax
 
 from core.arrays import Floats
 from core.formats.state import storable
@@ -15,11 +16,6 @@ from core.ranking.net.network import Network
 def class_spans(sizes: tuple[int, ...]) -> list[slice]:
     """Where each label set lies among outputs that stand side by side."""
     return [slice(start, end) for start, end in pairwise([0, *accumulate(sizes)])]
-
-
-def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 class Layered(Protocol):
@@ -82,13 +78,13 @@ class ClassCalibration:
     slopes: Floats  # one a network
     offsets: Floats  # one a class
     prior: Floats  # each class's share of the training rows
-    doubt: float  # the share of cases on which the networks are no guide, and the prior stands
+    doubt: float  # the prior's weight in a mixture with the networks' softmax
 
     def __call__(self, outputs: list[Floats]) -> Floats:
         logits = self.offsets + self.slopes[0] * outputs[0]
         for slope, output in zip(self.slopes[1:], outputs[1:], strict=True):
             logits += slope * output
-        return np.asarray((1 - self.doubt) * softmax(logits) + self.doubt * self.prior)
+        return np.asarray((1 - self.doubt) * softmax(logits, axis=1) + self.doubt * self.prior)
 
 
 def calibrate(calibrations: tuple[ClassCalibration, ...], outputs: list[Floats]) -> Floats:

@@ -21,7 +21,7 @@ class LabelSet:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class LabelPredictions:
     """One label set's answer for each case. An undetermined case has NaN, and None for a class."""
 
     label: LabelSet
@@ -41,7 +41,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Classification:
-    predictions: tuple[Prediction, ...]  # one a label set
+    predictions: tuple[LabelPredictions, ...]  # one a label set
     warnings: Warnings  # the reader's and the model's
 
 

@@ -7,17 +7,17 @@ from itertools import groupby
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from core.arrays import Floats, Json
+from core.arrays import Floats
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.layers import Affine, GaussianBasis
-from core.ldr.learner import Trial
+from core.ldr.learner import Setting, Trial
 from core.ldr.networks import RbfNetwork, class_spans
 from core.maps.landmarks import CASES_PER_CENTRE, cell_centres, leading_axes, sample_rows
 
 CENTRES = 400
 # From 0, where a Gaussian spans all the rows, to 1, where it just reaches the next centre.
 NARROWNESS = (0.0, 0.3, 0.6, 1.0)
-WIDTH_RANGE = (16, 2_000)  # the least and most that the widest is to the narrowest, squared
+WIDTH_RANGE = (16, 2_000)  # bounds on the squared ratio of the widest Gaussian to the narrowest
 RIDGES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 BLOCK = 8192
 
@@ -27,12 +27,12 @@ class RbfLearner:
     dimensions: int
     seed: int
     centres: int = CENTRES  # at most; never more than one a row
-    settings: Sequence[Json] = tuple(
+    settings: Sequence[Setting] = tuple(
         {"narrowness": narrowness, "ridge": ridge} for narrowness in NARROWNESS for ridge in RIDGES
     )
 
     def fit(
-        self, features: Floats, labels: Labels, settings: Sequence[Json], held_out: Floats
+        self, features: Floats, labels: Labels, settings: Sequence[Setting], held_out: Floats
     ) -> Iterator[Trial]:
         sample = sample_rows(features, 20 * self.centres, self.seed)
         centres = cell_centres(sample, self.centres, 1)

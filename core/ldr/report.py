@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
+from core.cells.text import list_some
 from core.evidence.attrition import compare_dropped, dropped_findings
-from core.evidence.intervals import Sampling
+from core.evidence.intervals import Interval, Sampling
 from core.inputs.description import Input
 from core.ldr.cohort import LabelledRows, LdrCohort
 from core.ldr.extraction import Extraction
@@ -20,7 +21,7 @@ from core.tables.copies import copies_findings, count_copies
 
 POOR_STRESS = 0.2
 NAMED_CLASSES = 5
-FLATTERY = (
+OPTIMISM_NOTE = (
     "Settings and calibration were chosen on the folds that these figures come from, which"
     " flatters them a little."
 )
@@ -49,7 +50,7 @@ def ldr_report(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, atlas: 
         "findings": [
             *row_findings(cohort.rows, cohort.inputs, cohort.coded.values),
             *(found for section in labels for found in _label_findings(section)),
-            finding("validation", "info", FLATTERY),
+            finding("validation", "info", OPTIMISM_NOTE),
             *_map_findings(atlas),
         ],
     }
@@ -106,27 +107,23 @@ def _label_section(spec: LdrSpec, cohort: LdrCohort, extraction: Extraction, lab
             for space, votes in extraction.votes.items()
         },
         "neighbour_balanced_accuracy": {
-            space: _balanced_accuracy(labels, label, extraction.compared, votes[:, label])
+            space: _accuracy(labels, label, extraction.compared, votes[:, label], balanced=True)
             for space, votes in extraction.votes.items()
         },
     }
 
 
-def _accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json | None:
+def _accuracy(
+    labels: Labels, label: int, rows: Ints, predicted: Ints, balanced: bool = False
+) -> Interval | None:
     truth = labels.codes[rows, label]
     known: Flags = truth != UNLABELLED
     if not known.any():
         return None
-    return Sampling(labels.groups).take(rows[known]).proportion(np.equal(predicted, truth)[known])
-
-
-def _balanced_accuracy(labels: Labels, label: int, rows: Ints, predicted: Ints) -> Json | None:
-    truth = labels.codes[rows, label]
-    known: Flags = truth != UNLABELLED
-    if not known.any():
-        return None
-    figure = balanced_accuracy(truth[known], predicted[known])
-    return Sampling(labels.groups).take(rows[known]).around(figure, "logit")
+    sampling = Sampling(labels.groups).take(rows[known])
+    if balanced:
+        return sampling.around(balanced_accuracy(truth[known], predicted[known]), "logit")
+    return sampling.proportion(np.equal(predicted, truth)[known])
 
 
 def _by_accuracy(name: str, section: Json) -> Iterator[Json]:
@@ -150,11 +147,8 @@ def _by_auroc(name: str, section: Json) -> Iterator[Json]:
     yield finding("ranking", "info" if is_shown else "caution", text)
     missed = [repr(key[:40]) for key, own in section["class_auroc"].items() if own["low"] <= 0.5]
     if is_shown and missed:
-        more = f" and {len(missed) - NAMED_CLASSES} more" if len(missed) > NAMED_CLASSES else ""
-        text = (
-            f"These classes of {name} are not shown to be told from the others:"
-            f" {', '.join(missed[:NAMED_CLASSES])}{more}."
-        )
+        listed = list_some(missed, NAMED_CLASSES)
+        text = f"These classes of {name} are not shown to be told from the others: {listed}."
         yield finding("ranking", "caution", text)
 
 

@@ -23,7 +23,7 @@ JUDGED_ROWS = 2_000  # enough to tell one setting from another
 class BestSetting:
     setting: int
     cost: float
-    outputs: Floats  # on `Validation.rows`
+    outputs: Floats  # on `LabelValidation.rows`
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class LabelValidation:
 
     @cached_property
     def foreseeable(self) -> list[Ints]:
-        """Per label set: the places among `rows` of those whose class their fold trained on."""
+        """Per label set: the positions in `rows` whose class occurs in their fold's training."""
         found = []
         for codes in self.labels.codes.T:
             seen = [np.isin(codes[fold.test], codes[fold.train]) for fold in self.folds]
@@ -88,7 +88,7 @@ class LabelValidation:
         return tuple(calibrations), float(cost)
 
     def _error(self, label: int, places: Ints, probabilities: Floats) -> float:
-        """Of rows; or of pairs, where every setting would name the one common class."""
+        """The error rate, or 1 - AUROC where one class is so common that accuracy tells nothing."""
         codes = self.labels.codes[self.rows[places], label]
         if has_dominant_class(self.labels.counts(label)) and (
             areas := class_aurocs(codes, probabilities, self.fold_of[places])

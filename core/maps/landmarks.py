@@ -1,4 +1,4 @@
-"""A few points that stand for many."""
+"""Sampling, principal axes and cluster centres, which summarise many points by a few."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def leading_axes(covariance: Floats, count: int) -> Floats:
 
 
 def _oriented(found: Floats, count: int) -> Floats:
-    """An eigenvector's sign is the solver's whim; fixing it keeps maps the same way up."""
+    """The first `count` axes with their arbitrary signs fixed, so that maps do not flip."""
     found = found[:count]
     largest = found[np.arange(len(found)), np.abs(found).argmax(axis=1)]
     axes = np.zeros((count, found.shape[1]))

@@ -22,7 +22,7 @@ COMPRESSIONS: dict[bytes, tuple[str, Callable[[IO[bytes]], Any]]] = {
     **{b"BZh%d1AY" % level: ("bzip2", bz2.open) for level in range(1, 10)},
 }
 
-# What macOS adds, and the papers that come with a table.
+# Members to ignore: folders, hidden files, what macOS adds, and documentation.
 _NO_TABLE = re.compile(
     r"(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e)[^/]*$)|(/|\.(pdf|docx?|md|html?))$",
     re.IGNORECASE,

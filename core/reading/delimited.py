@@ -1,7 +1,7 @@
 """CSV in all its dialects.
 
 Python's `csv`, in strict mode, defines what a file says. Blocks in which nothing is irregular go
-to the much faster parser in `regular.py`, which gives the same cells.
+to the much faster parser in `strict_csv.py`, which gives the same cells.
 """
 
 import csv
@@ -77,7 +77,7 @@ def _guess_separator(lines: list[str], reading: FileReading) -> str:
     text = "".join(lines)
     if lines and "," in lines[0] and not any(mark in text for mark in "\t;|"):
         return ","
-    scores = {mark: _fit(lines, mark, reading) for mark in _NAMES if mark in text}
+    scores = {mark: _separator_score(lines, mark, reading) for mark in _NAMES if mark in text}
     best = max(scores, key=scores.__getitem__, default=",")
     if scores and not any(scores[best]):  # one column, whose cells may hold any of them
         return next((mark for mark in _NAMES if mark not in text), ",")
@@ -86,7 +86,9 @@ def _guess_separator(lines: list[str], reading: FileReading) -> str:
     return best
 
 
-def _fit(lines: list[str], separator: str, reading: FileReading) -> tuple[int, int, bool]:
+def _separator_score(
+    lines: list[str], separator: str, reading: FileReading
+) -> tuple[int, int, bool]:
     """How well the separator splits the lines: higher is better, and all zeros is not at all."""
     try:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -188,10 +190,10 @@ class _Source:
 
     def blocks(self, offset: int, line: int, hints: Hints) -> Iterator[Block]:
         body, step, counted = BodyRows(self._width, self._reading), FIRST_BYTES, False
-        spared = TAIL_BYTES
+        tail_bytes = TAIL_BYTES
         if self._reading.scoring and self._size > 2 * TAIL_BYTES:  # Cases have no hints or footer.
-            step, spared = BLOCK_BYTES, TAIL_BYTES // 16
-        while (room := self._size - spared - offset) > 0:
+            step, tail_bytes = BLOCK_BYTES, TAIL_BYTES // 16
+        while (room := self._size - tail_bytes - offset) > 0:
             data = self._read(offset, min(step, room))
             if regular := self._regular(data, hints):
                 frame, length, lines = regular
@@ -199,7 +201,7 @@ class _Source:
                 line += lines
                 yield frame
             else:
-                if not counted:  # before the slow work, which too many rows would make endless
+                if not counted:  # Check the limit on rows before the slow parser starts.
                     self._reading.check_rows(self._unquoted_lines(offset))
                     counted = True
                 length, line = yield from self._by_row(data, line, body)

@@ -57,7 +57,7 @@ def open_grid(stream: IO[bytes], reading: FileReading) -> Grid:
 
 
 def is_packed(content: bytes) -> bool:
-    """Whether the file's size says nothing of what reading it costs. Plain text has no NUL."""
+    """Whether the file is compressed or binary, so that its size does not bound its cost."""
     return b"\0" in content or content.startswith(b"BZh") or bool(R_FILE.match(content))
 
 
@@ -91,7 +91,7 @@ def _encoding(stream: IO[bytes], reading: FileReading) -> str:
     # The file may be too large to hold, and its ASCII says nothing.
     parts = iter(lambda: stream.read(CHUNK), b"")
     sample = next((part for part in parts if not part.isascii()), b"") + stream.readline(CHUNK)
-    # Tables are not prose: judged as such, 3% of UTF-8 files were garbled and more were refused.
+    # The library's checks for plausible prose misjudge tables, so they are turned off.
     found = charset_normalizer.from_bytes(
         sample + b"\0" * (len(sample) % 2),  # a line of UTF-16 ends a byte later
         cp_isolation=ENCODINGS,

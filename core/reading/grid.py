@@ -51,7 +51,7 @@ class Grid:
 
 @dataclass
 class FileReading:
-    """One reading of one file."""
+    """The options, limits and notes of one pass of reading a file."""
 
     options: ReadOptions
     limits: Limits
@@ -60,7 +60,7 @@ class FileReading:
     wanted: frozenset[str] | None = None
     flags_lines: bool = False  # whether a line that cannot be read spoils its own case alone
     notes: list[str] = field(default_factory=list)
-    untidy: dict[int, str] = field(default_factory=dict)  # why, by the place of each such case
+    untidy: dict[int, str] = field(default_factory=dict)  # by case: why its line was unreadable
 
     @property
     def scoring(self) -> bool:

@@ -15,7 +15,7 @@ from core.reading.grid import (
     columns_of,
     empty_file,
 )
-from core.reading.parquet import as_cells
+from core.reading.parquet import as_cells, text_bytes
 
 Code = float | str
 MOST_CHARACTERS = 1_000  # of a label, as in a job
@@ -38,7 +38,7 @@ class Variable:
 def labelled_grid(
     variables: list[Variable], frames: Callable[[], Iterator[pl.DataFrame]], reading: FileReading
 ) -> Grid:
-    """Codes stay codes, so that a case may send them, and their labels go beside the column."""
+    """A grid that keeps codes as codes, so that a case may send them, with their labels aside."""
     if not variables:
         raise empty_file()
 
@@ -47,8 +47,7 @@ def labelled_grid(
         for frame in frames():
             columns = [_whole(as_cells(column)) for column in columns_of(frame)]
             rows += len(frame)
-            texts = [column for column in columns if column.dtype == pl.String]
-            size += sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
+            size += text_bytes(columns)
             reading.check_rows(rows)
             reading.check_bytes(max(size, rows * len(columns)))
             yield pl.DataFrame(list(map(_without_missing, columns, variables)))
@@ -80,7 +79,7 @@ def _without_missing(cells: pl.Series, variable: Variable) -> pl.Series:
 
 
 def _wholly_labelled(variables: list[Variable], blocks: Iterator[Block]) -> set[int]:
-    """The columns of codes. A measurement may have a label for a value or two, but not for all."""
+    """The columns in which every value has a label. These are categories, not quantities."""
     seen: dict[int, set[Code]] = {p: set() for p, item in enumerate(variables) if item.values}
     while seen and isinstance(block := next(blocks, None), pl.DataFrame):
         for place in list(seen):

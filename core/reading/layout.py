@@ -93,7 +93,7 @@ def _is_name(cell: str) -> bool:
     return _is_word(cell) or cell in ("na", "NA")  # sodium
 
 
-def _names(row: list[str]) -> int:
+def _count_names(row: list[str]) -> int:
     return len(set(row) - {""})
 
 
@@ -105,7 +105,7 @@ def _header_place(rows: list[list[str]]) -> int:
     for place in filled[1:30]:
         if _outranks(rows, place, best, width):
             best = place
-        elif _names(rows[best]) >= max(width - 1, 3) and any(map(_is_value, rows[place])):
+        elif _count_names(rows[best]) >= max(width - 1, 3) and any(map(_is_value, rows[place])):
             break  # the data have begun
     return best
 
@@ -114,14 +114,14 @@ def _outranks(rows: list[list[str]], place: int, best: int, width: int) -> bool:
     """Whether row `place` is a likelier header than the earlier row `best`."""
     above, row = rows[best], rows[place]
     # Below the names of groups, `BP` and `HR` may come again in each.
-    grouped = place == best + 1 and all(row) and 2 <= _names(above) <= len(row) / 2
-    if _names(row) <= _names(above) and not grouped:
+    grouped = place == best + 1 and all(row) and 2 <= _count_names(above) <= len(row) / 2
+    if _count_names(row) <= _count_names(above) and not grouped:
         return False
-    if _names(above) == 1 and _names(row) >= 3 and len(row) >= width - 1:
+    if _count_names(above) == 1 and _count_names(row) >= 3 and len(row) >= width - 1:
         return True  # below a lone title, even years may be names
     if not all(_is_name(cell) for cell in row if cell):
         return False
-    indexed = not above[0] and _names(above) == len(above) - 1  # as pandas and R write
+    indexed = not above[0] and _count_names(above) == len(above) - 1  # as pandas and R write
     if (
         place == best + 1
         and not indexed
@@ -130,12 +130,12 @@ def _outranks(rows: list[list[str]], place: int, best: int, width: int) -> bool:
     ):
         return True  # the row above names groups of columns
     between = rows[best:place]
-    if any(_names(other) >= _names(row) for other in between):
+    if any(_count_names(other) >= _count_names(row) for other in between):
         return False
-    if above[0] and 2 * _names(above) <= _names(row):
+    if above[0] and 2 * _count_names(above) <= _count_names(row):
         return True
     set_off = not all(map(any, between)) or len(above) < width - 1 or any(map(_is_value, above))
-    return set_off and bool(above[0]) and _names(above) <= 4
+    return set_off and bool(above[0]) and _count_names(above) <= 4
 
 
 def _value_columns(row: list[str], below: list[list[str]]) -> list[str]:
@@ -180,13 +180,13 @@ def _is_labels(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _is_below_groups(above: list[str], row: list[str], below: list[list[str]]) -> bool:
-    """Whether `row` names columns of values, each once within its group."""
+    """Whether `above` names groups of columns, and `row` the columns within each group."""
     group, paired = "", []
     for name, cell in zip_longest(above, row, fillvalue=""):
         group = name or group
         paired.append(f"{group}\n{cell}")
     cells, named = _value_columns(row, below), _value_columns(paired, below)
-    # One word again and again, or beside `NA`, is a patient of whom nothing is known.
+    # A row of one repeated word, or of that and `NA`, is a patient with no values, not a header.
     enough = len(set(filter(_is_word, cells))) >= min(2, max(1, len(cells)))
     return enough and all(map(_is_name, cells)) and len(set(named)) == len(named)
 
@@ -201,7 +201,7 @@ def _is_units(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _fit_to_rows(header: list[str], rows: list[list[str]], reading: FileReading) -> list[str]:
-    """Allow for a header that is one name short of every row, or only ends in more separators."""
+    """Adjust a header that is one name short of every row, or has extra trailing separators."""
     widths = {len(row) for row in rows}
     if len(widths) != 1:
         return header
@@ -265,7 +265,7 @@ class BodyRows:
         return data
 
     def _flag(self, case: int, cells: list[str], fault: str) -> list[str]:
-        """Any cell but the first may have slipped into another's column."""
+        """Record an unreadable line, and keep only its first cell: the others may have shifted."""
         self._reading.untidy[case] = fault
         return cells[:1] + [""] * (self._width - 1)
 
@@ -281,7 +281,7 @@ class BodyRows:
         """How many of the last rows come before the footer."""
         end = len(rows)
         if self._reading.scoring:
-            # Blank lines at the very end shift nobody. In a single column they are empty cells.
+            # Drop trailing blank lines, except in a single column, where they are empty cells.
             while end and self._width > 1 and len(rows[end - 1][1]) <= 1:
                 if not is_blank(rows[end - 1][1]):
                     break

@@ -36,12 +36,15 @@ def open_parquet(stream: IO[bytes], reading: FileReading) -> Grid:
             with _as_refusal():
                 frame = scan.slice(start, step).collect()
                 columns = [as_cells(column) for column in columns_of(frame)]
-            texts = [column for column in columns if column.dtype == pl.String]
-            size += sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
+            size += text_bytes(columns)
             reading.check_bytes(size)
             yield pl.DataFrame(columns)
 
     return Grid(schema.names(), blocks)
+
+
+def text_bytes(columns: list[pl.Series]) -> int:
+    return sum(int(c.str.len_bytes().cast(pl.Int64).sum()) for c in columns if c.dtype == pl.String)
 
 
 def as_cells(column: pl.Series) -> pl.Series:

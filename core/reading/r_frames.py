@@ -43,7 +43,7 @@ def open_r(stream: IO[bytes], reading: FileReading) -> Grid:
         raise InputError(
             "bad_encoding", "The R file does not say how its text is encoded. Set `encoding`."
         ) from error
-    except Exception as error:  # Whatever a stranger's file breaks, the file is at fault.
+    except Exception as error:  # The file is untrusted, so any failure is reported as damage.
         raise damaged("R") from error
     return labelled_grid(list(variables), lambda: iter([table]), reading)
 
@@ -61,7 +61,7 @@ def _parse(content: bytes, most: int) -> tuple["RObject", str | None]:
     room = most
 
     def counting(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        """`1:n` is stored as its length, its start and its step."""
+        """Limit the expansion of a compact sequence such as `1:n`, whose state starts with n."""
 
         def counted(state: Any) -> Any:
             nonlocal room
@@ -81,14 +81,14 @@ def _parse(content: bytes, most: int) -> tuple["RObject", str | None]:
 
 
 class _Objects:
-    """rdata's own converter drops the attributes that hold labels."""
+    """Converts parsed R objects. rdata's own converter drops the attributes that hold labels."""
 
     def __init__(self, encoding: str) -> None:
         self._encoding = encoding
 
     def choose_frame(self, top: "RObject", reading: FileReading) -> "RObject":
         named = self._pairs(top) if top.info.type.name == "LIST" else {"": top}
-        frames = {name: item for name, item in named.items() if "data.frame" in self._kinds(item)}
+        frames = {name: item for name, item in named.items() if "data.frame" in self._classes(item)}
         wanted = reading.options.sheet
         if not frames:
             raise InputError("unsupported_format", "The R file holds no data frame. Save one.")
@@ -100,52 +100,52 @@ class _Objects:
         )
 
     def columns(self, frame: "RObject") -> Iterator[tuple[Variable, pl.Series]]:
-        about = self._pairs(frame.attributes)
-        if (rows := about.get("row.names")) and rows.info.type.name == "STR":
+        attributes = self._pairs(frame.attributes)
+        if (rows := attributes.get("row.names")) and rows.info.type.name == "STR":
             yield Variable(""), self._vector(rows)
-        for name, column in zip(self._vector(about["names"]), frame.value, strict=True):
+        for name, column in zip(self._vector(attributes["names"]), frame.value, strict=True):
             yield self._column(name or "", column)
 
     def _column(self, name: str, column: "RObject") -> tuple[Variable, pl.Series]:
-        about = {
+        attributes = {
             key: item
             for key, item in self._pairs(column.attributes).items()
             if item.info.type.name in ("LGL", "INT", "REAL", "STR")
         }
-        is_matrix = "dim" in about and np.prod(about["dim"].value[1:]) != 1
+        is_matrix = "dim" in attributes and np.prod(attributes["dim"].value[1:]) != 1
         if is_matrix or column.info.type.name not in ("LGL", "INT", "REAL", "STR"):
             raise InputError(
                 "nested_column", f"Column {quote(name)} holds lists or a matrix. Leave it out."
             )
-        cells, kinds = self._vector(column), self._kinds(column)
-        if "factor" in kinds:
-            cells = self._vector(about["levels"]).gather(cells.cast(pl.UInt32) - 1)
-        elif kinds & {"Date", "POSIXct"}:
-            scale = DAY if "Date" in kinds else 1e6
+        cells, classes = self._vector(column), self._classes(column)
+        if "factor" in classes:
+            cells = self._vector(attributes["levels"]).gather(cells.cast(pl.UInt32) - 1)
+        elif classes & {"Date", "POSIXct"}:
+            scale = DAY if "Date" in classes else 1e6
             moments = (cells.cast(pl.Float64) * scale).round().cast(pl.Int64, strict=False)
             cells = moments.cast(pl.Datetime("us"))
-        elif "integer64" in kinds:  # whole numbers, in the bits of floats
+        elif "integer64" in classes:  # whole numbers, in the bits of floats
             cells = pl.Series(np.asarray(column.value, np.float64).view(np.int64))
             cells = cells.set(cells == _NA_INTEGER64, None)
-        return self._variable(name, about), cells
+        return self._variable(name, attributes), cells
 
-    def _variable(self, name: str, about: dict[str, "RObject"]) -> Variable:
-        """As the package haven marks columns."""
+    def _variable(self, name: str, attributes: dict[str, "RObject"]) -> Variable:
+        """A column's labels and missing values, from the attributes that R's haven writes."""
 
         def listed(item: "RObject | None") -> list[Any]:
             cells = [] if item is None else self._vector(item).to_list()
             return [float(cell) if isinstance(cell, int) else cell for cell in cells]
 
         values = {}
-        if (labels := about.get("labels")) and (
+        if (labels := attributes.get("labels")) and (
             words := self._pairs(labels.attributes).get("names")
         ):
             pairs = zip(listed(labels), listed(words), strict=True)
             values = {code: text for code, text in pairs if code is not None and text}
-        missing = [(code, code) for code in listed(about.get("na_values")) if code is not None]
-        if len(ends := listed(about.get("na_range"))) == 2 and None not in ends:
+        missing = [(code, code) for code in listed(attributes.get("na_values")) if code is not None]
+        if len(ends := listed(attributes.get("na_range"))) == 2 and None not in ends:
             missing.append((ends[0], ends[1]))
-        label = next(iter(listed(about.get("label"))), None)
+        label = next(iter(listed(attributes.get("label"))), None)
         return Variable(name, label if isinstance(label, str) else None, values, missing)
 
     def _vector(self, item: "RObject") -> pl.Series:
@@ -162,9 +162,9 @@ class _Objects:
         encoding = "utf-8" if flags & _UTF8 else "cp1252" if flags & _LATIN1 else self._encoding
         return None if text.value is None else str(text.value, encoding)
 
-    def _kinds(self, item: "RObject") -> set[str]:
-        kinds = self._pairs(item.attributes).get("class")
-        return set(self._vector(kinds)) if kinds else set()
+    def _classes(self, item: "RObject") -> set[str]:
+        classes = self._pairs(item.attributes).get("class")
+        return set(self._vector(classes)) if classes else set()
 
     def _pairs(self, node: "RObject | None") -> dict[str, "RObject"]:
         """A linked list of named objects."""

@@ -38,25 +38,25 @@ def open_readstat(stream: IO[bytes], package: str, function: str, reading: FileR
         options |= {"user_missing": True} if package == "SPSS" else {}
         return _read(stream, package, function, encoding=reading.options.encoding, **options)
 
-    _, about = read(metadataonly=True)
-    names: list[str] = about.column_names
+    _, metadata = read(metadataonly=True)
+    names: list[str] = metadata.column_names
     reading.check_columns(len(names))
-    reading.check_rows(about.number_rows or 0)
-    narrow = [about.readstat_variable_types.get(name) == "float" for name in names]
+    reading.check_rows(metadata.number_rows or 0)
+    narrow = [metadata.readstat_variable_types.get(name) == "float" for name in names]
 
     def frames() -> Iterator[pl.DataFrame]:
         start, step = 0, max(1, BLOCK_CELLS // len(names))
-        while not about.number_rows or start < about.number_rows:
+        while not metadata.number_rows or start < metadata.number_rows:
             frame, _ = read(row_offset=start, row_limit=step)
             columns = zip(columns_of(frame), narrow, strict=True)
-            yield pl.DataFrame([_narrowed(cells) if is_32 else cells for cells, is_32 in columns])
+            yield pl.DataFrame([_as_float32(cells) if is_32 else cells for cells, is_32 in columns])
             start += len(frame)
             if len(frame) < step:
                 break
-        if start < (about.number_rows or 0):
+        if start < (metadata.number_rows or 0):
             raise damaged(package)
 
-    return labelled_grid([_variable(name, about) for name in names], frames, reading)
+    return labelled_grid([_variable(name, metadata) for name in names], frames, reading)
 
 
 def _read(stream: IO[bytes], package: str, function: str, **options: Any) -> Any:
@@ -66,7 +66,7 @@ def _read(stream: IO[bytes], package: str, function: str, **options: Any) -> Any
     try:
         with warnings.catch_warnings(action="ignore"):
             return getattr(pyreadstat, function)(stream, output_format="polars", **options)
-    except Exception as error:  # Whatever a stranger's file breaks, the file is at fault.
+    except Exception as error:  # The file is untrusted, so any failure is reported as damage.
         if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
             raise InputError(
                 "bad_encoding",
@@ -76,24 +76,24 @@ def _read(stream: IO[bytes], package: str, function: str, **options: Any) -> Any
         raise damaged(package) from error
 
 
-def _narrowed(cells: pl.Series) -> pl.Series:
-    """Stata's usual number has 32 bits, in which 36.6 is not 36.599998."""
+def _as_float32(cells: pl.Series) -> pl.Series:
+    """Restore Stata's 32-bit floats, so that 36.6 is later read as 36.6 and not 36.599998."""
     return cells.cast(pl.Float32) if cells.dtype == pl.Float64 else cells
 
 
-def _variable(name: str, about: Any) -> Variable:
-    is_text = about.readstat_variable_types.get(name) == "string"
+def _variable(name: str, metadata: Any) -> Variable:
+    is_text = metadata.readstat_variable_types.get(name) == "string"
     values = {
         code if is_text else float(code): text
-        for code, text in about.variable_value_labels.get(name, {}).items()
+        for code, text in metadata.variable_value_labels.get(name, {}).items()
         if isinstance(code, str) == is_text and code is not None
     }
-    ranges = [(found["lo"], found["hi"]) for found in about.missing_ranges.get(name, ())]
-    return Variable(name, about.column_names_to_labels.get(name), values, ranges)
+    ranges = [(found["lo"], found["hi"]) for found in metadata.missing_ranges.get(name, ())]
+    return Variable(name, metadata.column_names_to_labels.get(name), values, ranges)
 
 
 def _check_xport(stream: IO[bytes]) -> None:
-    """It does not count its rows, so a second table would be read as more rows of the first."""
+    """Refuse a file of several tables. The format has no row count, so they would run together."""
     if stream.seek(0, io.SEEK_END) % _XPORT_LINE:
         raise damaged("SAS")
     stream.seek(0)

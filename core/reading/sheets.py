@@ -114,9 +114,9 @@ def _choose_sheet(book: CalamineWorkbook, reading: FileReading) -> CalamineSheet
     best, most = None, -1
     for name in candidates:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        # The first wins, unless it is a cover or a legend beside a later one.
-        if sheet.start is not None and (promise := _promise(sheet, reading)) > 4 * most:
-            best, most = sheet, promise
+        # Prefer the first sheet, unless a later one scores far higher, as after a cover page.
+        if sheet.start is not None and (score := _sheet_score(sheet, reading)) > 4 * most:
+            best, most = sheet, score
     if best is None:
         raise empty_file()
     if wanted is None and len(names) > 1:
@@ -125,7 +125,7 @@ def _choose_sheet(book: CalamineWorkbook, reading: FileReading) -> CalamineSheet
     return best
 
 
-def _promise(sheet: CalamineSheet, reading: FileReading) -> int:
+def _sheet_score(sheet: CalamineSheet, reading: FileReading) -> int:
     """A sheet's size, or when scoring how many of the inputs one of its first rows names."""
     if reading.wanted is None:
         return sheet.height * sheet.width

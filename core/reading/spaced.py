@@ -55,14 +55,14 @@ def is_spaced(lines: list[str], reading: FileReading) -> bool:
 
 
 def with_separators(stream: IO[bytes], lines: list[str], reading: FileReading) -> IO[bytes]:
-    """From where the stream stands. `lines` are its first."""
+    """A copy of the rest of `stream` with `SEPARATOR` between cells. `lines` are its first."""
     filled = _filled(lines)
     gaps, spaces = _gaps(filled), _SPACE if _are_single_spaces(filled) else _SPACES
     separated = reading.spool()
     if _has_row_names(filled) and lines[0].strip():
         reading.note("The header is one name short: took the first column as R's row names.")
         separated.write(SEPARATOR.encode())
-    for text in _stretches(stream):
+    for text in _chunks(stream):
         if gaps:
             text = "\n".join(_cut(line, gaps) for line in text.split("\n"))
         else:
@@ -83,7 +83,7 @@ def _separate(found: re.Match[str]) -> str:
 
 
 def _are_single_spaces(filled: list[str]) -> bool:
-    """Whether two spaces in a row stand around an empty cell, as pandas writes, or are padding."""
+    """Whether each space is a separator, as pandas writes, and not part of some padding."""
     if len(_widths(filled)) == 1:
         return False
     widths = Counter(_SPACE.sub(_separate, line).count(SEPARATOR) for line in filled[1:])
@@ -100,7 +100,7 @@ def _has_row_names(filled: list[str]) -> bool:
 
 
 def _gaps(filled: list[str]) -> list[int]:
-    """Where a line of dashes below the header shows the columns to end, if the rows keep to it."""
+    """The columns' boundaries, from a line of dashes below the header that all rows respect."""
     if len(filled) < 2 or not _RULE.fullmatch(filled[1]):
         return []
     gaps = [found.start() for found in re.finditer(" -", filled[1])]
@@ -120,8 +120,8 @@ def _cut(line: str, gaps: list[int]) -> str:
     return SEPARATOR.join(quoted) + line[len(text) :]
 
 
-def _stretches(stream: IO[bytes]) -> Iterator[str]:
-    """Whole lines, and a quoted cell's further lines with them."""
+def _chunks(stream: IO[bytes]) -> Iterator[str]:
+    """The text in chunks of whole lines, not cut within a quoted cell."""
     while lines := stream.readlines(CHUNK):
         open_quote = sum(line.count(b'"') for line in lines) % 2
         for _ in range(1_000 * open_quote):

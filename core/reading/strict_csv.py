@@ -34,8 +34,8 @@ def parse_regular(
     commas = decimal == ","
     data = data[:length]
     frame = _parse(data, separator, width, typed, commas)
-    # A number no longer shows whether it was 007 or 7, nor, told of decimal commas, 1.234 or 1,234.
-    # So every such zero and point in the bytes must be found again in a column of text.
+    # Parsing as numbers hides a leading zero (007) and, with decimal commas, a point (1.234). So
+    # unless every such zero and point in the bytes is in a text column, parse again as text.
     if frame is not None and marks[None]:
         zero = rf'(^|[ "\n\x{ord(separator):02x}])0[0-9]'
         frame = frame if _all_in_text(frame, zero, zeros) else None

@@ -50,7 +50,7 @@ _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
 class Storage:
     kind: Kind
     convention: str | None = None  # the decimal mark or date order, once a cell has needed one
-    mixed: bool = False  # both decimal marks, so that no cell may have been left to a parser
+    mixed: bool = False  # Both decimal marks occur, so the parser must not convert any cell.
     past: bool = False  # two-digit years that could be next year's are the last century's
 
 
@@ -82,7 +82,7 @@ class Survey:
         self._old = {""} if options.inherited.past else set[str]()
 
     def storage(self, other_marks: Set[str], separator: str | None) -> Storage:
-        """How to store the column, going by all that has been seen. In doubt, as text."""
+        """How to store the column, given the cells so far. As text, if they are ambiguous."""
         if self.numbers and not self.is_codes:
             mixed = len(self.marks) > 1
             if not self.two_ways:
@@ -108,7 +108,7 @@ class Survey:
 
     @property
     def hint(self) -> Plain | None:
-        """What a parser may assume of the next block. It hands over text if that fails."""
+        """What a parser may assume of the next block. If that proves wrong, it returns text."""
         if not self.numbers or self.is_codes or self.grouped or len(self.tokens) > 1:
             return None
         if len(self.marks) > 1 or (self.two_ways and not self.marks):
@@ -116,7 +116,7 @@ class Survey:
         return Plain(min(self.marks, default=None), min(self.tokens, default=None))
 
     def observe(self, cells: pl.Series) -> Callable[[Storage], pl.Series]:
-        """Take in a block's cells, and give the means to convert them."""
+        """Record what a block's cells show, and return a function that converts them."""
         native = cells.dtype != pl.String
         text = None if native else self._present(cells)
         convert: dict[Kind, Convert | None] = {}
@@ -285,7 +285,7 @@ def _extremes(numbers: pl.Series) -> tuple[float, float]:
 
 
 def _decimal_code(texts: pl.Series) -> tuple[str, ...]:
-    """Cells whose zeros a quantity would not have."""
+    """Cells whose zeros suggest codes and not quantities: 038.9, or both 250.1 and 250.10."""
     decimals = texts.filter(texts.str.contains(r"^[0-9]+\.[0-9]+$")).unique(maintain_order=True)
     if len(padded := decimals.filter(decimals.str.contains("^0[0-9]"))):
         return (padded[0],)

@@ -43,13 +43,13 @@ def check_archive(stream: IO[bytes], reading: FileReading) -> None:
 
 
 def repack(stream: IO[bytes], reading: FileReading) -> IO[bytes]:
-    """Some exporters' two headers for a member differ, which Excel allows and calamine does not."""
-    tidy = reading.spool()
-    with zipfile.ZipFile(stream) as archive, zipfile.ZipFile(tidy, "w") as copy:
+    """Rewrite the zip. Calamine refuses one whose local and central headers differ."""
+    repacked = reading.spool()
+    with zipfile.ZipFile(stream) as archive, zipfile.ZipFile(repacked, "w") as copy:
         for name in dict.fromkeys(archive.namelist()):
             with archive.open(name) as source, copy.open(name, "w", force_zip64=True) as target:
                 shutil.copyfileobj(source, target)
-    return tidy
+    return repacked
 
 
 def read_marks(stream: IO[bytes], sheet: str) -> Marks:
@@ -60,7 +60,7 @@ def read_marks(stream: IO[bytes], sheet: str) -> Marks:
                 if not _may_have_marks(content):  # parsing is slow, and most sheets have none
                     return Marks()
             with archive.open(part) as content:
-                return _Scan(to_calculate).marks(content)
+                return _MarkFinder(to_calculate).marks(content)
     except (KeyError, StopIteration, ValueError, ElementTree.ParseError, expat.ExpatError) as error:
         raise damaged("Excel") from error
 
@@ -91,8 +91,8 @@ def _find_sheet(archive: zipfile.ZipFile, sheet: str) -> tuple[str, bool]:
     return members[part], any(found.get("fullCalcOnLoad") in ("1", "true") for found in settings)
 
 
-class _Scan:
-    """A program that writes formulas leaves their results out, or writes 0 for them all."""
+class _MarkFinder:
+    """Finds hidden rows, and formulas with no result or with the 0 that some writers leave."""
 
     def __init__(self, to_calculate: bool) -> None:
         self._to_calculate, self._marks = to_calculate, Marks()

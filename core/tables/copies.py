@@ -15,18 +15,18 @@ from core.arrays import Floats, Ints
 from core.tables.sketch import row_hashes
 from core.tables.table import Table
 
-# Chances that a stranger has a row's values. They are worked out as if columns were independent,
-# which they are not, so the margins are wide.
+# Limits on the chance that another patient has a row's values. That chance is computed as if
+# columns were independent, which they are not, so the margins are wide.
 IMPOSSIBLE, UNLIKELY, TIMES_CHANCE = 1e-4, 0.05, 20
 NOTABLE_SHARE, FEWEST_COPIES = 0.005, 5
 MOST_COLUMNS = 40  # of the table, read to tell copies from patients who look alike
 
 
 def find_copies(values: Floats, table: Table) -> Ints | None:
-    """A number for each row, which copies share; None where there are too few to matter.
+    """An id for each row, which its copies share; None where there are too few to matter.
 
     Rows with equal inputs are copies if chance cannot explain it. Where the inputs are too coarse
-    to say, the table's other columns are asked.
+    to tell, the table's other columns are compared too.
     """
     rows, fewest = np.arange(len(values)), max(FEWEST_COPIES, NOTABLE_SHARE * len(values))
     first = _first_equal(row_hashes(values))
@@ -54,13 +54,13 @@ def find_copies(values: Floats, table: Table) -> Ints | None:
 
 
 def count_copies(values: Floats, table: Table) -> int:
-    """Not counting the first of each."""
+    """How many rows are copies of an earlier row."""
     copies = find_copies(values, table)
     return 0 if copies is None else len(copies) - int(copies.max()) - 1
 
 
 def with_copies(groups: Ints | None, values: Floats, table: Table) -> Ints | None:
-    """The groups that no split may part: those given, joined wherever they share a copied row."""
+    """The groups for splitting: those given, merged wherever they share a copied row."""
     copies = find_copies(values, table)
     if copies is None or groups is None:
         return groups if copies is None else copies
@@ -69,7 +69,7 @@ def with_copies(groups: Ints | None, values: Floats, table: Table) -> Ints | Non
         (np.ones(len(groups)), (groups, count + copies)), shape=(count + len(groups),) * 2
     )
     joined = connected_components(links, directed=False)[1][groups]
-    # A site is not given up as a group for some rows that were copied to another.
+    # If merging would leave too few groups, as when they are sites, keep the given ones.
     return joined.astype(np.int64) if len(np.unique(joined)) >= min(count, 20) else groups
 
 
@@ -90,7 +90,7 @@ def _first_equal(hashes: NDArray[np.uint64]) -> Ints:
 
 
 def _first_wholly_equal(first: Ints, table: Table) -> Ints:
-    """Each column is asked only about the rows that still have a twin, which are soon none."""
+    """For each row, the first row that also equals it in the table's other columns."""
     whole_first, rows, keys = np.arange(len(first)), np.arange(len(first)), first
     for column in _columns(table):
         twinned = np.bincount(keys)[keys] > 1
@@ -104,7 +104,7 @@ def _first_wholly_equal(first: Ints, table: Table) -> Ints:
 
 
 def _chance_of_a_twin(cells: Floats) -> Floats:
-    """Gaps come together, and so say nothing."""
+    """Each row's expected number of equals by chance. Missing cells are ignored."""
     log_chance = np.full(len(cells), np.log(len(cells)))
     for column in cells.T:
         measured = ~np.isnan(column)
@@ -114,7 +114,7 @@ def _chance_of_a_twin(cells: Floats) -> Floats:
 
 
 def _columns(table: Table) -> Iterator[pl.Series]:
-    """Without those that number the rows, since a copy may have got a number of its own."""
+    """The table's columns, except those unique to each row: a copy may have its own id."""
     for column in table.columns[:MOST_COLUMNS]:
         cells = table.stored(column.name)
         if cells.head(1000).is_duplicated().any() or cells.n_unique() < len(cells):

@@ -31,16 +31,18 @@ def write_table(frame: pl.DataFrame, format: Format, target: Path | IO[bytes]) -
         _write_csv(frame, target)
 
 
-def _inert(texts: pl.Series) -> pl.Series:
-    """With an apostrophe before whatever starts as a formula does. A number is left alone."""
+def _escape_formulas(texts: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that starts like a formula. Numbers are left alone."""
     guarded = texts.str.replace_all(_FORMULA, "${1}'${2}")
     return texts.zip_with(texts.str.contains(_NUMBER).fill_null(True), guarded)
 
 
 def _write_csv(frame: pl.DataFrame, target: Path | IO[bytes]) -> None:
     textual = (pl.String, pl.Categorical, pl.Enum)
-    columns = [_inert(c.cast(pl.String)) if c.dtype in textual else c for c in columns_of(frame)]
-    names = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    columns = [
+        _escape_formulas(c.cast(pl.String)) if c.dtype in textual else c for c in columns_of(frame)
+    ]
+    names = _escape_formulas(pl.Series(frame.columns, dtype=pl.String)).to_list()
     for place, name in enumerate(names):
         while name in names[:place]:  # `=a` and `'=a` were different
             name = names[place] = "'" + name

@@ -21,7 +21,7 @@ from core.reading.files import open_grid
 from core.reading.grid import Block, FileReading, columns_of
 from core.reading.header import unique_names
 
-# The file kept to the limits when it came, and they may have been lowered since.
+# The file was within the limits at upload, and must stay readable if they are lowered.
 _NO_LIMITS = Limits(**{f.name: sys.maxsize // 2**10 for f in fields(Limits)} | {"json_depth": 200})
 
 

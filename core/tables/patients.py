@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
+from core.cells.columns import Column
 from core.tables.table import Exclusion, Table
 
 PATIENT_ID = re.compile(
@@ -11,6 +12,7 @@ PATIENT_ID = re.compile(
 )
 REPEATED_SHARE = 0.02
 FEWEST_PATIENTS = 20
+IDENTIFYING_SHARE = 0.5  # A column with more distinct values a row than this identifies patients.
 
 
 def name_words(name: str) -> str:
@@ -21,7 +23,10 @@ def name_words(name: str) -> str:
 def repeating_patient_column(
     table: Table, id_column: str | None, targets: Collection[str]
 ) -> str | None:
-    """The group column of a job that names none. A patient on both sides of a split flatters."""
+    """A patient id column with repeats, to group by when the job names no group column.
+
+    A patient on both sides of a split would make validation optimistic.
+    """
     named = [c.name for c in table.columns if PATIENT_ID.fullmatch(name_words(c.name))]
     for name in named + [c.name for c in table.columns if c.name == id_column]:
         column = table.column(name)
@@ -43,11 +48,21 @@ def lists_patients(
     if table is None:
         return rule.column in identifiers
     distinct = table.stored(rule.column).n_unique()
-    return distinct > (FEWEST_PATIENTS if rule.column in identifiers else len(table) / 2)
+    return distinct > (
+        FEWEST_PATIENTS if rule.column in identifiers else IDENTIFYING_SHARE * len(table)
+    )
+
+
+def may_identify(column: Column, rows: int) -> bool:
+    """Whether a column may identify patients, from its profile, when its cells are not at hand."""
+    profile, most = column.profile, IDENTIFYING_SHARE * rows
+    if column.type == "number" and profile.quantiles:  # no count of values, so go by their range
+        return float(profile.quantiles[-1]) - float(profile.quantiles[0]) > most
+    return column.type == "text" or (profile.distinct or 0) > most
 
 
 def population_exclusions(
     rules: Iterable[Exclusion], identifiers: Collection[str | None], table: Table | None = None
 ) -> tuple[Exclusion, ...]:
-    """Those that say what kind of patient a model is for."""
+    """The exclusions that describe a population, without those that list patients."""
     return tuple(rule for rule in rules if not lists_patients(rule, identifiers, table))

@@ -30,7 +30,7 @@ class RowSketch:
 
     @property
     def chance(self) -> float:
-        """The share of strangers that pass."""
+        """The false-positive rate: the share of unrelated rows that pass."""
         return float(self.bits.mean())
 
     def passes(self, values: Floats) -> Flags:

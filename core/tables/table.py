@@ -73,22 +73,22 @@ class Table:
         raise unknown_column(name, (column.name for column in self.columns))
 
     def stored(self, name: str) -> pl.Series:
-        """Float64, Datetime or String. Cells in doubt are the text that the file had."""
-        return self._whole(self.column(name)).gather(self.rows)
+        """The cells as stored: Float64, Datetime or String. An unsettled column may be raw text."""
+        return self.file.read(self.column(name).name).gather(self.rows)
 
     def values(self, name: str) -> pl.Series:
-        """As `stored`, but cells in doubt are refused. For sentinels, see `check_measures`."""
-        return self._whole(self.settled(name)).gather(self.rows)
+        """As `stored`, but refuses an unsettled column. For sentinels, see `check_measures`."""
+        return self.file.read(self.settled(name).name).gather(self.rows)
 
     def written(self, name: str) -> pl.Series:
-        """Each cell's text as the file had it, whatever it was read as. An id is this."""
+        """Each cell's text as the file had it, whatever it was read as. Ids are read this way."""
         column = self.column(name)
-        return self._written(column, self._whole(column), with_tokens=True).gather(self.rows)
+        return self._written(column, self.file.read(name), with_tokens=True).gather(self.rows)
 
     def codes(self, name: str, keep: Collection[str] = ()) -> pl.Series:
-        """As `written`, but null where missing. Usual tokens for that are values if in `keep`."""
+        """As `written`, but null where missing. Usual missing tokens in `keep` stay as values."""
         column = self.column(name)
-        cells = self._codes(column, self._whole(column)).gather(self.rows)
+        cells = self._codes(column, self.file.read(name)).gather(self.rows)
         tokens = MissingTokens(column.spelling.missing, keep)
         if cells.has_nulls() and (kept := [text for text in keep if text not in tokens]):
             written = self.written(name)
@@ -98,7 +98,7 @@ class Table:
     def labels(self, name: str) -> pl.Series:
         """Each cell's category. Those that differ in letter case, or as 1 and 1.0, are one."""
         column = self.settled(name)
-        whole = self._whole(column)
+        whole = self.file.read(name)
         if whole.dtype == pl.Datetime or column.verbatim:
             return as_text(whole.gather(self.rows))
         cells = self._codes(column, whole)
@@ -107,9 +107,9 @@ class Table:
         return _respell(cells.gather(self.rows), tuple(label_texts(count_texts(cells)).items()))
 
     def matches(self, name: str, values: Sequence[Value]) -> Flags:
-        """A text means the cells that are written so, if any are; a number, all its equals."""
+        """Which rows have one of `values`. Text matches that spelling if any; else by value."""
         column = self.settled(name)
-        whole, found = self._whole(column), np.zeros(len(self), dtype=bool)
+        whole, found = self.file.read(name), np.zeros(len(self), dtype=bool)
         is_text = whole.dtype == pl.String
         by_text = [v for v in values if is_text or not _is_quantity(column, v)]
         if by_text and whole.dtype != pl.Datetime:
@@ -164,7 +164,7 @@ class Table:
         return values
 
     def check_measures(self, name: str, values: Floats) -> None:
-        """Refuse to take for a quantity what may be a code for a missing one."""
+        """Refuse values that include a suspected code for a missing one, such as 999."""
         column = self.column(name)
         if column.sentinels and np.isin(values, column.sentinels).any():
             raise InputError("unsettled_column", column.unsettled or "")
@@ -186,9 +186,6 @@ class Table:
         if column.unsettled and not column.sentinels:
             raise InputError("unsettled_column", column.unsettled)
         return column
-
-    def _whole(self, column: Column) -> pl.Series:
-        return self.file.read(column.name)
 
     def _written(self, column: Column, stored: pl.Series, with_tokens: bool) -> pl.Series:
         if stored.dtype == pl.String:  # where a workbook's 1.234 is stored as 1.2340
@@ -258,7 +255,7 @@ def _respell(texts: pl.Series, labels: tuple[tuple[str, str], ...]) -> pl.Series
 
 
 def _is_quantity(column: Column, value: Value) -> bool:
-    """Whether a number column's spellings have no bearing on which cells a value means."""
+    """Whether `value` can be matched as a number, ignoring how the cells were spelt."""
     if column.verbatim:
         return _measure(column, value) is not None
     return not isinstance(value, str | bool)

@@ -25,14 +25,11 @@ def fit_classifier(points: Floats, labels: Labels, seed: int) -> RbfClassifier:
     learner = RbfLearner(labels.sizes[0], seed, CENTRES)
     # The error rate says nothing of how well a rare class is ranked.
     validation = LabelValidation.plan(labels, seed, error_weight=0, most_rows=TUNING_ROWS)
-    choice = validation.choose(
-        [
-            list(
-                learner.fit(points[f.train], labels.take(f.train), learner.settings, points[f.test])
-            )
-            for f in validation.folds
-        ]
-    )
+    trials = [
+        list(learner.fit(points[f.train], labels.take(f.train), learner.settings, points[f.test]))
+        for f in validation.folds
+    ]
+    choice = validation.choose(trials)
     (calibration,), _ = validation.calibrate([choice.outputs])
     trial = next(learner.fit(points, labels, [learner.settings[choice.setting]], points[:0]))
     network = cast(RbfNetwork, trial.network)
@@ -40,7 +37,7 @@ def fit_classifier(points: Floats, labels: Labels, seed: int) -> RbfClassifier:
 
 
 class TransferRanker(RiskMethod):
-    """The classifier as a risk method, which earns it calibration, bands and the full report."""
+    """The classifier as a risk method, so that it gets calibration, bands and a full report."""
 
     def __init__(self, untrained: TransferClassifier, seed: int) -> None:
         super().__init__(seed=seed)

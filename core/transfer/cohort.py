@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Coded, Ints
 from core.cells.categories import plain_pair
-from core.cells.text import category_key
+from core.cells.text import category_key, list_some
 from core.errors import InputError
 from core.inputs.description import code_table
 from core.ldr.cohort import FEWEST_ROWS, LabelledRows, check_can_validate, check_labels, read_labels
@@ -83,11 +83,10 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
 def _check_inputs(table: Table, base: Base) -> None:
     columns = {column.name: column for column in table.columns}
     if lacking := [item.name for item in base.inputs if item.name not in columns]:
-        named = ", ".join(repr(name) for name in lacking[:NAMED_COLUMNS])
-        more = f" and {len(lacking) - NAMED_COLUMNS} more" if len(lacking) > NAMED_COLUMNS else ""
+        named = list_some(lacking, NAMED_COLUMNS, repr)
         raise InputError(
             "base_inputs_missing",
-            f"The data set lacks inputs of the base model: {named}{more}. It needs all of them,"
+            f"The data set lacks inputs of the base model: {named}. It needs all of them,"
             " under the same names.",
         )
     for item in base.inputs:

@@ -13,7 +13,13 @@ from core.inputs.description import Input
 from core.ldr.layers import Affine, GaussianBasis
 from core.ldr.model import LdrModel
 from core.ldr.networks import ClassCalibration
-from core.ldr.predictions import Classification, LabelSet, Placement, Prediction, find_undetermined
+from core.ldr.predictions import (
+    Classification,
+    LabelPredictions,
+    LabelSet,
+    Placement,
+    find_undetermined,
+)
 from core.maps.atlas import Atlas
 from core.ranking.scorer import Embedder, in_blocks
 from core.risk.assessment import Assessment
@@ -35,7 +41,7 @@ class RbfClassifier:
         return in_blocks(lambda block: self.calibration([self.output(self.basis(block))]), points)
 
     def log_odds(self, points: Floats) -> Floats:
-        """Of the second of two classes."""
+        """The log-odds of the second of two classes."""
         outputs = self.output(self.basis(points))
         logs = np.log(self.calibration([outputs])) + TIE_BREAK * outputs
         return np.asarray(logs[:, 1] - logs[:, 0])
@@ -58,7 +64,7 @@ class TransferClassifier:
         return mean_probabilities(self.members, self.embedder.coordinates(values))
 
     def score(self, values: Floats) -> Floats:
-        """Where there are two classes, and the second is the event."""
+        """The risk score, for a label of two classes whose second is the event."""
         return in_blocks(self._score_block, values)
 
     def _score_block(self, values: Floats) -> Floats:
@@ -94,7 +100,7 @@ class TransferModel:
 
     @property
     def risk(self) -> RiskModel:
-        """The risk model within, for all that is done with one."""
+        """The risk model that this one wraps. Raises `InputError` if it does not rank."""
         if isinstance(self.head, RiskModel):
             return self.head
         cause = (
@@ -121,11 +127,11 @@ class TransferModel:
         if self.ranks:  # One case must not get two probabilities of one event.
             assessed = self.assess(cases)
             probabilities = np.column_stack([1 - assessed.probability, assessed.probability])
-            return Classification((Prediction(self.label, probabilities),), assessed.warnings)
+            return Classification((LabelPredictions(self.label, probabilities),), assessed.warnings)
         probabilities = self.classifier.probabilities(cases.values)
         undetermined, warnings = find_undetermined(cases, self.inputs)
         probabilities[undetermined] = np.nan
-        return Classification((Prediction(self.label, probabilities),), warnings)
+        return Classification((LabelPredictions(self.label, probabilities),), warnings)
 
     def embed(self, cases: Cases) -> Placement:
         coordinates, found = self.embedder.coordinates(cases.values), self.classify(cases)

@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 
 from core.arrays import Flags, Floats, Ints, Json
 from core.evidence.attrition import compare_dropped
-from core.evidence.intervals import Figure, Sampling
+from core.evidence.intervals import Figure, Sampling, interval
 from core.ldr.figures import class_aurocs, has_rare_class, mean_of
 from core.ldr.labels import Labels
 from core.ldr.report import finding, map_section, row_findings
@@ -75,7 +75,7 @@ def transfer_report(
 
 
 def _with_dropped_rows(report: Json, model: TransferModel, cohort: TransferCohort) -> Json:
-    """The risk model within was given only the rows that were left."""
+    """Add the dropped rows to the risk model's report, since that model never saw them."""
     rows, values = cohort.rows, cohort.coded.values
     risk = partial(predicted_risk, model.risk)
     dropped = {"excluded": rows.dropped["excluded"], "no_outcome": rows.dropped["no_label"]}
@@ -112,11 +112,10 @@ def extractor_overlap(values: Floats, passes: Flags, chance: float) -> Json:
     """The share of distinct rows that trained the extractor, from how many pass its sketch."""
     distinct = passes[np.unique(row_hashes(values), return_index=True)[1]]
     by_chance = bdtrc(int(distinct.sum()) - 1, len(distinct), chance)
-    share = {
-        name: float(np.clip((value - chance) / (1 - chance), 0, 1))
-        for name, value in Sampling().proportion(distinct).items()
-    }
-    # Too few rows to be sure by counting still deserve the warning if not one of them is new.
+    passing = Sampling().proportion(distinct)
+    ends = np.array([passing["estimate"], passing["low"], passing["high"]])
+    share = interval(*np.clip((ends - chance) / (1 - chance), 0, 1))
+    # With too few rows for the test to be significant, still warn if all of them pass.
     found = bool(by_chance < FALSE_ALARM or distinct.all())
     statement = (
         f"About {share['estimate']:.0%} of the held-out rows also trained the extractor, or have"
@@ -141,6 +140,7 @@ def compare(held_out: HeldOut) -> Json:
         Figure.mean(wrong["representation"].astype(np.float64) - wrong["raw"])
     )
     found: Json = {"rows": len(truth), "error": error, "auroc": None}
+    figures: Json
     name, figures, sign = "error rate", error, -1
 
     by_pairs = held_out.labels.sizes == (2,) or has_rare_class(held_out.labels.counts(0))

@@ -61,7 +61,7 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
         rows, method = cohort.rows.table.take(cohort.train), TransferRanker(untrained, spec.seed)
         ranked = train_with_method(rows, cohort.risk, method, learning, base.inputs)
         exclude = population_exclusions(spec.exclude, (spec.id_column, spec.group_column), table)
-        head = replace(ranked.model, exclude=exclude)  # `rows` have been through them
+        head = replace(ranked.model, exclude=exclude)  # They were already applied to `rows`.
         report, validation = ranked.report, ranked.validation
     (label,) = cohort.rows.label_sets
     model = TransferModel(
@@ -71,11 +71,11 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
     progress.begin("Training on the raw inputs, to compare")
     encoder = Encoder.fit(cohort.coded.take(cohort.train))
     raw = encoder.transform(cohort.coded.values).astype(np.float64)
-    rivals = _fit_folds(raw, cohort, spec.seed, comparing)
+    raw_classifiers = _fit_folds(raw, cohort, spec.seed, comparing)
     held_out = HeldOut(
         cohort.rows.labels.take(cohort.tested),
         _held_out_probabilities(model.classifier.members, coordinates, cohort),
-        _held_out_probabilities(rivals, raw, cohort),
+        _held_out_probabilities(raw_classifiers, raw, cohort),
     )
     points = map_points(cohort.atlas, coordinates, cohort.rows, spec.seed)
     progress.reach(1.0)

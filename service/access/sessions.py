@@ -18,9 +18,9 @@ from service.errors import Unauthenticated
 from service.storage.database import Database
 from service.storage.tables import now, sessions
 
-SHIFT = timedelta(hours=12)
+USUAL_LIFETIME = timedelta(hours=12)
 # A wall screen has nobody to sign it in each day, and a `score` key can read no stored patient.
-WALL_SCREEN = timedelta(days=90)
+SCORE_KEY_LIFETIME = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Session:
 
 
 def lifetime(caller: Caller) -> timedelta:
-    return WALL_SCREEN if caller.role == "score" else SHIFT
+    return SCORE_KEY_LIFETIME if caller.role == "score" else USUAL_LIFETIME
 
 
 def open_session(database: Database, caller: Caller, key_digest: str) -> Session:

@@ -16,7 +16,7 @@ ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (25
 CLOCK_SKEW_SECONDS = 30
 KEYS_FRESH_SECONDS = 300
 KEYS_RETRY_SECONDS = 5
-# Through an issuer's outage, but not for ever: it may have withdrawn a key meanwhile.
+# Cached keys outlast an issuer's outage, but not for ever: it may have withdrawn one.
 KEYS_KEPT_SECONDS = 24 * 3600
 
 
@@ -47,13 +47,13 @@ class Issuer:
             raise Unauthenticated("invalid_token", f"The token is refused: {error}.") from error
 
     def _key(self, key_id: object) -> dict[str, Any]:
-        key = self._held(key_id)
+        key = self._cached(key_id)
         is_due = key is None or time.monotonic() - self._fetched_at > KEYS_FRESH_SECONDS
         # A token whose key is held does not wait for another's fetch.
         if is_due and self._lock.acquire(blocking=key is None):
             try:
                 self._refresh()
-                key, has_failed = self._held(key_id), self._fetched_at < self._tried_at
+                key, has_failed = self._cached(key_id), self._fetched_at < self._tried_at
             finally:
                 self._lock.release()
             if key is None and has_failed:
@@ -62,7 +62,7 @@ class Issuer:
             raise jwt.InvalidKeyError("its issuer has no such key")
         return key
 
-    def _held(self, key_id: object) -> dict[str, Any] | None:
+    def _cached(self, key_id: object) -> dict[str, Any] | None:
         keys = self._keys if time.monotonic() - self._fetched_at < KEYS_KEPT_SECONDS else []
         return next((key for key in keys if key.get("kid") == key_id), None)
 
@@ -110,7 +110,7 @@ def _claim(claims: dict[str, Any], path: str) -> list[Any]:
 
 
 def _at(value: object, path: str) -> object:
-    """A name may have dots of its own, as the client in `resource_access.ward.example.roles`."""
+    """The value at a dotted path. A key may itself hold dots, as a client's name often does."""
     if not isinstance(value, dict):
         return None
     if path in value:

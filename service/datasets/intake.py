@@ -9,17 +9,17 @@ from core.ingest.conversion import ingest
 from schemas.datasets import DatasetOptions
 from service.datasets.like import resolve_like
 from service.datasets.options import dataset_options
-from service.datasets.records import ORIGINAL, PARQUET
+from service.datasets.records import ORIGINAL, PARQUET, NewDataset
 from service.storage.folders import discard, new_folder
 from service.storage.stores import Stores
 
 
 def take_in(
     stores: Stores, source: Path, scratch: Path, options: DatasetOptions, kept: Json | None
-) -> Json:
-    """Store the file and its typed table, and return the fields of the data set's row.
+) -> NewDataset:
+    """Store the file and its typed table.
 
-    `kept` is what `like` stood for at an earlier reading, since that may have been deleted.
+    `kept` is what `like` resolved to at an earlier reading, whose source may since be deleted.
     """
     earlier = restore(kept, {}) if kept else None
     if options.like and earlier is None:
@@ -35,13 +35,13 @@ def take_in(
     except Exception:
         discard(stores, folder)
         raise
-    return {
-        "folder": folder,
-        "rows": ingested.rows,
-        "sha256": sha256,
-        "columns": flatten(ingested.columns)[0],
-        "notes": ingested.notes,
-        "name": options.name,
-        "options": options.model_dump(exclude_defaults=True),
-        "earlier": earlier and flatten(earlier)[0],
-    }
+    return NewDataset(
+        name=options.name,
+        folder=folder,
+        rows=ingested.rows,
+        sha256=sha256,
+        columns=flatten(ingested.columns)[0],
+        notes=ingested.notes,
+        options=options.model_dump(exclude_defaults=True),
+        earlier=earlier and flatten(earlier)[0],
+    )

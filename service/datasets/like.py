@@ -19,7 +19,7 @@ _OF_THE_FILE = ("encoding", "separator", "sheet", "header_row", "footer_rows")
 
 
 def resolve_like(stores: Stores, options: DatasetOptions) -> tuple[DatasetOptions, Earlier]:
-    """The options with `like` pinned and the file's own completed, and the earlier columns."""
+    """Resolve `like` to the earlier columns, and fill in the file-level options from it."""
     like = options.like or ""
     if row := stores.database.get(datasets, like):
         title = f"the data set {quote(row.name)}"
@@ -56,6 +56,6 @@ def _version(stores: Stores, reference: str) -> Version:
 
 
 def _own_tokens(column: EarlierColumn, of_the_file: list[str]) -> EarlierColumn:
-    """So that a reread can take one of the file's away again."""
+    """The column without the file-level missing tokens, so that a reread can remove those."""
     missing = tuple(token for token in column.spelling.missing if token not in of_the_file)
     return replace(column, spelling=replace(column.spelling, missing=missing))

@@ -29,6 +29,20 @@ class OpenDataset:
     table: Table
 
 
+@dataclass(frozen=True)
+class NewDataset:
+    """A data set whose files are stored, but which has no row yet."""
+
+    name: str | None
+    folder: str
+    rows: int
+    sha256: str
+    columns: Json  # as `flatten` gives them, like `earlier`
+    notes: tuple[str, ...]
+    options: Json
+    earlier: Json | None
+
+
 def find_dataset(stores: Stores, id: str) -> Row:
     return stores.database.find(datasets, id, "data set")
 
@@ -44,8 +58,8 @@ def open_dataset(stores: Stores, id: str, scratch: Path) -> OpenDataset:
     return OpenDataset(id, row.sha256, Table.open(parquet, restore(row.columns, {}), original))
 
 
-def add_dataset(stores: Stores, caller: Caller, fields: Json, action: str) -> schemas.Dataset:
-    values = fields | {"id": new_id(), "created_by": caller.name}
+def add_dataset(stores: Stores, caller: Caller, new: NewDataset, action: str) -> schemas.Dataset:
+    values = vars(new) | {"id": new_id(), "created_by": caller.name}
     with stores.database.transaction() as connection:
         row = connection.execute(datasets.insert().values(values).returning(datasets)).one()
         audit.record(connection, caller.name, action, row.id, rows=row.rows, sha256=row.sha256)

@@ -18,8 +18,8 @@ async def upload(
 ) -> Dataset:
     with stores.scratch.folder() as scratch:
         source = await run_sync(receive, file, scratch)
-        fields = await pool.run(caller.name, take_in, source, scratch, options, None)
-    return await run_sync(add_dataset, stores, caller, fields, "dataset.upload")
+        new = await pool.run(caller.name, take_in, source, scratch, options, None)
+    return await run_sync(add_dataset, stores, caller, new, "dataset.upload")
 
 
 async def reread(
@@ -34,5 +34,5 @@ async def reread(
     kept = row.earlier if options.like == row.options.get("like") else None
     with stores.scratch.folder() as scratch:
         source = await run_sync(stores.blobs.fetch, f"{row.folder}/{ORIGINAL}", scratch)
-        fields = await pool.run(caller.name, take_in, source, scratch, options, kept)
-    return await run_sync(add_dataset, stores, caller, fields, "dataset.reread")
+        new = await pool.run(caller.name, take_in, source, scratch, options, kept)
+    return await run_sync(add_dataset, stores, caller, new, "dataset.reread")

@@ -3,9 +3,8 @@
 import sqlalchemy as sa
 
 from core.arrays import Json
-from core.cells.columns import Column
 from core.formats.state import restore
-from core.tables.patients import lists_patients
+from core.tables.patients import lists_patients, may_identify
 from schemas.datasets import DatasetDeletion, DatasetHolders
 from service.access import audit
 from service.access.callers import Caller
@@ -26,7 +25,7 @@ def find_holders(database: Database, id: str) -> DatasetHolders:
 
 
 def delete_dataset(stores: Stores, caller: Caller, id: str, with_holders: bool) -> DatasetDeletion:
-    """All of it or none: a holder that cannot be deleted refuses the whole request."""
+    """Delete in one transaction, so that a holder that cannot go refuses the whole request."""
     with stores.database.exclusive() as connection:
         row = find(connection, datasets, id, "data set")
         holders = _holders(connection, row)
@@ -78,7 +77,7 @@ def _without_listed_patients(job: Row, dataset: Row) -> Json:
     """Its request, less the exclusions that name patients one by one."""
     request, columns = dict(job.request), restore(dataset.columns, {})
     identifiers = {request.get("id_column"), request.get("group_column")}
-    identifiers |= {column.name for column in columns if _may_identify(column, dataset.rows)}
+    identifiers |= {column.name for column in columns if may_identify(column, dataset.rows)}
     for field in {"exclude", "holdout"} & request.keys():
         request[field] = [
             fields
@@ -86,11 +85,3 @@ def _without_listed_patients(job: Row, dataset: Row) -> Json:
             if not lists_patients(rule, identifiers)
         ]
     return request
-
-
-def _may_identify(column: Column, rows: int) -> bool:
-    """A number's profile has no count of values, but one for each row needs so wide a range."""
-    profile = column.profile
-    if column.type == "number" and profile.quantiles:
-        return float(profile.quantiles[-1]) - float(profile.quantiles[0]) > rows / 2
-    return column.type == "text" or (profile.distinct or 0) > rows / 2

@@ -34,7 +34,7 @@ def remove_job(connection: sa.Connection, actor: str, job: Row) -> None:
 
 
 def expire_jobs(stores: Stores, queue: JobQueue) -> None:
-    """A job stays for as long as a version that it trained, since it says how that was made."""
+    """Delete jobs past their retention, except those that trained a version still stored."""
     database, moment = stores.database, now()
     oldest = moment - timedelta(days=stores.settings.job_retention_days)
     with database.snapshot() as connection:

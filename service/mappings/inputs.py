@@ -8,8 +8,11 @@ from pydantic import BaseModel
 from core.cells.categories import Categories, has_decimals, plain_pair
 from core.cells.text import as_written
 from core.risk.model import RiskModel
+from core.risk.vitals import VITALS, Vital
 from schemas.common import Cell
-from schemas.hospital.mapping import FhirMapping
+from schemas.hospital.mapping import FhirMapping, FromObservation
+
+_VITALS_BY_CODE = {code: vital for vital in VITALS for code in vital.loinc}
 
 
 class ModelInput(BaseModel):
@@ -44,6 +47,10 @@ class Mapped(BaseModel):
     revision: int
     mapping: FhirMapping
     inputs: list[ModelInput]
+
+
+def vital_of(source: FromObservation) -> Vital | None:
+    return next((_VITALS_BY_CODE[code] for code in source.loinc if code in _VITALS_BY_CODE), None)
 
 
 def model_inputs(model: RiskModel) -> list[ModelInput]:

@@ -2,11 +2,11 @@
 
 import os
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
 import obstore
@@ -30,29 +30,7 @@ _CREDENTIAL_SOURCES = (
 )
 
 
-class Blobs(Protocol):
-    def put(self, key: str, content: Path | bytes) -> None:
-        """Return only once the blob would survive a power cut."""
-
-    def read(self, key: str) -> bytes: ...
-
-    def stream(self, key: str) -> Iterator[bytes]: ...
-
-    def fetch(self, key: str, scratch: Path) -> Path:
-        """A local path to read the blob at, for as long as `scratch` lasts."""
-
-    def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame: ...
-
-    def listing(self, prefix: str) -> dict[str, datetime]:
-        """The keys under a prefix, and when each was written."""
-
-    def delete_folder(self, folder: str) -> None: ...
-
-    def check(self) -> None:
-        """Raise `Unavailable` unless the store answers."""
-
-
-def configured_blobs(settings: Settings, retry_seconds: float) -> Blobs:
+def configured_blobs(settings: Settings, retry_seconds: float) -> "Blobs":
     """A write waits up to `retry_seconds` seconds for a store that is down or full."""
     if settings.blob_url is None:
         return FolderBlobs(settings.data_dir / "blobs", retry_seconds)
@@ -80,14 +58,14 @@ def _outage(cause: Exception | None = None) -> Unavailable:
     return Unavailable("blobs_unavailable", "The file store cannot be used just now.")
 
 
-class _ObjectStore:
-    """What both stores do alike."""
-
+class Blobs(ABC):
     def __init__(self, store: LocalStore | S3Store, retry_seconds: float) -> None:
         self._store = store
         self._retry_seconds = retry_seconds
 
     def put(self, key: str, content: Path | bytes) -> None:
+        """Return only once the blob would survive a power cut."""
+
         def write() -> None:
             # A bucket that is not there is an outage, and not a file that somebody deleted.
             try:
@@ -107,12 +85,27 @@ class _ObjectStore:
                 yield bytes(chunk)
 
     def listing(self, prefix: str) -> dict[str, datetime]:
+        """The keys under a prefix, and when each was written."""
         with _store_errors():
             found = obstore.list(self._store, prefix).collect()
         return {item["path"]: item["last_modified"] for item in found}
 
+    @abstractmethod
+    def fetch(self, key: str, scratch: Path) -> Path:
+        """A local path to read the blob at, for as long as `scratch` lasts."""
 
-class FolderBlobs(_ObjectStore):
+    @abstractmethod
+    def parquet_rows(self, key: str, offset: int, count: int) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def delete_folder(self, folder: str) -> None: ...
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise `Unavailable` unless the store answers."""
+
+
+class FolderBlobs(Blobs):
     def __init__(self, root: Path, retry_seconds: float) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         super().__init__(LocalStore(root), retry_seconds)
@@ -155,7 +148,7 @@ class FolderBlobs(_ObjectStore):
         require_space(self._root)
 
 
-class BucketBlobs(_ObjectStore):
+class BucketBlobs(Blobs):
     def __init__(self, url: str, retry_seconds: float) -> None:
         if not any(all(map(os.environ.get, names)) for names in _CREDENTIAL_SOURCES):
             raise SetupError("An S3 bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")

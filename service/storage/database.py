@@ -46,7 +46,7 @@ class Database:
 
     @contextmanager
     def exclusive(self) -> Iterator[sa.Connection]:
-        """A transaction that runs apart from every other such one, so it may check and then act."""
+        """A transaction serialised with all other exclusive ones, so it may check and then act."""
         with self.engine.begin() as connection:
             connection.execute(installation.update().values(revision=installation.c.revision + 1))
             yield connection
@@ -67,7 +67,7 @@ class Database:
             return list(connection.execute(query))
 
     def empty_log(self) -> bool:
-        """SQLite's log keeps deleted values until it is emptied. False if a reader blocks it."""
+        """Truncate SQLite's write-ahead log, which keeps deleted values. False if blocked."""
         if not self.is_sqlite:
             return True
         with self.engine.connect() as connection:
@@ -106,7 +106,7 @@ def find(connection: sa.Connection, table: sa.Table, id: str, noun: str) -> Row:
 
 
 def allow_idling(connection: sa.Connection) -> None:
-    """Let this one PostgreSQL transaction stand still for as long as it likes."""
+    """Lift PostgreSQL's idle timeout for this one transaction."""
     connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT} = 0")
 
 

@@ -1,4 +1,4 @@
-"""The life of a blob folder: named, filled, given its row, and collected once it has none."""
+"""Blob folders: naming new ones, and collecting those that no row refers to."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -18,11 +18,11 @@ GRACE = timedelta(hours=1)
 
 
 def new_folder(stores: Stores, area: Area) -> str:
-    return f"{area}/{_mark(stores)}-{tables.new_id()}"
+    return f"{area}/{_installation_id(stores)}-{tables.new_id()}"
 
 
 def prove_writable(stores: Stores) -> None:
-    """Credentials that can only read would otherwise be found out by the first upload."""
+    """Write and delete a blob, so that read-only credentials fail before the first upload."""
     folder = new_folder(stores, "jobs")
     stores.blobs.put(f"{folder}/probe", b"probe")
     stores.blobs.delete_folder(folder)
@@ -37,7 +37,7 @@ def folders_in_use(connection: sa.Connection) -> set[str]:
 
 
 def is_backing_up(database: Database) -> bool:
-    """A backup that starts after this look reads the tables without the rows deleted before it."""
+    """Whether a backup holds a lease. One that starts later cannot see rows already deleted."""
     leases = tables.backup_leases
     return bool(database.rows(leases.select().where(leases.c.expires_at > tables.now())))
 
@@ -50,12 +50,15 @@ def discard(stores: Stores, folder: str) -> None:
 
 
 def collect(stores: Stores) -> None:
-    """Only folders with this database's mark go, so a wrong database URL costs nobody's files."""
-    mark = _mark(stores)
+    """Delete old folders that have no row.
+
+    Only those named with this installation's id go, so a wrong database URL deletes nothing.
+    """
+    owner = _installation_id(stores)
     written: dict[str, datetime] = {}
     for area in get_args(Area):
         for key, moment in stores.blobs.listing(area).items():
-            if key.startswith(f"{area}/{mark}-"):
+            if key.startswith(f"{area}/{owner}-"):
                 folder = "/".join(key.split("/")[:2])
                 written[folder] = max(moment, written.get(folder, moment))
     with stores.database.snapshot() as connection:
@@ -65,7 +68,7 @@ def collect(stores: Stores) -> None:
             discard(stores, folder)
 
 
-def _mark(stores: Stores) -> str:
+def _installation_id(stores: Stores) -> str:
     rows = retry_outages(
         lambda: stores.database.rows(tables.installation.select()), stores.retry_seconds
     )

@@ -22,7 +22,7 @@ _ADVISORY_LOCK = 0x77617264  # "ward"
 
 
 def migrate(database: Database) -> None:
-    with database_faults_explained(), _alone(database):
+    with database_faults_explained(), _migration_lock(database):
         upgrade_tables(database, "head")
         _upgrade_queue(database)
 
@@ -76,14 +76,14 @@ def _config() -> Config:
 
 
 @contextmanager
-def _alone(database: Database) -> Iterator[None]:
+def _migration_lock(database: Database) -> Iterator[None]:
     if database.is_sqlite:
         with Path(f"{database.engine.url.database}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             database.rows(sa.text("PRAGMA journal_mode = WAL"))
             yield
         return
-    # A transaction's lock, since behind a pooler a session is not ours to keep.
+    # The lock is the transaction's, since a pooler may hand the session to another client.
     with database.engine.connect() as connection:
         # Polled, since a waiting statement would hold up DBOS's CREATE INDEX CONCURRENTLY.
         while not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK))):

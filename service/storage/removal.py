@@ -13,12 +13,12 @@ PURGE_SECONDS = 5
 
 
 def schedule_removal(connection: sa.Connection, folder: str | None) -> None:
-    """In the transaction that deletes the row, so that no crash can leave the rest behind."""
+    """Note a folder for `purge`. Call it in the transaction that deletes the folder's row."""
     connection.execute(removals.insert().values(id=new_id(), folder=folder))
 
 
 def purge(stores: Stores) -> None:
-    """What a backup or an outage holds up now is left for a later call."""
+    """Finish the scheduled removals. During a backup or an outage they wait for a later call."""
     database = stores.database
     with suppress(Unavailable, sa.exc.OperationalError):
         waiting = database.rows(removals.select().limit(1000))

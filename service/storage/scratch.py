@@ -1,11 +1,11 @@
-"""Temporary folders inside the private data folder, which even a killed process cannot leave."""
+"""Temporary folders inside the private data folder. A killed process's are swept up later."""
 
 import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,15 +23,12 @@ class Scratch:
     @contextmanager
     def folder(self) -> Iterator[Path]:
         # The root's lock keeps a sweep from seeing the folder before it is locked.
-        with _locked(self.root, fcntl.LOCK_SH):
-            folder = Path(tempfile.mkdtemp(dir=self.root))
-            lock = os.open(folder, os.O_RDONLY)
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
+        with ExitStack() as held:
+            with _locked(self.root, fcntl.LOCK_SH):
+                folder = Path(tempfile.mkdtemp(dir=self.root))
+                held.enter_context(_locked(folder, fcntl.LOCK_EX))
+            held.callback(shutil.rmtree, folder, ignore_errors=True)
             yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-            os.close(lock)
 
     def sweep(self) -> None:
         with _locked(self.root, fcntl.LOCK_EX):
@@ -50,7 +47,7 @@ def require_space(folder: Path) -> None:
 
 
 def receive(upload: BinaryIO, folder: Path) -> Path:
-    """Give an upload, which has no name on disk, one that a child process can open."""
+    """Copy an upload to a named file, which a child process can open."""
     path = folder / "upload"
     with upload, path.open("wb") as copy:
         shutil.copyfileobj(upload, copy)

@@ -24,7 +24,7 @@ class Stores:
 
     @classmethod
     def open(cls, settings: Settings, retry_seconds: float = 0) -> "Stores":
-        """Also makes all that this process writes, libraries' temporary files too, private."""
+        """Open the stores, and make every file that this process writes private to its user."""
         os.umask(0o077)
         try:
             settings.data_dir.mkdir(parents=True, exist_ok=True)

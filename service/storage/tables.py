@@ -39,6 +39,10 @@ def _serial() -> sa.Column[int]:
     return sa.Column("serial", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
 
 
+def _created() -> list[sa.Column[Any]]:
+    return [_required("created_by", sa.Text), _required("created_at", Moment, default=now)]
+
+
 UNFINISHED = ("queued", "running")  # a job's states
 
 metadata = sa.MetaData()
@@ -64,8 +68,7 @@ datasets = sa.Table(
     _required("columns", Document),
     _required("notes", Document),
     _required("options", Document),
-    _required("created_by", sa.Text),
-    _required("created_at", Moment, default=now),
+    *_created(),
     sa.Column("earlier", Document),  # the columns that `like` stood for
 )
 
@@ -92,8 +95,7 @@ jobs = sa.Table(
     sa.Column("error", Document),
     sa.Column("folder", sa.Text),
     _required("files", Document, default=list),
-    _required("created_by", sa.Text),
-    _required("created_at", Moment, default=now),
+    *_created(),
     sa.Column("started_at", Moment),
     sa.Column("finished_at", Moment),
     sa.Column("cautions", Document),
@@ -117,8 +119,7 @@ model_versions = sa.Table(
     _required("folder", sa.Text),
     _required("manifest_sha256", sa.Text),
     _required("summary", Document),
-    _required("created_by", sa.Text),
-    _required("created_at", Moment, default=now),
+    *_created(),
     sa.UniqueConstraint("name", "version"),
 )
 
@@ -162,8 +163,7 @@ fhir_mappings = sa.Table(
     sa.Column("mapping", Document),  # null where the revision takes the mapping away
     _required("inputs", Document),  # the model's, as the mapping was checked against them
     sa.Column("inherited_from", sa.Text),
-    _required("created_by", sa.Text),
-    _required("created_at", Moment, default=now),
+    *_created(),
 )
 
 # The last thing that a clinician did with each card.
@@ -195,8 +195,7 @@ keys = sa.Table(
     sa.Column("requests_per_minute", sa.Integer),
     sa.Column("expires_at", Moment),
     sa.Column("revoked_at", Moment),
-    _required("created_by", sa.Text),
-    _required("created_at", Moment, default=now),
+    *_created(),
 )
 
 # A browser's sign-in, which lasts no longer than the key that it was made with.
@@ -221,7 +220,7 @@ audit = sa.Table(
     _required("details", Document),
 )
 
-# What has lost its row, until its files and its traces in the database's log are gone too.
+# Deletions whose files, or whose traces in SQLite's log, are still to be removed.
 removals = sa.Table(
     "removals", metadata, sa.Column("id", sa.Text, primary_key=True), sa.Column("folder", sa.Text)
 )

@@ -13,7 +13,7 @@ FEW_BLANK, MOST_COST = 0.05, 0.15  # shares of the rows
 
 
 def narrow_credible_range(item: Record) -> None:
-    """What never came near zero was believed down to half of the lowest seen."""
+    """Raise the lower limits of an input that was never near zero. Format 1 allowed half."""
     if item["type"] == "number" and item["low"] and item["low"] > item["high"] / 10:
         for name in ("credible", "familiar"):
             least, most = item[name]
@@ -41,7 +41,7 @@ def thin_tails(model: Record) -> Record:
 
 
 def _gaps(model: Record) -> dict[str, Flags]:
-    """Any gap that few rows had may be a risky one. The rarest are taken, up to a bearable cost."""
+    """Take inputs that were seldom missing as risky gaps, the rarest first, up to `MOST_COST`."""
     rows = model["reference"]["input_counts"][:, MISSING_SLOT]
     shares = np.array([ordinary["missing_share"] for ordinary in model["ordinary"]])
     risky = (rows >= FEWEST_IN_TAIL) & (shares <= FEW_BLANK)

@@ -119,7 +119,7 @@ def _cross_fitted(model: RiskModel, validation: Validation) -> Json:
 def _why_none(rate: float | None, cuts: Cuts, choices: list[Json]) -> str:
     if rate is None:
         cause = "The site has not said which event rate it accepts (low_risk_rate)."
-    elif cuts.worth.max(initial=0) < rows_needed(rate):
+    elif cuts.effective_rows.max(initial=0) < rows_needed(rate):
         cause = (
             f"Showing a rate of at most {100 * rate:g}% takes {rows_needed(rate):,} independent"
             " low-risk patients even with no event among them, and this cohort is worth fewer."

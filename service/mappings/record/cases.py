@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from core.cells.text import list_some
 from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.mapping import (
@@ -23,7 +24,7 @@ from service.mappings.record.bundles import Item, says_cut_short
 from service.mappings.record.charts import Chart
 from service.mappings.record.conditions import ConditionMatch, Conditions, DatedCondition
 from service.mappings.record.encounters import Encounters, encounter_value
-from service.mappings.record.notes import NAMED, some
+from service.mappings.record.notes import NAMED
 from service.mappings.record.observations import (
     LeftOut,
     Reading,
@@ -126,7 +127,7 @@ class CaseExtractor:
         extract.routine += (information := notes.warned(warnings, "information"))
         extract.notes += notes.warned(warnings, "warning") + information
         if strays:
-            names = some([item.name for item in strays[:NAMED]], len(strays))
+            names = list_some(strays, NAMED, lambda item: item.name)
             extract.notes.append(f"Left out, as not shown to be about this patient: {names}.")
         extract.basis = list({citation.name: citation for citation in extract.basis}.values())
         extract.notes = list(dict.fromkeys(extract.notes))
@@ -265,7 +266,7 @@ class CaseExtractor:
         for out in choice.left_out:
             by_reason.setdefault(out.reason, []).append(out)
         for reason, outs in list(by_reason.items())[: 2 * NAMED]:
-            names = some([out.reading.observation.name for out in outs[:NAMED]], len(outs))
+            names = list_some(outs, NAMED, lambda out: out.reading.observation.name)
             self._note(item, f"left out {names}, as {'each' if outs[1:] else 'it'} {reason}")
             if used and outs[0].is_stale:
                 self._extract.routine.append(self._extract.notes[-1])

@@ -123,10 +123,8 @@ class Conditions:
         condition, decision = item.resource, self._decision
         id = self._encounters.id_of(item)
         is_diagnosis = _is_diagnosis(condition, has_encounter=id is not None)
-        onset, recorded = (
-            condition.onset_date_time or condition.onset_period.start,
-            condition.recorded_date,
-        )
+        onset = condition.onset_date_time or condition.onset_period.start
+        recorded = condition.recorded_date
         times = [("since", onset), ("recorded", recorded)]
         if is_diagnosis:
             period = self._encounters.period_of(id)

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from core.cells.text import list_some
 from schemas.hospital import fhir
 from schemas.hospital.mapping import ConditionRule
 from service.mappings.record.conditions import ConditionMatch, DatedCondition
 
 NAMED = 5  # of those left out, for each input and reason
 QUOTED = 300  # characters of a warning
-
-
-def some(names: list[str], count: int) -> str:
-    return ", ".join(names) + (f" and {count - len(names)} more" if count > len(names) else "")
 
 
 def left_out(finding: ConditionMatch, rule: ConditionRule) -> Iterator[str]:
@@ -22,8 +19,8 @@ def left_out(finding: ConditionMatch, rule: ConditionRule) -> Iterator[str]:
     if lapsed := [entry for entry in finding.lapsed if not entry.is_over]:
         by_reason[f"the mapping wants one {_scope(rule)}"] = lapsed
     for reason, entries in by_reason.items():
-        names = [f"{entry.item.name} ({entry.dated})" for entry in entries[:NAMED]]
-        yield f"left out {some(names, len(entries))}, as {reason}"
+        names = list_some(entries, NAMED, lambda entry: f"{entry.item.name} ({entry.dated})")
+        yield f"left out {names}, as {reason}"
 
 
 def doubt(entry: DatedCondition) -> str:
@@ -33,13 +30,11 @@ def doubt(entry: DatedCondition) -> str:
 
 
 def unread(entries: Sequence[DatedCondition], unknown_labels: Sequence[str]) -> Iterator[str]:
-    names = [
-        entry.item.name
-        + (f' ("{words[:80]}")' if (words := entry.item.resource.code.words) else "")
-        for entry in entries[:NAMED]
-    ]
-    if names:
-        listed = some(names, len(entries))
+    def named(entry: DatedCondition) -> str:
+        words = entry.item.resource.code.words
+        return entry.item.name + (f' ("{words[:80]}")' if words else "")
+
+    if listed := list_some(entries, NAMED, named):
         yield f"Not read, for want of a code in a system that the mapping lists: {listed}."
     if unknown_labels:
         listed = ", ".join(unknown_labels)
@@ -53,9 +48,8 @@ def warned(issues: Sequence[fhir.Issue], severity: str) -> list[str]:
         for issue in issues
         if issue.severity == severity
     )
-    return [f"The record system {verb}: {text or 'no reason given'}." for text in texts][
-        : 2 * NAMED
-    ]
+    sentences = [f"The record system {verb}: {text or 'no reason given'}." for text in texts]
+    return sentences[: 2 * NAMED]
 
 
 def _scope(rule: ConditionRule) -> str:

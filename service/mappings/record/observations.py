@@ -9,13 +9,12 @@ from core.cells.numerals import LARGEST
 from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.mapping import FromObservation
-from service.mappings.inputs import ModelInput
+from service.mappings.inputs import ModelInput, vital_of
 from service.mappings.record import units
 from service.mappings.record.bundles import Item
 from service.mappings.record.codes import canonical, system_uri, tokens
 from service.mappings.record.times import Decision, Span
 from service.mappings.record.values import Found, UnusableValue, translate
-from service.mappings.vitals import Range, vital_of
 
 _STALE = "stale: older than"
 _AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
@@ -89,7 +88,7 @@ def index_readings(
     return index
 
 
-def plausible_range(source: FromObservation, item: ModelInput) -> Range:
+def plausible_range(source: FromObservation, item: ModelInput) -> tuple[float, float]:
     vital = vital_of(source)
     declared = None if source.values or source.bins else item.plausible
     known = vital.plausible.get(source.unit or "") if vital else None

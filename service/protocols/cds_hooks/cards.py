@@ -53,9 +53,8 @@ def _summary(verdict: Verdict) -> str:
     else:
         start, end = f"{verdict.band.capitalize()} risk of ", f": {percent(verdict.probability)}"
         if verdict.extract.needs_checking:
-            end += (
-                f", but {'a reading' if verdict.extract.doubtful else 'the record'} needs checking"
-            )
+            subject = "a reading" if verdict.extract.doubtful else "the record"
+            end += f", but {subject} needs checking"
     event, room = one_line(verdict.event), LONGEST_SUMMARY - len(start) - len(end)
     return start + (event if len(event) <= room else f"{event[: room - 1]}…") + end
 

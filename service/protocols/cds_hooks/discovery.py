@@ -13,8 +13,8 @@ from schemas.hospital.mapping import (
     FromObservation,
 )
 from service.access.callers import Caller
+from service.mappings.inputs import vital_of
 from service.mappings.revisions import Mappings
-from service.mappings.vitals import vital_of
 from service.models.versions import LIVE, Versions
 from service.protocols.verdict import NOT_A_DEVICE
 

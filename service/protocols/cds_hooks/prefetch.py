@@ -22,8 +22,8 @@ WHOLE_RESULT = "Send the whole result of its template."
 Fetched = dict[str, list[list[str]]]
 
 
-class MissingPrefetch(BaseModel):
-    key: str
+class Gap(BaseModel):
+    key: str  # a prefetch key whose data is absent or incomplete
     query: str
     why: str
     is_needed: bool = True
@@ -32,7 +32,7 @@ class MissingPrefetch(BaseModel):
 class FetchPlan(BaseModel):
     """What a call's prefetch lacks, and the server to fetch it from."""
 
-    missing: list[MissingPrefetch]
+    gaps: list[Gap]
     patient_id: str
     server: str | None
     token: str | None
@@ -49,7 +49,7 @@ def gather(
     context = call.context
     if call.hook == "encounter-start" and context.encounter_id is None:
         raise InputError("invalid_request", "`encounter-start` needs `context.encounterId`.")
-    prefetch, gathered, missing = call.prefetch or {}, {}, []
+    prefetch, gathered, gaps = call.prefetch or {}, {}, []
     for key, template in templates(mapped.mapping, call.hook).items():
         query = template.replace(PATIENT, context.patient_id)
         query = query.replace(ENCOUNTER, context.encounter_id or "")
@@ -66,18 +66,12 @@ def gather(
             _add(contents, [resource], query, place)
         if not contents.gap:
             gathered[key] = contents
-        elif is_needed or (
-            call.fhir_server and key not in fetched and _may_have_conditions(gathered)
-        ):
-            missing.append(
-                MissingPrefetch(key=key, query=query, why=contents.gap, is_needed=is_needed)
-            )
-    if not missing:
+        elif is_needed or (call.fhir_server and key not in fetched and _has_conditions(gathered)):
+            gaps.append(Gap(key=key, query=query, why=contents.gap, is_needed=is_needed))
+    if not gaps:
         return gathered
     token = call.fhir_authorization.access_token if call.fhir_authorization else None
-    return FetchPlan(
-        missing=missing, patient_id=context.patient_id, server=call.fhir_server, token=token
-    )
+    return FetchPlan(gaps=gaps, patient_id=context.patient_id, server=call.fhir_server, token=token)
 
 
 def extract_patient(
@@ -103,8 +97,8 @@ def extract_patient(
     return extractor.extract(grouped.strays, warnings)
 
 
-def _may_have_conditions(gathered: dict[str, Contents]) -> bool:
-    """Whether there may be Conditions. If not, no encounters are needed to date them."""
+def _has_conditions(gathered: dict[str, Contents]) -> bool:
+    """Whether there are, or may be, Conditions. If not, no encounters are needed to date them."""
     return "conditions" not in gathered or bool(gathered["conditions"].items)
 
 

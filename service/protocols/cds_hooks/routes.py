@@ -36,9 +36,8 @@ class HookRoute(GuardedRoute):
         return await super().identify(call)
 
     def refuse(self, problem: Problem) -> Response:
-        return (
-            replace(problem, status=412) if problem.code == NOT_SUPPLIED else problem
-        ).response()
+        status = 412 if problem.code == NOT_SUPPLIED else problem.status
+        return replace(problem, status=status).response()
 
 
 router = protocol_router("/cds-services", "CDS Hooks", HookRoute, MEDIA_TYPE)
@@ -74,9 +73,8 @@ async def call_service(call: Call, name: Name) -> Response:
     answer, receipt = await respond({})
     if answer.plan:  # Fetch here and answer again, so that no child waits for a FHIR server.
         filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), answer.plan)
-        answer, receipt = await respond(
-            await filler.fetch(runtime.stores.settings, runtime.stores.limits)
-        )
+        fetched = await filler.fetch(runtime.stores.settings, runtime.stores.limits)
+        answer, receipt = await respond(fetched)
     return Response(answer.body, 200, receipt.headers, "application/json")
 
 
