@@ -65,9 +65,11 @@ class Reply(BaseModel):
 
 
 class Page(Reply, Generic[Item]):
+    # Pydantic would search the call stack for the source of each `Page[...]`, which slows a start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[Item]
-    next: str | None
-    """The `cursor` of the next page, or null on the last."""
+    next: str | None = Field(description="The `cursor` of the next page, or null on the last.")
 
 
 class Paging(Request):

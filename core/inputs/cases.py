@@ -64,6 +64,7 @@ class CaseReader:
         self.id_column = id_column
         self._coders = [Coder(item) for item in inputs]
         self._matcher = Matcher(self.inputs)
+        self._last_match: tuple[object, list[Any]] = (None, [])  # Callers repeat their columns.
         # One comparison with these finds every cell that needs a warning or a refusal.
         bounds = [(0, LARGEST) if item.type == "category" else item.familiar for item in inputs]
         self._floors, self._ceilings = np.reshape(bounds, (-1, 2)).T
@@ -81,9 +82,13 @@ class CaseReader:
         for number, record in enumerate(records):
             keys = tuple(record)
             if (names := matched.get(keys)) is None:
-                index = self._matcher.index(keys)
-                found = self._matcher.inputs(index, f"Case {number}", options.absent == "missing")
-                names = matched[keys] = [*found, self._id_name(index, options)]
+                asked, names = self._last_match
+                if asked != (asking := (keys, options.absent, options.id_column)):
+                    index, allow_absent = self._matcher.index(keys), options.absent == "missing"
+                    found = self._matcher.inputs(index, f"Case {number}", allow_absent)
+                    names = [*found, self._id_name(index, options)]
+                    self._last_match = asking, names
+                matched[keys] = names
             rows.append(tuple(map(record.get, names)))
         *columns, ids = zip(*rows, strict=True) if rows else [()] * (len(self.inputs) + 1)
         has_ids = any(names[-1] is not None for names in matched.values())

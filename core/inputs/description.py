@@ -21,7 +21,7 @@ NEAR, FAR = 0.05, 0.25  # margins, as shares of the training range
 MOST_STRETCH = 6.0
 LOWEST_RATIO = 0.8
 STRAY_ROWS = 10  # at most, at each end
-_QUANTILES = (0.001, 0.05, 0.5, 0.95, 0.999)
+_QUANTILES = np.array([0.001, 0.05, 0.5, 0.95, 0.999])
 
 
 @storable("input")
@@ -135,7 +135,7 @@ def _with_range(item: Input, values: Floats) -> Input:
     values = np.sort(values)
     low, high = float(values[0]), float(values[-1])
     # The range of the bulk, so that one age of 65,526 in training does not excuse an age of 700.
-    bottom, lower, median, upper, top = np.quantile(values, _QUANTILES, method="nearest")
+    bottom, lower, median, upper, top = values[np.rint((len(values) - 1) * _QUANTILES).astype(int)]
     span = (top - bottom) or (high - low) or 2 * max(abs(low), 1.0)
     sane = values[(values >= bottom - 10 * span) & (values <= top + 10 * span)]
     if len(sane) > STRAY_ROWS:

@@ -138,10 +138,11 @@ class RiskModel:
         if not unknown.any():
             return ~cases.invalid
         far, enough = cases.outside.any(axis=1), self.abstention.knows_enough(unknown)
-        self._warn(warnings, FAR_OUTSIDE, np.flatnonzero(far), cases.outside[far])
-        scant = ~(enough | far)
-        self._warn(warnings, TOO_LITTLE_KNOWN, np.flatnonzero(scant), unknown[scant])
-        return np.asarray(enough & ~far & ~cases.invalid)
+        if (doubted := far | ~enough).any():
+            self._warn(warnings, FAR_OUTSIDE, np.flatnonzero(far), cases.outside[far])
+            scant = doubted & ~far
+            self._warn(warnings, TOO_LITTLE_KNOWN, np.flatnonzero(scant), unknown[scant])
+        return np.asarray(~(doubted | cases.invalid))
 
     def guards(self, values: Floats) -> Guards:
         """What `assess` would make of these rows' inputs, at any cuts."""

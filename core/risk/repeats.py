@@ -226,6 +226,7 @@ def _recognise(
             found = clock[1] % PATIENTS
             clock[1] += 1
         clock[0] += 1
-        known[:, found] = places[row]
+        for column in range(len(known)):  # A slice's assignment would double the compile time.
+            known[column, found] = places[row, column]
         known_ids[found], oddities[found], seen[found] = ids[row], oddity, clock[0]
     return new

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -74,11 +75,11 @@ class Table:
 
     def stored(self, name: str) -> pl.Series:
         """The cells as stored: Float64, Datetime or String. An unsettled column may be raw text."""
-        return self.file.read(self.column(name).name).gather(self.rows)
+        return self._own_rows(self.file.read(self.column(name).name))
 
     def values(self, name: str) -> pl.Series:
         """As `stored`, but refuses an unsettled column. For sentinels, see `check_measures`."""
-        return self.file.read(self.settled(name).name).gather(self.rows)
+        return self._own_rows(self.file.read(self.settled(name).name))
 
     def written(self, name: str) -> pl.Series:
         """Each cell's text as the file had it, whatever it was read as. Ids are read this way."""
@@ -186,6 +187,14 @@ class Table:
         if column.unsettled and not column.sentinels:
             raise InputError("unsettled_column", column.unsettled)
         return column
+
+    @cached_property
+    def _is_whole_file(self) -> bool:
+        return np.array_equal(self.rows, np.arange(self.file.rows))
+
+    def _own_rows(self, whole: pl.Series) -> pl.Series:
+        # `gather` runs a query, which for a short column costs more than all other work on it.
+        return whole if self._is_whole_file else whole.gather(self.rows)
 
     def _written(self, column: Column, stored: pl.Series, with_tokens: bool) -> pl.Series:
         if stored.dtype == pl.String:  # where a workbook's 1.234 is stored as 1.2340

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import pydantic
 from fastapi import Form, Query, UploadFile
 
 from core.arrays import Json
@@ -36,10 +35,8 @@ class UploadForm(TableOptions):
         fields: dict[str, Any] = self.model_dump(exclude={"file"})
         fields["columns"] = parse_json(self.columns.encode(), limits)
         fields["name"] = self.name or self.file.filename or "unnamed"
-        try:
+        with as_request_error("body"):
             return DatasetOptions(**fields)
-        except pydantic.ValidationError as error:
-            raise as_request_error(error, "body") from None
 
 
 @router.post("", status_code=201, openapi_extra=needs("train", body="file"))

@@ -19,10 +19,16 @@ from service.scoring.native import respond
 
 router = guarded_router("/v1/models", "scoring")
 
-# FastAPI takes as long to read these as a model does to score a case, so `_options` reads them.
+_REFERENCE: pydantic.TypeAdapter[str] = pydantic.TypeAdapter(Reference)
+# FastAPI takes as long to validate these as a model does to score a case, so `_validated` does.
 _PARAMETERS = [
-    {"name": name, "in": "query", "description": schema.get("description", ""), "schema": schema}
-    for name, schema in ScoringQuery.model_json_schema()["properties"].items()
+    {"name": name, "in": place, "required": place == "path", "schema": schema}
+    | {"description": schema.get("description", "")}
+    for place, schemas in (
+        ("path", {"ref": _REFERENCE.json_schema()}),
+        ("query", ScoringQuery.model_json_schema()["properties"]),
+    )
+    for name, schema in schemas.items()
 ]
 _BODIES = {
     "application/json": {"schema": CasesRequest.model_json_schema()},
@@ -38,43 +44,44 @@ _ROUTE: dict[str, Any] = {
 
 
 @router.post("/{ref}/rank", response_model=Ranking, **_ROUTE)
-async def rank(call: Call, ref: Reference) -> Response:
+async def rank(call: Call) -> Response:
     """Each case's rank, score, percentile, probability and band."""
-    return await _score(call, ref, "rank")
+    return await _score(call, "rank")
 
 
 @router.post("/{ref}/embed", response_model=Embedding, **_ROUTE)
-async def embed(call: Call, ref: Reference) -> Response:
+async def embed(call: Call) -> Response:
     """Each case's coordinates, its place on the map, and its likeliest classes."""
-    return await _score(call, ref, "embed")
+    return await _score(call, "embed")
 
 
 @router.post("/{ref}/classify", response_model=Classification, **_ROUTE)
-async def classify(call: Call, ref: Reference) -> Response:
+async def classify(call: Call) -> Response:
     """Each case's class under a transfer model."""
-    return await _score(call, ref, "classify")
+    return await _score(call, "classify")
 
 
 @lru_cache(maxsize=256)
-def _options(query: bytes) -> ScoringQuery:
-    try:
+def _validated(ref: str, query: bytes) -> ScoringQuery:
+    with as_request_error("path", "ref"):
+        _REFERENCE.validate_python(ref)
+    with as_request_error("query"):
         return ScoringQuery.model_validate(dict(QueryParams(query)))
-    except pydantic.ValidationError as error:
-        raise as_request_error(error, "query") from None
 
 
-async def _score(call: Call, ref: str, action: Action) -> Response:
-    query = _options(call.scope["query_string"])
-    version = await call.runtime.catalogue.version(call.caller, ref)
-    if call.media_type.startswith("multipart/"):
+async def _score(call: Call, action: Action) -> Response:
+    ref = call.path_params["ref"]
+    query = _validated(ref, call.scope["query_string"])
+    version, media_type = await call.runtime.catalogue.version(call.caller, ref), call.media_type
+    if media_type.startswith("multipart/"):
         raise Unsupported(
             "unsupported_media_type",
             "Send the file as the body itself, not in a form: curl --data-binary @cases.csv.",
         )
     wants_csv = call.headers.get("accept", "").lower().startswith("text/csv")
     require_action(version.public.actions, action)
-    body = Body(await call.body(), call.media_type == "application/json" and not wants_csv)
+    body = Body(await call.body(), media_type == "application/json" and not wants_csv)
     reply, receipt = await call.runtime.dispatcher.respond(
-        call.sender, version, body, respond, action, query, call.media_type, wants_csv
+        call.sender, version, body, respond, action, query, media_type, wants_csv
     )
     return Response(reply, 200, receipt.headers, "text/csv" if wants_csv else "application/json")

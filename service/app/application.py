@@ -3,6 +3,8 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
 from service.api import access, datasets, health, jobs, mappings, models, scoring
@@ -14,8 +16,8 @@ from service.web import routes as web
 
 # Routes are tried in this order, so the ones that must be quick come first.
 ROUTERS = (
-    health.router,
     scoring.router,
+    health.router,
     datasets.router,
     jobs.router,
     models.router,
@@ -29,8 +31,8 @@ def create_app(runtime: Runtime) -> FastAPI:
         title="Wardrank",
         version=version("wardrank"),
         summary="Rank patients by risk. Not a certified medical device.",
-        docs_url=None,  # FastAPI's page loads its code from another host; the console has ours.
-        redoc_url=None,
+        # Also turns off FastAPI's reference pages, which load their code from another host.
+        openapi_url=None,
         redirect_slashes=False,
         # Request bodies are patients' data, and must reach no telemetry collector.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -43,9 +45,17 @@ def create_app(runtime: Runtime) -> FastAPI:
         app.include_router(router)
     hospital.install(app)
     web.install(app)
-    bearer = {"key": {"type": "http", "scheme": "bearer"}}
-    app.openapi()["components"]["securitySchemes"] = bearer
+    app.add_route("/openapi.json", _openapi, include_in_schema=False)
+    # FastAPI would otherwise prepare each router at its first request, on the event loop.
+    list(iter_route_contexts(app.routes))
     return app
+
+
+def _openapi(request: Request) -> Response:
+    """Built at the first request, on a thread, since few ask for it and it would slow a start."""
+    document = request.app.openapi()
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return JSONResponse(document)
 
 
 async def _no_such_route(_request: Request, error: Exception) -> Response:

@@ -1,15 +1,15 @@
-"""What stands before every route: key, role, rate and size, all checked before a body is read."""
+"""The checks before every route: key, role, rate and size, all made before a body is read."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
-from starlette.types import Message, Receive, Scope
+from starlette.types import Message, Receive
 
 from core.errors import LimitError
 from core.reading.json_text import parse_json
@@ -21,28 +21,27 @@ from service.errors import TimedOut
 from service.http.problems import MEDIA_TYPE, Problem
 from service.http.runtime import Runtime
 from service.scoring.dispatch import Sender
-from service.settings import MEBIBYTE
+from service.settings import MEBIBYTE, Settings
 from service.storage.database import Database
 
 # For bodies that hold no cases: a job that names and describes 5,000 columns fits.
 SMALL_BODY_BYTES = 2 * MEBIBYTE
 FORM_OVERHEAD_BYTES = SMALL_BODY_BYTES
 
+BodyKind = Literal["small", "cases", "file"]
+
 
 class Call(Request):
-    """A request that has been let in."""
+    """A request with its caller, and with a body that is bounded in size and idle time."""
 
     caller: Caller
 
-    def __init__(self, scope: Scope, receive: Receive, limit: int) -> None:
-        idle_seconds = scope["app"].state.runtime.stores.settings.body_idle_seconds
-        super().__init__(scope, _bounded(receive, limit, idle_seconds))
-        self.limit = limit
-
-    @property
-    def runtime(self) -> Runtime:
-        runtime: Runtime = self.app.state.runtime
-        return runtime
+    def __init__(self, request: Request, body: BodyKind) -> None:
+        self.runtime: Runtime = request.app.state.runtime
+        settings = self.runtime.stores.settings
+        self.limit = _body_limit(settings, body)
+        receive = _bounded(request.receive, self.limit, settings.body_idle_seconds)
+        super().__init__(request.scope, receive)
 
     @property
     def database(self) -> Database:
@@ -58,7 +57,7 @@ class Call(Request):
 
     @property
     def cookie_name(self) -> str:
-        """Cookies know no ports, and two services on one host must not replace each other's."""
+        """It names the port, since browsers share a host's cookies among all its ports."""
         port = self.headers.get("host", "").rpartition(":")[2]
         return f"wardrank-{port}" if port.isascii() and port.isdigit() else "wardrank"
 
@@ -94,8 +93,8 @@ class Call(Request):
             raise ClientDisconnect
 
 
-def needs(role: Role | None, body: str = "small", **openapi: Any) -> dict[str, Any]:
-    """A route's `openapi_extra`. `body` is `small`, `cases` or `file`; a role of None is public."""
+def needs(role: Role | None, body: BodyKind = "small", **openapi: Any) -> dict[str, Any]:
+    """A route's `openapi_extra`. `body` chooses the size limit; a role of None is public."""
     security: list[dict[str, list[str]]] = [{"key": []}] if role else []
     return {"x-role": role or "none", "x-body": body, "security": security, **openapi}
 
@@ -116,23 +115,22 @@ class GuardedRoute(APIRoute):
         role, body = self.openapi_extra["x-role"], self.openapi_extra["x-body"]
 
         async def guard(request: Request) -> Response:
-            runtime: Runtime = request.app.state.runtime
-            call = Call(request.scope, request.receive, _body_limit(runtime, body))
+            call = Call(request, body)
             try:
                 if role != "none":
                     call.caller = await self.identify(call)
                     call.scope["caller"] = call.caller.name
                     call.caller.require(role)
-                    runtime.gate.rate.admit(call.caller)
+                    call.runtime.gate.rate.admit(call.caller)
                 if int(call.headers.get("content-length", 0)) > call.limit:
                     raise _too_large(call.limit)
                 if body == "file":
-                    async with runtime.uploads.turn(call.caller.name):
+                    async with call.runtime.uploads.turn(call.caller.name):
                         # Read here, since FastAPI would turn any failure into a bare 400.
                         await call.form(max_files=1, max_part_size=SMALL_BODY_BYTES)
                         return await answer(call)
                 if self.body_field and await call.body():
-                    await call.json()
+                    await call.json()  # likewise
                 return await answer(call)
             except Exception as error:
                 return self.refuse(Problem.of(error))
@@ -155,15 +153,14 @@ def guarded_router(prefix: str, tag: str) -> APIRouter:
     )
 
 
-def _body_limit(runtime: Runtime, body: str) -> int:
-    settings = runtime.stores.settings
+def _body_limit(settings: Settings, body: BodyKind) -> int:
     if body == "file":
         return settings.max_upload_bytes + FORM_OVERHEAD_BYTES
     return settings.max_request_bytes if body == "cases" else SMALL_BODY_BYTES
 
 
 def _bounded(receive: Receive, limit: int, idle_seconds: float) -> Receive:
-    """A chunked body declares no length, so count what arrives. One that stalls is given up."""
+    """Count the bytes, since a chunked body declares no length, and time out a stalled one."""
     received, is_whole = 0, False
 
     async def bounded() -> Message:

@@ -1,5 +1,7 @@
 """The one place where a failure gets its HTTP status and wording."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
@@ -79,9 +81,14 @@ class Problem:
         return Response(orjson.dumps(body), self.status, self.headers, MEDIA_TYPE)
 
 
-def as_request_error(error: pydantic.ValidationError, *place: str) -> RequestValidationError:
-    """For a route that validates part of its request by itself."""
-    return RequestValidationError([f | {"loc": (*place, *f["loc"])} for f in error.errors()])
+@contextmanager
+def as_request_error(*place: str) -> Iterator[None]:
+    """For a route that validates part of its request by itself, such as the `query`."""
+    try:
+        yield
+    except pydantic.ValidationError as error:
+        faults = [fault | {"loc": (*place, *fault["loc"])} for fault in error.errors()]
+        raise RequestValidationError(faults) from None
 
 
 def describe_faults(faults: Any) -> str:

@@ -1,6 +1,5 @@
-"""What a model says of some cases, as columns under the API's names."""
+"""A model's predictions for some cases, as columns under the API's names."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,19 +17,14 @@ from service.models.types import Model, ranker
 from service.scoring.layout import Columns
 
 
-@dataclass(frozen=True)
-class Findings:
-    columns: Columns
-    assessment: Assessment | None = None
-
-
 def case_options(options: scoring.CaseOptions, file: ReadOptions | None = None) -> CaseOptions:
     return CaseOptions(options.id_column, options.absent, options.invalid, file)
 
 
-def examine(
+def predict(
     model: Model, action: scoring.Action, cases: Cases, options: scoring.CaseOptions
-) -> Findings:
+) -> tuple[Columns, Assessment | None]:
+    """A ranking also gives its assessment, from which drift is counted."""
     identity: Columns = {"index": list(range(len(cases))), "id": cases.ids or [None] * len(cases)}
     if action == "rank":
         assessment = ranker(model).assess(cases, options.explain)
@@ -38,18 +32,18 @@ def examine(
         if options.order == "rank":
             order = assessment.order().tolist()
             columns = {name: [cells[row] for row in order] for name, cells in columns.items()}
-        return Findings(columns, assessment)
+        return columns, assessment
     if action == "classify":
         assert isinstance(model, TransferModel)
-        return Findings(identity | _classified(model, cases))
-    return Findings(identity | _embedded(model, cases))
+        return identity | _classified(model, cases), None
+    return identity | _embedded(model, cases), None
 
 
 def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
     count, unranked = len(assessment.score), assessment.rank == 0
     missing: dict[int, list[str]] = {}
     names = [item.name for item in model.inputs]
-    for cell in np.flatnonzero(assessment.missing).tolist():
+    for cell in assessment.missing.ravel().nonzero()[0].tolist():
         row, place = divmod(cell, len(names))
         missing.setdefault(row, []).append(names[place])
     columns: Columns = {
@@ -78,7 +72,7 @@ def _embedded(model: Model, cases: Cases) -> Columns:
             for of_case, value, probability in pairs:
                 best = None if value is None else {"value": value, "probability": probability}
                 of_case[prediction.label.column] = best
-    # A case with an unreadable cell gets no place that could pass for its real one.
+    # Coordinates computed without an unreadable cell would look right but be wrong.
     return {
         "coordinates": _unless(cases.invalid, found.coordinates.tolist()),
         "map": _unless(cases.invalid, found.map.tolist()),

@@ -1,26 +1,25 @@
 """Where a scoring request runs, by its cost: on the event loop, on a thread, or in a child.
 
-It is tried in the cheapest place that its size allows, and moves on if its cases prove too many.
+The cost is known only once the body is parsed. So a request starts in the cheapest place that its
+size in bytes allows, and is run again in the next place if it raises `OverBudget`.
 """
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass
-from functools import cache
+from contextlib import AbstractAsyncContextManager
+from functools import cache, partial
 from typing import Concatenate
 
 import anyio
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from core.cells.options import Limits
 from core.reading.files import is_packed
-from service.access import audit
 from service.metrics import Metrics
 from service.models.cache import LoadedModel, ModelCache
 from service.models.files import pack_model, unpack_model
 from service.models.versions import Location, Version
-from service.scoring.ledger import Ledger
+from service.scoring.ledger import Entry, Ledger
 from service.scoring.session import OverBudget, Receipt, ScoringSession, Usage
 from service.settings import MEBIBYTE
 from service.shares import Shares
@@ -29,27 +28,25 @@ from service.storage.tables import new_id, now
 from service.subprocesses.invocation import Arguments, Invocation, Result, result_of
 from service.subprocesses.pool import Pool
 
-# So little would hold the interpreter as long in a thread, and cost the way there and back too.
+# The most for the event loop. For so little work, a thread would only add a hand-over.
 LOOP_BYTES, LOOP_SECONDS = 8 * 1024, 0.003
-# More would hold the interpreter long enough to delay other requests.
+# The most for a thread. More would hold the GIL long enough to delay other requests.
 THREAD_BYTES, THREAD_SECONDS = 128 * 1024, 0.1
-# But a child takes seconds to start, so the request that finds none may have more.
+# The most for a thread while no child is running, since one takes seconds to start.
 COLD_BYTES, COLD_SECONDS = 2 * MEBIBYTE, 1.0
 THREADS_EACH, THREADS, WAITING_EACH = 2, 8, 1000
 
 Responder = Callable[Concatenate[ScoringSession, bytes, Arguments], Result]
 
 
-@dataclass(frozen=True)
-class Sender:
+class Sender(Struct, frozen=True):
     name: str
-    while_connected: Callable[[], AbstractAsyncContextManager[None]]
+    while_connected: Callable[[], AbstractAsyncContextManager[None]]  # cancels on a disconnect
 
 
-@dataclass(frozen=True)
-class Body:
+class Body(Struct, frozen=True):
     content: bytes
-    is_plain: bool = False  # whether reading it takes next to no time, so that the loop may
+    is_plain: bool = False  # JSON in and out, which is quick enough for the event loop
 
 
 class Dispatcher:
@@ -72,44 +69,55 @@ class Dispatcher:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> tuple[Result, Receipt]:
-        """`responder` may be called again, so it must change nothing before it has scored."""
-        at, location, content = now(), version.location, body.content
+        """`responder` is run again after `OverBudget`, so it must have no earlier side effects."""
+        name, number, location = version.name, version.number, version.location
+        audit_id, at, content = new_id(), now(), body.content
         moment = at.isoformat().replace("+00:00", "Z")
-        receipt = Receipt(version.name, version.number, version.public.about, new_id(), moment)
+        receipt = Receipt(name, number, version.public.about, audit_id, moment)
         loaded = self._models.at_hand(location) or await anyio.to_thread.run_sync(
             self._models.get, location
         )
 
-        def here(budget: float) -> tuple[Result, Usage | None] | None:
-            session = ScoringSession(loaded, receipt, self._limits, budget)
-            with suppress(OverBudget):
-                return responder(session, content, *args, **kwargs), session.usage
-            return None
+        def work(session: ScoringSession) -> Result:
+            return responder(session, content, *args, **kwargs)
 
-        async def on_thread(budget: float) -> tuple[Result, Usage | None] | None:
-            async with self._shares.turn(sender.name):
-                return await anyio.to_thread.run_sync(here, budget, limiter=self._threads)
-
+        here = partial(self._run_within, loaded, receipt, work)
         outcome = here(LOOP_SECONDS) if body.is_plain and len(content) <= LOOP_BYTES else None
         if outcome is None:
             size = math.inf if is_packed(content) else len(content)
             async with sender.while_connected():
                 if size <= THREAD_BYTES:
-                    outcome = await on_thread(THREAD_SECONDS)
+                    outcome = await self._on_thread(sender, partial(here, THREAD_SECONDS))
                 needed = (__name__, responder.__module__)
                 if outcome is None and size <= COLD_BYTES and self._pool.start_if_cold(*needed):
-                    outcome = await on_thread(COLD_SECONDS)
+                    outcome = await self._on_thread(sender, partial(here, COLD_SECONDS))
                 if outcome is None:
                     call = Invocation.of(responder, content, *args, **kwargs)
                     raw, usage = await self._in_child(sender, location, loaded, receipt, call)
                     outcome = result_of(responder, raw), usage
         result, usage = outcome
         if usage:
-            record = audit.entry(sender.name, f"model.{usage.action}", version.reference)
-            record |= {"id": receipt.audit_id, "at": at, "details": {"cases": usage.cases}}
-            self._ledger.add(record, version, usage.counted)
+            entry = Entry(audit_id, at, sender.name, name, number, usage.action, usage.cases)
+            self._ledger.add(entry, usage.counted)
             self._metrics.cases_scored.inc(usage.cases)
         return result, receipt
+
+    def _run_within(
+        self,
+        loaded: LoadedModel,
+        receipt: Receipt,
+        work: Callable[[ScoringSession], Result],
+        budget: float,
+    ) -> tuple[Result, Usage | None] | None:
+        session = ScoringSession(loaded, receipt, self._limits, budget)
+        try:
+            return work(session), session.usage
+        except OverBudget:
+            return None
+
+    async def _on_thread(self, sender: Sender, work: Callable[[], Result]) -> Result:
+        async with self._shares.turn(sender.name):
+            return await anyio.to_thread.run_sync(work, limiter=self._threads)
 
     async def _in_child(
         self,
@@ -119,7 +127,7 @@ class Dispatcher:
         receipt: Receipt,
         call: Invocation,
     ) -> tuple[Raw, Usage | None]:
-        """A child gets a model from us when it first lacks it, and so scores through an outage."""
+        """A child that lacks the model is sent it, so that it can score while the store is down."""
         outcome = await self._pool.run(sender.name, respond_in_child, location, None, receipt, call)
         if outcome is None:
             packed = await anyio.to_thread.run_sync(pack_model, loaded.model, limiter=self._threads)

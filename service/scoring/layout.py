@@ -1,4 +1,4 @@
-"""The same findings as JSON records or as a flat table."""
+"""Columns of predictions as JSON records or as a flat table."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def as_frame(columns: Columns) -> pl.DataFrame:
 
 
 def id_text(id: object) -> str | None:
-    """An id where only text will do: a number, a list or an object as JSON has it."""
+    """An id as text. A number, a list or an object is written as JSON."""
     if id is None or isinstance(id, str):
         return id
     text = str(id) if type(id) is int else write_json(id).decode()

@@ -1,16 +1,17 @@
 """The audit records and drift counts of scoring, written in batches off the request's path."""
 
 import threading
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import sqlalchemy as sa
 import structlog
+from msgspec import Struct
 
-from core.arrays import Ints, Json
+from core.arrays import Ints
 from core.risk.drift import Counted
+from schemas.scoring import Action
 from service.errors import Unavailable
-from service.models.versions import Version
 from service.storage.database import Database
 from service.storage.tables import audit, drift_counts, model_versions
 
@@ -20,15 +21,37 @@ FLUSH_SECONDS = 1.0  # what a killed replica can lose
 MAX_PENDING = 200_000
 BATCH_ROWS = 1000
 
-DriftCounts = dict[tuple[str, int, date, str], Ints]
+DriftCounts = dict[tuple[str, int, date, str], Ints]  # by model, version, day and counter
+
+
+class Entry(Struct, frozen=True):
+    """The audit record of one scoring request."""
+
+    id: str
+    at: datetime
+    actor: str
+    model: str
+    version: int
+    action: Action
+    cases: int
+
+    def row(self) -> dict[str, object]:
+        return {
+            "id": self.id,
+            "at": self.at,
+            "actor": self.actor,
+            "action": f"model.{self.action}",
+            "target": f"{self.model}@{self.version}",
+            "details": {"cases": self.cases},
+        }
 
 
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._records: list[Json] = []
+        self._records: list[Entry] = []
         self._drift_counts: DriftCounts = {}
-        self._unconfirmed: tuple[list[Json], DriftCounts] | None = None
+        self._unconfirmed: tuple[list[Entry], DriftCounts] | None = None
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
 
@@ -37,13 +60,13 @@ class Ledger:
         unconfirmed = self._unconfirmed
         return len(self._records) + (len(unconfirmed[0]) if unconfirmed else 0)
 
-    def add(self, record: Json, version: Version, counted: Counted | None) -> None:
+    def add(self, record: Entry, counted: Counted | None) -> None:
         with self._lock:
             if len(self._records) >= MAX_PENDING:
                 raise Unavailable("audit_unavailable", "The audit log cannot be written just now.")
             self._records.append(record)
             if counted:
-                key = (version.name, version.number, record["at"].date(), counted.counter)
+                key = (record.model, record.version, record.at.date(), counted.counter)
                 self._drift_counts[key] = self._drift_counts.get(key, 0) + counted.counts
 
     def flush(self) -> None:
@@ -64,15 +87,16 @@ class Ledger:
         except sa.exc.SQLAlchemyError:
             # The log is the only place left for them.
             for record in (*(self._unconfirmed[0] if self._unconfirmed else ()), *self._records):
-                log.error("audit record not stored", **record)
+                log.error("audit record not stored", **record.row())
 
-    def _write(self, records: list[Json], by_counter: DriftCounts) -> None:
+    def _write(self, records: list[Entry], by_counter: DriftCounts) -> None:
         with self._database.transaction() as connection:
-            # A commit can succeed although its answer is lost.
-            if connection.execute(audit.select().filter_by(id=records[0]["id"])).first():
+            # The last attempt may have committed, although the connection then failed.
+            if connection.execute(audit.select().filter_by(id=records[0].id)).first():
                 return
             for start in range(0, len(records), BATCH_ROWS):
-                connection.execute(audit.insert(), records[start : start + BATCH_ROWS])
+                rows = [record.row() for record in records[start : start + BATCH_ROWS]]
+                connection.execute(audit.insert(), rows)
             for (name, version, day, counter), counts in sorted(by_counter.items()):
                 _add_counts(connection, name, version, day, counter, counts)
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import Struct
+
 from core.cells.options import Limits
 from core.errors import LimitError
 from core.inputs.cases import CaseOptions, Cases
@@ -14,7 +16,7 @@ from schemas.scoring import Action, ScoringQuery
 from service.datasets.options import file_options
 from service.models.cache import LoadedModel
 from service.models.types import actions, require_action
-from service.scoring.columns import case_options, examine
+from service.scoring.columns import case_options, predict
 from service.scoring.layout import Columns
 from service.subprocesses.pool import TASK_SECONDS
 
@@ -25,8 +27,7 @@ class OverBudget(Exception):
     """The request is within the limits, but too costly for the place where it was tried."""
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(Struct, frozen=True):
     """Which version answered, and the audit record that says so."""
 
     model: str
@@ -48,24 +49,22 @@ class Receipt:
         }
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What the audit log and the drift counts must learn of a request."""
+class Usage(Struct, frozen=True):
+    """What a request adds to the audit log and the drift counts."""
 
     action: Action
     cases: int
     counted: Counted | None
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(Struct, frozen=True):
     columns: Columns  # under the API's names, with one cell a case
     notes: tuple[str, ...]
 
 
 @dataclass
 class ScoringSession:
-    """One request's use of one version. Its cases may cost `budget` seconds here."""
+    """Scores one request. Raises `OverBudget` if that would take more than `budget` seconds."""
 
     loaded: LoadedModel
     receipt: Receipt
@@ -97,7 +96,7 @@ class ScoringSession:
         return self._score(action, cases, query)
 
     def _most_cases(self, action: Action, query: ScoringQuery) -> tuple[int, int]:
-        """That any request may have, and that the budget pays for. Empty cases cost as much."""
+        """The most cases that the limits allow, and the most that also fit in the budget."""
         require_action(actions(self.loaded.model), action)
         cost, limits = self.loaded.cost, self.limits
         seconds = cost.of_case(action, query.explain)
@@ -106,15 +105,16 @@ class ScoringSession:
         return allowed, int(min(allowed, self.budget / seconds))
 
     def _score(self, action: Action, cases: Cases, query: ScoringQuery) -> Scored:
-        findings, counted = examine(self.loaded.model, action, cases, query), None
-        if self.loaded.counter and findings.assessment and query.monitor:
-            counted = self.loaded.counter.count(cases, findings.assessment)
+        columns, assessment = predict(self.loaded.model, action, cases, query)
+        counted = None
+        if self.loaded.counter and assessment and query.monitor:
+            counted = self.loaded.counter.count(cases, assessment)
         self.usage = Usage(action, len(cases), counted)
-        return Scored(findings.columns, cases.notes)
+        return Scored(columns, cases.notes)
 
 
 def _options(query: ScoringQuery) -> CaseOptions:
-    return case_options(query, file_options(query))
+    return case_options(query, file_options(query) if query.model_fields_set else None)
 
 
 def _too_many(allowed: int, query: ScoringQuery) -> LimitError:

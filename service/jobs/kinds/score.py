@@ -12,7 +12,7 @@ from schemas.jobs import ScoreJob
 from service import specs
 from service.jobs.kinds.context import JobContext, Kind, Product
 from service.models.types import Model, require_action
-from service.scoring.columns import case_options, examine
+from service.scoring.columns import case_options, predict
 from service.scoring.layout import as_frame
 
 XLSX_ROWS_BY_DEFAULT = 100_000
@@ -40,7 +40,7 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
     model = context.model(request.model)[1].model()
     progress.begin("Scoring")
     table, cases = _read(model, context, request)
-    columns = examine(model, request.action, cases, request).columns
+    columns, _ = predict(model, request.action, cases, request)
     # A row keeps its place in the data set, whatever `exclude` dropped.
     columns["index"] = table.rows[columns["index"]].tolist()
     frame = as_frame(columns)

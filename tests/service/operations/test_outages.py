@@ -4,14 +4,12 @@ import asyncio
 import contextlib
 import threading
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 from core.risk.drift import Counted
-from service.access import audit
 from service.errors import Unavailable
 from service.http import readiness
 from service.http.catalogue import Catalogue
@@ -19,14 +17,13 @@ from service.scoring import ledger
 from service.storage import tables
 from tests.service.storage.stores import insert
 
-VERSION = SimpleNamespace(name="m", number=1)
 OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())
 
 
 def scored(book):
-    record = audit.entry("ann", "model.rank", "m@1")
-    book.add(record, VERSION, Counted("one", np.array([1, 2])))
-    return record["id"]
+    record = ledger.Entry(tables.new_id(), tables.now(), "ann", "m", 1, "rank", cases=1)
+    book.add(record, Counted("one", np.array([1, 2])))
+    return record.id
 
 
 @pytest.mark.parametrize("committed", [False, True])
