@@ -9,7 +9,7 @@ from core.arrays import Flags, Floats, Json
 from core.cells.text import list_some
 from core.evidence.discrimination import Ordering
 from core.inputs.cases import CaseOptions, CaseReader
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
 
@@ -86,7 +86,7 @@ def _features(item: Input, column: Floats) -> Iterator[Floats]:
     missing = np.isnan(column)
     if missing.any():
         yield missing.astype(np.float64)
-    if item.type != "category":
+    if item.ordered:
         yield column
         return
     levels, counts = np.unique(column[~missing], return_counts=True)

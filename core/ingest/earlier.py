@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from core.cells.columns import Column, Spelling
-from core.cells.dates import DAY, YEAR_2000
 from core.cells.options import ColumnOptions, ColumnType, DateOrder, Inherited, ReadOptions
 from core.cells.text import name_key, quote_some, without_tokens
 from core.errors import InputError
 from core.formats.state import storable
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
+from core.inputs.kinds.date import DateInput
 
 _DEFAULTS = ColumnOptions()
 
@@ -33,9 +33,8 @@ class EarlierColumn:
 
     @classmethod
     def of_input(cls, item: Input) -> "EarlierColumn":
-        stored = item.type if item.made_of == "text" else cast(ColumnType, item.made_of)
-        past = stored == "date" and item.low is not None and item.low < YEAR_2000 / DAY
-        return cls(item.name, stored if item.missing_share < 1 else None, item.spelling, past)
+        stored = item.stored_as if item.missing_share < 1 else None
+        return cls(item.name, stored, item.spelling, isinstance(item, DateInput) and item.past)
 
     @classmethod
     def of_column(cls, column: Column, options: ColumnOptions) -> "EarlierColumn":

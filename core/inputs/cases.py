@@ -11,14 +11,13 @@ import polars as pl
 
 from core.arrays import Flags, Floats
 from core.cells.columns import unknown_column
-from core.cells.dates import DAY, date_label
 from core.cells.numerals import LARGEST, proven_marks
 from core.cells.options import Limits, ReadOptions
 from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote, quote_some
 from core.errors import InputError
-from core.inputs.coding import TWO_WAYS, Coder, SpellingHints, recode
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input, recode
 from core.inputs.matching import Index, Matcher, find
+from core.inputs.notations import SpellingHints
 from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
 from core.reading.header import unique_names
@@ -62,11 +61,11 @@ class CaseReader:
     def __init__(self, inputs: Sequence[Input], id_column: str | None = None) -> None:
         self.inputs = tuple(inputs)
         self.id_column = id_column
-        self._coders = [Coder(item) for item in inputs]
+        self._coders = [item.coder() for item in inputs]
         self._matcher = Matcher(self.inputs)
         self._last_match: tuple[object, list[Any]] = (None, [])  # Callers repeat their columns.
         # One comparison with these finds every cell that needs a warning or a refusal.
-        bounds = [(0, LARGEST) if item.type == "category" else item.familiar for item in inputs]
+        bounds = [item.familiar for item in inputs]
         self._floors, self._ceilings = np.reshape(bounds, (-1, 2)).T
 
     def from_records(
@@ -218,7 +217,7 @@ class CaseReader:
         return {
             mark
             for coder, cells in zip(self._coders, columns, strict=True)
-            if coder.reads == "number"
+            if coder.item.stored_as == "number"
             for mark in proven_marks(
                 map(cell_text, set(filter(_is_single, cells))), coder.item.spelling
             )
@@ -237,12 +236,12 @@ class CaseReader:
             return cases
         for cell in np.flatnonzero(outside).tolist():
             row, place = divmod(cell, len(self.inputs))
-            item, value = self.inputs[place], float(values[row, place])
-            if math.isinf(value) and item.type == "number" and _is_infinite(columns[place][row]):
+            item, coder, value = self.inputs[place], self._coders[place], float(values[row, place])
+            if math.isnan(coder.reads_infinity) and _is_infinite(columns[place][row]):
                 values[row, place], outside[row, place] = math.nan, False
                 continue
             if abs(value) > LARGEST:
-                fault = _fault(item, columns[place][row], value)
+                fault = coder.fault(columns[place][row], value)
                 if options.invalid == "refuse":
                     raise InputError(
                         "invalid_value",
@@ -251,13 +250,9 @@ class CaseReader:
                     )
                 warning = CaseWarning("invalid_value", item.name, fault)
                 values[row, place], cases.invalid[row], outside[row, place] = math.nan, True, False
-            elif item.type == "category":
-                message = f"{quote(as_written(columns[place][row]))} did not occur in training."
-                warning = CaseWarning("unseen_category", item.name, message)
-                outside[row, place] = False
             else:
-                warning = CaseWarning("outside_training", item.name, _outside(item, value))
-                outside[row, place] = not item.credible[0] <= value <= item.credible[1]
+                code, message, outside[row, place] = item.doubt(value, columns[place][row])
+                warning = CaseWarning(code, item.name, message)
             cases.warnings.setdefault(row, []).append(warning)
         return cases
 
@@ -297,28 +292,3 @@ def _file_id(cell: object) -> object:
     if math.isnan(cell):
         return None
     return int(cell) if cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell
-
-
-def _fault(item: Input, cell: object, marker: float) -> str:
-    if isinstance(cell, list | dict):
-        return "A list or an object is not a single value."
-    text, dated = quote(as_written(cell)), "date" in (item.type, item.made_of)
-    if marker != TWO_WAYS or not isinstance(cell, str):
-        example = "2024-01-31" if dated else "12.5"
-        return f"{text} is not a {item.type}. Send one such as {example}, or null."
-    if dated:
-        return f"{text} could have the day or the month first. Write 2024-01-31, or set date_order."
-    return f"{text} could be a decimal or thousands. Leave out thousands marks, or set decimal."
-
-
-def _outside(item: Input, value: float) -> str:
-    def shown(number: float) -> str:
-        return date_label(math.floor(number) * DAY) if item.type == "date" else f"{number:.6g}"
-
-    low, high = item.low or 0.0, item.high or 0.0
-    least, most = item.plausible
-    if not least <= value <= most:
-        return f"{shown(value)} is outside the plausible range, {shown(least)} to {shown(most)}."
-    if low <= value <= high:
-        return f"{shown(value)} is outside all but a few stray values in training."
-    return f"{shown(value)} is outside the training range, {shown(low)} to {shown(high)}."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from core.cells.columns import nearest
 from core.cells.text import name_key, quote, quote_some
 from core.errors import InputError
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 
 Index = dict[str, list[str]]  # a request's column names, by their `name_key`
 

@@ -9,8 +9,9 @@ import polars as pl
 
 from core.arrays import Coded, Floats, Ints
 from core.errors import InputError
-from core.inputs.description import Input, code_table, describe_inputs
+from core.inputs.description import code_table, describe_inputs
 from core.inputs.encoder import MISSING, Encoder
+from core.inputs.kinds.base import Input
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.methods import Method, plan_method
 from core.ldr.predictions import LabelSet

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import UNSEEN, Flags, Floats
+from core.arrays import Flags, Floats
 from core.formats.state import storable
 from core.inputs.cases import Cases, CaseWarning
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 
 Warnings = dict[int, list[CaseWarning]]
 
@@ -54,8 +54,8 @@ class Placement(Classification):
 def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:
     """Cases that get no class: with an invalid cell, a value far outside, or nothing familiar."""
     warnings = {row: list(found) for row, found in cases.warnings.items()}
-    is_category = np.array([item.type == "category" for item in inputs])
-    blank = (np.isnan(cases.values) | (is_category & (cases.values == UNSEEN))).all(axis=1)
+    unseen = cases.values == [item.unseen_code for item in inputs]
+    blank = (np.isnan(cases.values) | unseen).all(axis=1)
     message = "Every input is missing or unfamiliar, so no class is predicted."
     for row in np.flatnonzero(blank).tolist():
         warnings.setdefault(row, []).append(

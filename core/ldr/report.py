@@ -8,7 +8,7 @@ from core.arrays import Flags, Floats, Ints, Json
 from core.cells.text import list_some
 from core.evidence.attrition import compare_dropped, dropped_findings
 from core.evidence.intervals import Interval, Sampling
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.ldr.cohort import LabelledRows, LdrCohort
 from core.ldr.extraction import Extraction
 from core.ldr.figures import balanced_accuracy, class_aurocs, has_rare_class, mean_of

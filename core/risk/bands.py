@@ -10,7 +10,7 @@ from core.arrays import Flags, Floats, Ints
 from core.evidence.low_risk import Cuts
 from core.evidence.scale import ScoreScale
 from core.formats.state import storable
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.risk.rules import CodedRule, code_rules
 from core.risk.spec import BandSettings
 from core.risk.validation import Validation

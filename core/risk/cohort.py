@@ -8,7 +8,9 @@ import numpy as np
 from core.arrays import Floats
 from core.cells.text import quote_some
 from core.errors import InputError
-from core.inputs.description import ANY, Input, code_table, describe_inputs, implausible
+from core.inputs.description import code_table, describe_inputs
+from core.inputs.kinds.base import ANY, Input
+from core.inputs.kinds.ordered import implausible
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
 from core.risk.outcome import Labelled, Outcome, label_rows, require_events

@@ -11,7 +11,7 @@ from scipy.special import betainc, chdtrc
 from core.arrays import Floats, Ints, Json
 from core.evidence.histograms import EDGES, EXCESS, MISSING, NOT_SEEN, SHORTFALL, SLOTS, STEPS
 from core.inputs.cases import Cases
-from core.inputs.description import ANY
+from core.inputs.kinds.base import ANY
 from core.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
@@ -199,7 +199,7 @@ def _input(
     of_values, of_gaps = _status(index, chance, error), _status(*stability(*gaps), error)
 
     texts = [wording.text(edge) for edge in edges]
-    if wording.input.type == "category":
+    if not wording.input.ordered:
         names = dict(enumerate(texts)) | {EDGES: "all others", NOT_SEEN: "not seen in training"}
         alarm = _new_categories(wording, training, recent, error)
     else:
@@ -252,7 +252,7 @@ def _out_of_range(
 ) -> str | None:
     """A change of unit puts most values beyond the usual range, or a few very far beyond it."""
     item, measured = wording.input, max(1, _measured(recent).sum())
-    if item.type == "date":
+    if not item.has_unit:
         return None
     blanked = min(item.missing_share, BLANKED_STRAYS) if item.plausible != ANY else 0
     many_far = _beyond_chance(far, recent, _stray_share(training) + blanked, error)

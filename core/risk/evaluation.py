@@ -92,7 +92,7 @@ def read_evaluation(
     )
     if group_column:
         table.column(group_column)
-    categorical = [item.name for item in first.inputs if item.type == "category"]
+    categorical = [item.name for item in first.inputs if not item.ordered]
     return EvaluationRows(
         rows,
         (*inherited, *spec.exclude),

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
 from core.tables.patients import PATIENT_ID, name_words
@@ -39,13 +39,13 @@ def leaking_inputs(
     leaks: list[Leak] = []
     for item, column in zip(inputs, values.T, strict=True):
         name = item.name
-        if telling_values(column[rows], item.type == "category", outcome):
+        if telling_values(column[rows], not item.ordered, outcome):
             text = f"The input “{name}” nearly gives away the outcome by itself. {LATE}"
             leaks.append(("telling_input", name, text))
         if telling_gaps(column[rows], outcome):
             text = f"Whether “{name}” is missing nearly gives away the outcome. {LATE}"
             leaks.append(("telling_missingness", name, text))
-        if item.type == "date" or name == time_column:
+        if item.moves_on or name == time_column:
             text = (
                 f"The input “{name}” is a date, and new cases will be later than any in training."
             )
@@ -69,7 +69,7 @@ def _is_identifier(item: Input, column: Floats) -> bool:
     words = name_words(item.name)
     if ANY_ID.fullmatch(words) or PATIENT_ID.fullmatch(words):
         return distinct > 0.2
-    if item.type == "category":
+    if not item.ordered:
         return distinct > 0.5
     # A cost in whole pounds may not repeat either, but it is neither dense nor in order.
     dense = np.ptp(measured) < 5 * len(measured)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 import core.ranking.scorers  # noqa: F401  (a model can be restored once this module is imported)
-from core.arrays import UNSEEN, Flags, Floats, Ints
+from core.arrays import Flags, Floats, Ints
 from core.errors import InputError
 from core.evidence.contributions import contributions
 from core.evidence.histograms import Histograms
@@ -15,7 +15,7 @@ from core.evidence.scale import ScoreScale
 from core.evidence.tails import Tails
 from core.formats.state import storable
 from core.inputs.cases import Cases, CaseWarning
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.maps.atlas import Atlas
 from core.ranking.scorer import Embedder, Scorer, find_embedder
 from core.risk.abstention import Abstention
@@ -88,8 +88,7 @@ class RiskModel:
 
     @cached_property
     def _unseen_codes(self) -> Floats:
-        """NaN, which equals nothing, for a number: there -1 is a value like any other."""
-        return np.where([item.type == "category" for item in self.inputs], UNSEEN, np.nan)
+        return np.array([item.unseen_code for item in self.inputs])
 
     def unfamiliar(self, cases: Cases) -> Flags:
         """(cases, inputs): an unseen category, or a value far outside training."""

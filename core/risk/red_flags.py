@@ -92,7 +92,7 @@ def _read(name: str, label: str | None) -> tuple[str, str | None]:
 def _measured(wordings: Sequence[Wording], ordinary: Sequence[Ordinary]) -> Iterator[_Measured]:
     for wording, usual in zip(wordings, ordinary, strict=True):
         name, unit = _read(wording.input.name, wording.label)
-        if name and wording.input.type == "number" and len(usual.values):
+        if name and wording.input.has_unit and len(usual.values):
             declared = wording.meaning.unit or wording.input.spelling.unit
             middle = np.searchsorted(usual.shares.cumsum(), usual.shares.sum() / 2)
             low, median, high = usual.values[[0, middle, -1]].tolist()

@@ -7,12 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats
-from core.cells.categories import SIDES
-from core.cells.text import as_written, category_key
 from core.errors import InputError
 from core.formats.state import storable
-from core.inputs.coding import Coder, SpellingHints
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.tables.table import Value
 
 
@@ -73,9 +70,9 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
     limits = [limit for limit in (rule.below, rule.above) if limit is not None]
     if not limits and not rule.values:
         raise _invalid(rule, "tests nothing: give it `below`, `above` or `in`")
-    if item.type == "date":
+    if item.moves_on:
         raise _invalid(rule, "names a date; rules test numbers and categories")
-    if limits and item.type == "category":
+    if limits and not item.ordered:
         raise _invalid(rule, "compares a category with a limit: list its values with `in`")
     if not np.isfinite(limits).all():
         raise _invalid(rule, "has a limit that is not a finite number")
@@ -88,20 +85,12 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
 
 
 def _codes(rule: Rule, item: Input, value: Value) -> list[float]:
-    """The value is read as a case's cell would be."""
-    (code,) = Coder(item).code([value], SpellingHints(decimal="."))
-    if item.type == "number":
-        if code is None or not math.isfinite(code):
-            raise _invalid(rule, f"lists {value!r}, which is not a number that the input can have")
-        return [float(code)]
-    # Where training spelt yes in several ways, each is a category, and the rule means them all.
-    sides = [SIDES.get(category_key(label)) for label in item.categories]
-    side = SIDES.get(category_key(as_written(value)))
-    if len(sides) > 2 and None not in sides and side in sides:
-        return [float(place) for place, other in enumerate(sides) if other == side]
-    if code is None or not code >= 0:
-        raise _invalid(rule, f"lists {value!r}, which is not one of that input's categories")
-    return [code]
+    if codes := item.codes_meant(value):
+        return codes
+    wanted = (
+        "a number that the input can have" if item.ordered else "one of that input's categories"
+    )
+    raise _invalid(rule, f"lists {value!r}, which is not {wanted}")
 
 
 def _invalid(rule: Rule, fault: str) -> InputError:

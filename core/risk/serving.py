@@ -30,7 +30,8 @@ def estimated_share(model: RiskModel, rule: CodedRule) -> float:
         edges = model.reference.inputs.edges[rule.input]
         edges = edges[np.isfinite(edges)]
         below = model.reference.input_counts[rule.input, : len(edges) + 1].cumsum()
-        knots: Floats = np.array([item.low, *edges, item.high], dtype=np.float64)
+        low, high = item.seen or (0, 0)
+        knots: Floats = np.array([low, *edges, high], dtype=np.float64)
         under, within = np.interp([rule.below, rule.above], knots, np.append(0, below / below[-1]))
         share = under + 1 - within
     return float(share * (1 - ordinary.missing_share))

@@ -37,7 +37,7 @@ def divide(
     values = code_table([item], table).values[:, 0]
     measured = ~np.isnan(values)
     levels = np.unique(values[measured])
-    if item.type == "category" or len(levels) <= FEW_VALUES:
+    if not item.ordered or len(levels) <= FEW_VALUES:
         names = [wording.text(level) for level in levels]
         codes = np.searchsorted(levels, values)
     else:

@@ -19,7 +19,7 @@ from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
 from core.evidence.served import estimate_served
 from core.evidence.tails import Tails
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.maps.atlas import Atlas
 from core.maps.mds import fit_atlas
 from core.progress import Progress

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from functools import cached_property
 from math import isnan
 
-from core.arrays import UNSEEN
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.risk.spec import ColumnMeaning
 from core.tables.table import Table
-
-EPOCH = date(1970, 1, 1)
 
 
 def with_file_labels(
@@ -46,13 +42,7 @@ class Wording:
 
     def value(self, coded: float) -> float | str | None:
         """A coded value as a caller would send it; None if missing or unseen."""
-        if isnan(coded):
-            return None
-        if self.input.type == "category":
-            return None if coded == UNSEEN else self.input.categories[int(coded)]
-        if self.input.type == "date":
-            return (EPOCH + timedelta(days=coded)).isoformat()
-        return float(coded)
+        return None if isnan(coded) else self.input.value(coded)
 
     def text(self, coded: float) -> str:
         """A coded value as a person would read it, without its unit."""
@@ -60,16 +50,14 @@ class Wording:
         if value is None:
             return "not recorded" if isnan(coded) else "not seen in training"
         spelt = value if isinstance(value, str) else f"{value:.10g}"
-        return self.meaning.values.get(spelt) or self._words.get(int(coded), spelt)
+        return self.meaning.values.get(spelt) or self._words.get(coded, spelt)
 
     @cached_property
-    def _words(self) -> dict[int | None, str]:
-        """By a category's place, since the job may have written 1 for 1.0."""
-        categories = self.input.finder()
-        return {categories.find(code): words for code, words in self.meaning.values.items()}
+    def _words(self) -> Mapping[float, str]:
+        return self.input.words_by_code(self.meaning.values)
 
     def quantity(self, coded: float) -> str:
         """`text`, with the unit where it is a plain number."""
         text = self.text(coded)
-        is_plain = self.input.type == "number" and text == f"{coded:.10g}"
+        is_plain = self.input.has_unit and text == f"{coded:.10g}"
         return f"{text} {self.meaning.unit}" if is_plain and self.meaning.unit else text

@@ -91,7 +91,7 @@ def _check_inputs(table: Table, base: Base) -> None:
         )
     for item in base.inputs:
         column = columns[item.name]
-        if item.type not in ("category", column.type) and column.missing < len(table):
+        if item.ordered and item.type != column.type and column.missing < len(table):
             raise InputError(
                 "base_input_type",
                 f"The base model reads {item.name!r} as a {item.type}, but in this data set its"

@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.errors import InputError
 from core.formats.state import storable
 from core.inputs.cases import Cases
-from core.inputs.description import Input
+from core.inputs.kinds.base import Input
 from core.ldr.layers import Affine, GaussianBasis
 from core.ldr.model import LdrModel
 from core.ldr.networks import ClassCalibration

@@ -120,13 +120,12 @@ def _how_changed(old: _Expected, new: _Expected) -> str | None:
     tokens = set(map(value_key, now.spelling.missing))
     if lost := [token for token in was.spelling.missing if value_key(token) not in tokens]:
         return f"no longer takes {quote_some(lost, 8)} for not measured"
-    if was.type == "category":
-        known = now.finder()
-        shared = any(known.find(label) is not None for label in was.categories)
+    if not was.ordered:
+        shared = any(map(now.codes_meant, was.categories))
         sent = old.common if shared else was.categories
-        if lost := [label for label in sent if known.find(label) is None]:
+        if lost := [label for label in sent if not now.codes_meant(label)]:
             return f"no longer knows {quote_some(lost, 8)}"
-    return _other_scale(old, new) if was.type == "number" else None
+    return _other_scale(old, new) if was.has_unit else None
 
 
 def _unit(wording: Wording) -> str | None:
@@ -140,10 +139,10 @@ def _other_scale(old: _Expected, new: _Expected) -> str | None:
         (a, old_median, b), (c, new_median, d) = old.usual, new.usual
         if c <= old_median <= d and a <= new_median <= b:
             return None
-    elif was.low is None or was.high is None or now.low is None or now.high is None:
+    elif not (was.seen and now.seen):
         return None
     else:
-        a, b, c, d = was.low, was.high, now.low, now.high
+        (a, b), (c, d) = was.seen, now.seen
         if a <= d and c <= b:
             return None
     return f"may have another unit or coding: it ran from {a:g} to {b:g}, and now {c:g} to {d:g}"

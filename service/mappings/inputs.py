@@ -57,7 +57,7 @@ def model_inputs(model: RiskModel) -> list[ModelInput]:
     described = []
     for wording, ordinary in zip(model.wordings, model.ordinary, strict=True):
         item, values, usual = wording.input, ordinary.values, None
-        if item.type == "number" and len(values):
+        if item.has_unit and len(values):
             middle = np.searchsorted(ordinary.shares.cumsum(), ordinary.shares.sum() / 2)
             usual = (float(values[0]), float(values[middle]), float(values[-1]))
         described.append(

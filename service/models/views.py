@@ -73,18 +73,15 @@ def open_audited(stores: Stores, caller: Caller, version: Version, action: str) 
 
 def _input(wording: Wording, caller: Caller) -> InputSchema:
     item, meaning = wording.input, wording.meaning
-    is_category = item.type == "category"
     withheld = item.identifying and caller.role == "score"
-    seen = None
-    if not is_category and item.low is not None and item.high is not None:
-        seen = (wording.value(item.low), wording.value(item.high))
+    seen = item.seen and tuple(map(wording.value, item.seen))
     return InputSchema.model_validate(
         {
             "name": item.name,
             "type": item.type,
             "label": wording.label,
             "unit": meaning.unit,
-            "categories": item.categories if is_category and not withheld else None,
+            "categories": None if item.ordered or withheld else item.categories,
             "values": meaning.values,
             "range": meaning.range or seen,
             "missing_tokens": item.spelling.missing,

@@ -9,6 +9,8 @@ from core.formats.migrations.to_2_guards import (
     thin_tails,
 )
 
+RANGE_FIELDS = ("low", "high", "familiar", "credible", "plausible")
+CATEGORY_FIELDS = ("categories", "made_of", "identifying")
 BY_SCORE_ALONE = (
     "This report counts the bands by score alone. As served, guards leave fewer patients low and"
     " rules make more high. Set the bands again, or evaluate this version, to count them."
@@ -26,8 +28,14 @@ def _risk_model(model: Record) -> None:
 
 
 def _input(item: Record) -> None:
-    item["by_value"], item["names"] = True, ()  # training took 250.10 for 250.1
+    """One record for every kind of input becomes the record of its own kind."""
     narrow_credible_range(item)
+    kind = item.fields.pop("type")
+    item.type, item["names"] = f"{kind}_input", ()
+    for name in RANGE_FIELDS if kind == "category" else CATEGORY_FIELDS:
+        del item.fields[name]
+    if kind == "category":
+        item["by_value"] = True  # training took 250.10 for 250.1
 
 
 def _outcome(outcome: Record) -> None:

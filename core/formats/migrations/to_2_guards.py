@@ -28,14 +28,14 @@ def thin_tails(model: Record) -> Record:
     floors, ceilings, rare = [], [], []
     edges = model["reference"]["inputs"]["edges"]
     for item, ordinary, of_item in zip(model["inputs"], model["ordinary"], edges, strict=True):
-        if item["type"] == "category":
+        if item.type == "category_input":
             floor, ceiling = -np.inf, np.inf
         else:
             known = ordinary["values"] if ordinary["discrete"] else of_item[np.isfinite(of_item)]
             floor, ceiling = _inner_range(item, known, ordinary["discrete"])
         floors.append(floor)
         ceilings.append(ceiling)
-        rare.append(~np.isin(np.arange(len(item["categories"])), ordinary["values"]))
+        rare.append(~np.isin(np.arange(len(item.fields.get("categories", ()))), ordinary["values"]))
     fields = {"floors": np.array(floors), "ceilings": np.array(ceilings), "rare": tuple(rare)}
     return Record("tails", fields | _gaps(model))
 

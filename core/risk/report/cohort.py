@@ -55,7 +55,7 @@ def _characteristics(wording: Wording, column: Floats) -> Json:
     measured = column[~np.isnan(column)]
     values, counts = np.unique(measured, return_counts=True)
     quartiles, levels = None, None
-    if wording.input.type == "category" or len(values) <= FEW_VALUES:
+    if not wording.input.ordered or len(values) <= FEW_VALUES:
         shown = shown_levels(counts, MOST_LEVELS)
         names = [wording.text(value) for value in values[shown]]
         parts = [*zip(names, counts[shown], strict=True), (POOLED, counts[~shown].sum())]

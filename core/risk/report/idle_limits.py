@@ -13,9 +13,10 @@ def idle_limit_findings(model: RiskModel) -> list[Json]:
     idle = []
     for rule in model.bands.rules:
         item = model.inputs[rule.input]
-        if item.low is not None and item.low > 0 and -math.inf < rule.below < item.low / FAR:
+        low, high = item.seen or (0, 0)
+        if low > 0 and -math.inf < rule.below < low / FAR:
             idle.append(f"{item.name} below {rule.below:g}")
-        if item.high is not None and item.high > 0 and item.high * FAR < rule.above < math.inf:
+        if high > 0 and high * FAR < rule.above < math.inf:
             idle.append(f"{item.name} above {rule.above:g}")
     text = "No training patient came near {}, so that makes nobody high. Check it and its unit."
     return [{"topic": "bands", "level": "caution", "text": text.format(limit)} for limit in idle]

@@ -1,6 +1,5 @@
 """What the model relies on."""
 
-import math
 from collections.abc import Sequence
 
 from core.arrays import Json
@@ -12,9 +11,9 @@ def inputs_section(model: RiskModel, effects: Sequence[Effect]) -> list[Json]:
     """The most important first."""
     section = []
     for wording, whole, share in zip(model.wordings, effects, importance(effects), strict=True):
-        is_category = wording.input.type == "category"
+        is_category = not wording.input.ordered
         # An evaluation's rows can hold values that the model would not score.
-        effect = whole.within(*((0, math.inf) if is_category else wording.input.credible))
+        effect = whole.within(*wording.input.credible)
         curve = [
             {"value": wording.value(value), "text": wording.text(value), "probability": float(mean)}
             for value, mean in zip(effect.values, effect.probability, strict=True)

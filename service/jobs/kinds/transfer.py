@@ -24,7 +24,7 @@ def check(context: JobContext, request: TransferJob) -> Json:
 def cautions(context: JobContext, request: TransferJob) -> list[str]:
     inputs = context.model(request.base)[1].model().inputs
     used = (*(item.name for item in inputs), request.label)
-    categorical = [item.name for item in inputs if item.type == "category"]
+    categorical = [item.name for item in inputs if not item.ordered]
     return unlike_live(context, request.model, used, categorical)
 
 

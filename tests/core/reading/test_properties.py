@@ -18,7 +18,9 @@ from core.cells.numerals import read_number
 from core.cells.options import Limits, ReadOptions
 from core.errors import InputError
 from core.inputs.cases import CaseOptions, CaseReader
-from core.inputs.description import Input, code_table, describe_inputs
+from core.inputs.description import code_table, describe_inputs
+from core.inputs.kinds.category import CategoryInput
+from core.inputs.kinds.number import NumberInput
 from core.reading.grid import Plain
 from core.reading.json_text import parse_json
 from core.reading.strict_csv import parse_regular
@@ -156,7 +158,7 @@ def test_many_tables_in_many_dialects(table, dialect):
 
 
 READER = CaseReader(
-    [Input("age", "number"), Input("name", "category", ("1", "1.234", "José", "true"))], "id"
+    [NumberInput("age"), CategoryInput("name", categories=("1", "1.234", "José", "true"))], "id"
 )
 values = st.one_of(
     st.none(),
@@ -196,7 +198,7 @@ def test_bulk_conversion_agrees_with_the_definition(texts, mark):
     result = column(*texts, decimal=mark)
     assert result.cells["x"] == expected
     told = CaseOptions(file=ReadOptions(decimal=mark))
-    cases = CaseReader([Input("x", "number")]).from_records([{"x": text} for text in texts], told)
+    cases = CaseReader([NumberInput("x")]).from_records([{"x": text} for text in texts], told)
     assert cases.values[:, 0].tolist() == expected
 
 

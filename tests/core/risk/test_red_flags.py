@@ -5,7 +5,7 @@ import pytest
 
 from core.arrays import Coded
 from core.evidence.ordinary import ordinary_values
-from core.inputs.description import Input
+from core.inputs.kinds.number import NumberInput
 from core.risk.red_flags import offer_red_flags
 from core.risk.rules import Rule
 from core.risk.spec import About, ColumnMeaning
@@ -24,7 +24,7 @@ PULSE, CELSIUS, SATURATION = around(85, 15), around(37.2, 0.8), around(96, 3, 10
 
 def offer(columns, meanings=None, population=None, rules=()):
     meanings = {name: ColumnMeaning(**fields) for name, fields in (meanings or {}).items()}
-    wordings = [Wording.of(Input(name, "number"), meanings) for name in columns]
+    wordings = [Wording.of(NumberInput(name), meanings) for name in columns]
     ordinary = ordinary_values(Coded(np.column_stack(list(columns.values())), (0,) * len(columns)))
     found = offer_red_flags(wordings, ordinary, About(population=population), rules)
     return {rule.column: (rule.below, rule.above) for rule in found}
