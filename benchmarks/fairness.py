@@ -9,13 +9,14 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import numpy as np
 import polars as pl
 
-from benchmarks.serving import Line, latencies, request, settle, show
+from benchmarks.serving import ENDLESS, Line, cpu_seconds, latencies, request, settle, show
 from core.examples.pneumonia import pneumonia_job, simulate_cohort
 from tests.service.live import Service, until
 from tests.service.operations.watching import empty_cases, half_sent, sent
@@ -51,24 +52,30 @@ def show_start(service: Service) -> None:
     settle(service)
     family = service.processes()
     memory = sum(process.memory_info().rss for process in family) / 2**20
-    used = sum(sum(process.cpu_times()[:2]) for process in family)
-    show("at rest: processes, MiB, CPU-seconds used", len(family), memory, used)
+    show("at rest: processes, MiB, CPU-seconds used", len(family), memory, cpu_seconds(family))
 
 
 @contextlib.contextmanager
-def empty_batches(service: Service, key: str) -> Iterator[None]:
-    stop, batch = threading.Event(), request(WIDE, {"cases": [{}] * 30_000}, key)
+def repeating(work: Callable[[], object]) -> Iterator[None]:
+    stop = threading.Event()
 
-    def send() -> None:
+    def repeat() -> None:
         while not stop.is_set():
-            Line(service.http.base_url.port).time(batch)
+            work()
 
-    thread = threading.Thread(target=send)
-    thread.start()
-    time.sleep(4)
-    yield
-    stop.set()
-    thread.join()
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(repeat)
+        try:
+            time.sleep(4)
+            yield
+        finally:
+            stop.set()
+        running.result()  # A load that failed must not pass for a light one.
+
+
+def submit_and_cancel(client: httpx.Client, job: dict) -> None:
+    id = client.post("/v1/jobs", json=job).raise_for_status().json()["id"]
+    client.post(f"/v1/jobs/{id}/cancel").raise_for_status()
 
 
 @contextlib.contextmanager
@@ -101,8 +108,7 @@ def stalled_uploads(service: Service, key: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def training(service: Service, job: dict, key: str = "", streams: int = 0) -> Iterator[None]:
-    endless = {"model": "load", "method": "net", "options": {"epochs": 10_000, "hidden": 2048}}
-    id = service.submit(**job | endless)
+    id = service.submit(**job | ENDLESS)
     until(lambda: service.job(id)["curve"])
     with contextlib.ExitStack() as opened:
         for _ in range(streams):
@@ -112,13 +118,11 @@ def training(service: Service, job: dict, key: str = "", streams: int = 0) -> It
     service.call("POST", f"/v1/jobs/{id}/cancel")
 
 
-def show_wide_submission(service: Service) -> None:
-    job = wide_job(service, 40, 5000)
-    children = service.processes("host file")
-    before = sum(sum(child.cpu_times()[:2]) for child in children)
-    service.call("POST", f"/v1/jobs/{service.submit(**job)}/cancel")
-    used = sum(sum(child.cpu_times()[:2]) for child in children) - before
-    show("CPU-seconds to accept a job on 5,000 columns", used)
+def show_wide_submission(service: Service, job: dict) -> None:
+    processes = [service.processes()[0], *service.processes("host file")]
+    before = cpu_seconds(processes)
+    submit_and_cancel(service.http, job)
+    show("CPU-seconds to accept a job on 5,000 columns", cpu_seconds(processes) - before)
 
 
 def main() -> None:
@@ -130,20 +134,23 @@ def main() -> None:
             service.train(**job | {"model": "pneumonia", "method": "auto"})
             show_start(service)
             service.train(**wide_job(service, 200, 1001))
-            show_wide_submission(service)
+            widest = wide_job(service, 40, 5000) | {"model": "widest"}
+            show_wide_submission(service, widest)
             own, other = (service.key("train", requests_per_minute=1_000_000) for _ in range(2))
             new = simulate_cohort(100, seed=1).select(job["inputs"]).to_dicts()
             singles = [request(EXPLAINED, {"cases": [case]}, own) for case in new]
 
             def median() -> float:
-                port = service.http.base_url.port
                 return float(np.median(latencies(port, singles, REQUESTS, PACE_SECONDS)))
 
+            port, client = service.http.base_url.port, service.client(other)
+            empty = request(WIDE, {"cases": [{}] * 30_000}, other)
             loads = {
-                "batches of empty cases": empty_batches(service, other),
+                "batches of empty cases": repeating(lambda: Line(port).time(empty)),
                 "long explanations": long_explanations(service, other),
                 "the same, abandoned": abandoned_explanations(service, other),
                 "18 stalled uploads": stalled_uploads(service, other),
+                "jobs on 5,000 columns": repeating(lambda: submit_and_cancel(client, widest)),
                 "training": training(service, job),
                 "training and 300 event streams": training(service, job, other, 300),
             }

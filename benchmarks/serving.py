@@ -1,6 +1,6 @@
 """Serving the `auto` model on loopback, beside `mlflow models serve` with a CatBoost model.
 
-python -m benchmarks.serving [--mlflow ENVIRONMENT] [--requests 100000]
+python -m benchmarks.serving [--mlflow ENVIRONMENT] [--requests 100000] [--one-case]
 
 ENVIRONMENT is a virtual environment with mlflow and catboost. The cohort is the simulated one.
 """
@@ -36,6 +36,7 @@ PACE_SECONDS = 0.002
 RANK = "/v1/models/pneumonia/rank"
 COLUMNS = "a second: cases; batches as records, CSV"
 JSON, CSV = "application/json", "text/csv"
+ENDLESS = {"model": "load", "method": "net", "options": {"epochs": 10_000, "hidden": 2048}}
 
 # With no signature to enforce, which makes mlflow faster.
 SAVE_CATBOOST = """
@@ -111,16 +112,17 @@ def show(name: str, *figures: float) -> None:
     print(f"{name:<68}", *(f"{figure:>10,.2f}" for figure in figures), flush=True)
 
 
-def settle(service: Service) -> None:
-    """Wait until its processes have done their imports."""
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
-    def seconds_used() -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in service.processes())
+
+def settle(service: Service) -> None:
+    """Wait until its processes are idle."""
 
     def at_rest() -> bool:
-        before = seconds_used()
+        before = cpu_seconds(service.processes())
         time.sleep(1)
-        return 0 <= seconds_used() - before < 0.15
+        return 0 <= cpu_seconds(service.processes()) - before < 0.15
 
     until(at_rest, seconds=120)
 
@@ -132,12 +134,7 @@ def show_latencies(service: Service, singles: list[bytes], job: dict[str, object
     show("median ms: one case, /healthz, ratio", rank, health, rank / health)
     for _ in range(ROUNDS):
         idle = np.percentile(latencies(port, singles, 2000, PACE_SECONDS), 99)
-        endless = job | {
-            "model": "load",
-            "method": "net",
-            "options": {"epochs": 10_000, "hidden": 2048},
-        }
-        ids = [service.submit(**endless) for _ in range(2)]
+        ids = [service.submit(**job | ENDLESS) for _ in range(2)]
         until(lambda ids=ids: all(service.job(id)["curve"] for id in ids))
         psutil.cpu_percent()
         busy = np.percentile(latencies(port, singles, 2000, PACE_SECONDS), 99)
@@ -236,6 +233,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mlflow", type=Path)
     parser.add_argument("--requests", type=int, default=100_000)
+    parser.add_argument("--one-case", action="store_true", help="measure latency, and no more")
     options = parser.parse_args()
     job, cohort = pneumonia_job(), simulate_cohort()
     new = simulate_cohort(BATCH, seed=1).select(job["inputs"])
@@ -254,6 +252,8 @@ def main() -> None:
             show("first ranking after a start, ms", *latencies(port, singles, 1))
             settle(service)
             show_latencies(service, singles, job)
+            if options.one_case:
+                return
             batches = [
                 [request(RANK, b, key)] for b in ({"cases": new.to_dicts()}, new.write_csv())
             ]

@@ -1,4 +1,4 @@
-"""Turns at something scarce, of which each caller may have only a share."""
+"""A concurrency limit with a smaller limit for each caller."""
 
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -10,7 +10,10 @@ from service.errors import Unavailable
 
 
 class Shares:
-    """Used from the event loop alone, so it needs no lock."""
+    """A caller may hold `each` of `total` turns, and have `waiting` more requests queued.
+
+    Used from the event loop alone, so it needs no lock.
+    """
 
     def __init__(self, each: int, total: int, waiting: int) -> None:
         self._each = each
@@ -25,7 +28,7 @@ class Shares:
 
     @asynccontextmanager
     async def turn(self, caller: str) -> AsyncIterator[None]:
-        """A caller waits behind its own requests first, so others never queue behind those."""
+        """A caller's excess requests wait in its own queue, where they delay no other caller."""
         if self._present[caller] >= self._places:
             raise Unavailable(
                 "busy", "Too many of this key's requests are waiting. Try again shortly."

@@ -80,7 +80,7 @@ async def offer_red_flags(call: Call, id: str, request: RedFlagRequest) -> RedFl
 
 @router.get("/{id}/holders", openapi_extra=needs("train"))
 def list_holders(call: Call, id: str) -> DatasetHolders:
-    """What would still hold its rows, were it deleted alone."""
+    """What else holds its rows, and would remain if only the data set were deleted."""
     return deletion.find_holders(call.database, id)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import cast
+from typing import TypedDict, cast
 
 import orjson
 import sqlalchemy as sa
@@ -35,7 +35,8 @@ from service.storage.tables import UNFINISHED
 
 FORMAT_VERSION = 1
 INDEX = "backup.json"
-# A backup that is killed delays deletions by its lease. A restore may hold up its own renewals.
+# Short, since a killed backup delays deletions until its lease ends. A restore's is longer, since
+# its own transaction can block the renewals.
 LEASE, RESTORE_LEASE = timedelta(seconds=60), timedelta(minutes=10)
 BATCH_ROWS = 1000
 # What describes a running installation, rather than what its users stored.
@@ -46,6 +47,12 @@ _NOT_COPIED = {
     tables.sessions,
     tables.seen_tokens,
 }
+
+
+class Index(TypedDict):
+    format_version: int
+    revision: str  # of the database's tables
+    sha256: dict[str, str]  # by path in the backup
 
 
 @database_faults_explained()
@@ -73,7 +80,7 @@ def back_up(stores: Stores, target: Path) -> None:
                 raise SetupError(f"The file store has lost {folder}, so no backup can be whole.")
             for key in keys:
                 checksums[f"blobs/{key}"] = _write(target / "blobs" / key, stores.blobs.stream(key))
-    index = {"format_version": FORMAT_VERSION, "revision": revision, "sha256": checksums}
+    index = Index(format_version=FORMAT_VERSION, revision=revision, sha256=checksums)
     _write(target / INDEX, [orjson.dumps(index, option=orjson.OPT_INDENT_2)])
 
 
@@ -106,8 +113,8 @@ def restore(stores: Stores, source: Path) -> None:
     audit.record_read(database, OWNER.name, "service.restore", "all")
 
 
-def _restore_blobs(stores: Stores, source: Path, index: Json) -> dict[str, str]:
-    """Each folder gets a name of this installation's, which may share a bucket with the old one."""
+def _restore_blobs(stores: Stores, source: Path, index: Index) -> dict[str, str]:
+    """Each folder gets a new name, since the old installation may be using the same bucket."""
     folders: dict[str, str] = {}
     for name in index["sha256"]:
         if name.startswith("blobs/"):
@@ -152,7 +159,7 @@ def _lease(stores: Stores, term: timedelta) -> Iterator[None]:
 
 
 def _lines(connection: sa.Connection, table: sa.Table) -> Iterator[bytes]:
-    # Serials are left for the other database to give, in this order.
+    # Serials are left out: the restoring database assigns new ones in this order.
     query = sa.select(*(column for column in table.c if column.name != "serial"))
     query = query.order_by(*table.primary_key).execution_options(yield_per=BATCH_ROWS)
     for row in connection.execute(query):
@@ -187,9 +194,9 @@ def _write(path: Path, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _verified_index(source: Path) -> Json:
+def _verified_index(source: Path) -> Index:
     try:
-        index: Json = orjson.loads((source / INDEX).read_bytes())
+        index: Index = orjson.loads((source / INDEX).read_bytes())
     except (OSError, orjson.JSONDecodeError):
         raise SetupError(
             f"{source} is not a finished backup: it has no readable {INDEX}."

@@ -1,4 +1,4 @@
-"""What the first process of each machine does in the background."""
+"""The background work of `serve` and `worker`: cleaning up, and supervising jobs."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -33,7 +33,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=drain_seconds,
         )
         super().__init__(config)
-        # A store that hangs holds threads that Python would wait for without end.
+        # Force the exit, since Python would wait for ever for threads that a hung store holds.
         self._deadline = threading.Timer(drain_seconds + CLOSING_SECONDS, os._exit, [1])
         self._deadline.daemon = True
 

@@ -1,1 +1,1 @@
-"""What every route shares: the guard before it, the parts behind it, and the form of errors."""
+"""What every route shares: the guard, the process's long-lived parts, and error replies."""

@@ -52,8 +52,8 @@ class Catalogue:
                 callers, versions = _read_callers(connection), read_versions(connection)
                 snapshot = Snapshot(revision, callers, versions, read_in_force(connection))
         with self._lock:
-            # Another thread may have read a later revision meanwhile. If none has, an earlier
-            # revision means that the database itself went back, as in a failover.
+            # Accept an earlier revision only if no other thread has replaced the snapshot since
+            # this read began. Then the database itself went back, as it can in a failover.
             if snapshot.revision > self._snapshot.revision or began > self._changed_at:
                 if snapshot is not self._snapshot:
                     self._changed_at = time.monotonic()

@@ -20,7 +20,7 @@ MEDIA_TYPES = {
 
 def download(name: str, chunks: Iterator[bytes]) -> StreamingResponse:
     """`name` is ours or a checked one, never a user's free text."""
-    # Reading starts here, so that a store that is down gives an error and not half a 200.
+    # Reading starts here, so that a store that is down gives an error, not a truncated 200.
     first = next(chunks, b"")
     return StreamingResponse(
         chain([first], chunks),
@@ -30,5 +30,5 @@ def download(name: str, chunks: Iterator[bytes]) -> StreamingResponse:
 
 
 def answers(*media_types: str) -> dict[int | str, dict[str, Any]]:
-    """A route's `responses`, for one that does not answer a schema of ours."""
+    """A route's `responses`, for a reply that has no pydantic model."""
     return {200: {"content": {media_type: {} for media_type in media_types}}}

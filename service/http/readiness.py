@@ -1,4 +1,4 @@
-"""Whether the stores answer. However often it is asked, a store that hangs holds one thread."""
+"""Readiness checks. Concurrent requests share one check, so a hung store holds one thread."""
 
 import asyncio
 import threading

@@ -37,7 +37,7 @@ class Runtime:
         self.ledger = Ledger(stores.database)
         self.metrics = Metrics(lambda: self.ledger.pending)
         self.uploads = Shares(UPLOADS_EACH, UPLOADS, waiting=0)
-        # Apart, so that a long upload never delays a large batch of cases.
+        # Separate pools, so that a long upload never delays a large batch of cases.
         self.file_pool = Pool("file", settings.file_processes, settings)
         self.batch_pool = Pool("batch", min(BATCH_PROCESSES, available_cores()), settings)
         self.dispatcher = Dispatcher(
@@ -52,7 +52,7 @@ class Runtime:
     @contextmanager
     def running(self) -> Iterator[None]:
         self.catalogue.refresh()
-        with suppress(Unavailable):  # Loaded and compiled before the first request can come.
+        with suppress(Unavailable):  # Load models before the first request can come.
             self._follow_catalogue()
         idle_seconds = self.stores.settings.idle_process_seconds
         with ExitStack() as stack:

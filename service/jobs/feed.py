@@ -1,4 +1,4 @@
-"""Jobs as they change, for event streams. One query a moment serves every stream."""
+"""Jobs as they change, for event streams. One query at each poll serves every stream."""
 
 import asyncio
 from collections.abc import AsyncGenerator

@@ -38,12 +38,12 @@ class JobQueue:
         }
         self._client.enqueue_in_transaction(connection, options, job, attempt)
 
-    def forget(self, before: datetime, but: set[str]) -> None:
-        """Delete the workflows that were made before a time, but for some."""
+    def forget(self, before: datetime, keep: set[str]) -> None:
+        """Delete the workflows that were made before a time, except those in `keep`."""
         found = self._client.list_workflows(
             end_time=before.isoformat(), load_input=False, load_output=False, limit=10_000
         )
-        if old := [workflow.workflow_id for workflow in found if workflow.workflow_id not in but]:
+        if old := [workflow.workflow_id for workflow in found if workflow.workflow_id not in keep]:
             self._client.delete_workflows(old)
 
     def waiting(self) -> set[str]:

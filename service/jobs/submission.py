@@ -1,12 +1,12 @@
 """Accept a job, or refuse it at once for anything that can be known to fail."""
 
 import hashlib
+from dataclasses import asdict, dataclass
 
 import orjson
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from core.arrays import Json
 from schemas.jobs import Job, JobRequest
 from service.access import audit
 from service.access.callers import Caller
@@ -20,6 +20,15 @@ from service.storage.tables import datasets, jobs, new_id
 from service.subprocesses.pool import Pool
 
 
+@dataclass(frozen=True)
+class _Identity:
+    """The columns of `jobs` by which a repeated submission is recognised."""
+
+    created_by: str
+    idempotency_key: str | None
+    request_sha256: str
+
+
 async def submit(
     stores: Stores,
     queue: JobQueue,
@@ -29,13 +38,8 @@ async def submit(
     idempotency_key: str | None,
 ) -> Job:
     body = request.model_dump(mode="json", by_alias=True)
-    identity = {
-        "created_by": caller.name,
-        "idempotency_key": idempotency_key,
-        "request_sha256": hashlib.sha256(
-            orjson.dumps(body, option=orjson.OPT_SORT_KEYS)
-        ).hexdigest(),
-    }
+    digest = hashlib.sha256(orjson.dumps(body, option=orjson.OPT_SORT_KEYS)).hexdigest()
+    identity = _Identity(caller.name, idempotency_key, digest)
 
     def look_ahead() -> Job | None:
         with stores.database.snapshot() as connection:
@@ -47,12 +51,14 @@ async def submit(
     return await run_sync(_insert, stores, queue, identity, checked)
 
 
-def _admit(stores: Stores, connection: sa.Connection, identity: Json) -> Job | None:
-    """The job that this submission repeats, or else None, provided that the queue has room."""
-    if identity["idempotency_key"] is not None:
-        same_key = {name: identity[name] for name in ("created_by", "idempotency_key")}
-        if row := connection.execute(jobs.select().filter_by(**same_key)).first():
-            if row.request_sha256 != identity["request_sha256"]:
+def _admit(stores: Stores, connection: sa.Connection, identity: _Identity) -> Job | None:
+    """The job that this submission repeats, or None. Raises if the queue is full."""
+    if identity.idempotency_key is not None:
+        same_key = jobs.select().filter_by(
+            created_by=identity.created_by, idempotency_key=identity.idempotency_key
+        )
+        if row := connection.execute(same_key).first():
+            if row.request_sha256 != identity.request_sha256:
                 raise Conflict(
                     "idempotency_key_reused",
                     f"This Idempotency-Key already made job {row.id}, from another body.",
@@ -65,13 +71,13 @@ def _admit(stores: Stores, connection: sa.Connection, identity: Json) -> Job | N
     return None
 
 
-def _insert(stores: Stores, queue: JobQueue, identity: Json, checked: Checked) -> Job:
+def _insert(stores: Stores, queue: JobQueue, identity: _Identity, checked: Checked) -> Job:
     request = checked.request
     with stores.database.exclusive() as connection:
         if repeated := _admit(stores, connection, identity):
             return repeated
         find(connection, datasets, request["dataset"], "data set")
-        values = identity | {
+        values = asdict(identity) | {
             "id": new_id(),
             "kind": request["kind"],
             "dataset": request["dataset"],

@@ -1,6 +1,6 @@
 """Checking and running a job, which child processes do.
 
-Each imports the kinds of job only when it runs, since those bring all the training code.
+The kinds of job are imported inside each function, to keep the training code out of the API.
 """
 
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ KINDS_MODULE = "service.jobs.kinds.registry"
 
 @dataclass(frozen=True)
 class Checked:
-    request: Json  # as it will run
+    request: Json  # as it is stored, with its aliases resolved
     cautions: list[str]
     makes: str | None  # the name of its model
 
 
 @dataclass(frozen=True)
 class Finished:
-    """What a job's row must record. Its files are stored."""
+    """What to write in the row of a job that succeeded. Its files are already stored."""
 
     result: Json
     draft: Draft | None

@@ -1,1 +1,1 @@
-"""Model versions: their files, their registry and what can be asked of them."""
+"""Model versions: their files, their references, and those in memory."""

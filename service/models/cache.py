@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import structlog
 
-from core.compiled import compiled
+from core.compiled import load_cached_loops
 from core.formats.state import flatten
 from core.inputs.cases import CaseReader
 from core.risk.drift import Counter
@@ -19,7 +19,7 @@ from service.storage.blobs import Blobs
 
 log = structlog.get_logger()
 
-MODEL_OVERHEAD_BYTES = 200_000  # beside its arrays
+MODEL_OVERHEAD_BYTES = 200_000  # in addition to its arrays
 
 
 @dataclass
@@ -33,7 +33,7 @@ class LoadedModel:
 
 
 class ModelCache:
-    """Past its capacity, the models that have gone unused longest are dropped."""
+    """When it is full, the least recently used models are dropped."""
 
     def __init__(self, blobs: Blobs, capacity_bytes: int) -> None:
         self._blobs = blobs
@@ -42,17 +42,17 @@ class ModelCache:
         self._changing = threading.Lock()
         self._followed: Versions | None = None
 
-    def at_hand(self, location: Location) -> LoadedModel | None:
-        """Never waits."""
+    def peek(self, location: Location) -> LoadedModel | None:
+        """The model if it is in memory. Never waits, so the event loop may call it."""
         if loaded := self._loaded.get(location):
             loaded.used_at = time.monotonic()
         return loaded
 
     def get(self, location: Location) -> LoadedModel:
-        if loaded := self.at_hand(location):
+        if loaded := self.peek(location):
             return loaded
         with self._changing:  # Many requests for a new model load it once.
-            return self.at_hand(location) or self._keep(
+            return self.peek(location) or self._keep(
                 location, ModelFiles.stored(self._blobs, location).model()
             )
 
@@ -64,7 +64,8 @@ class ModelCache:
         """Forget deleted versions, and load those that are likely to be asked for."""
         if versions is self._followed:
             return
-        _start_the_compiler()
+        if not versions.newest_first:
+            load_cached_loops()  # so that the first model's first request need not
         existing = {version.location for version in versions.newest_first}
         with self._changing:
             self._loaded = {key: item for key, item in self._loaded.items() if key in existing}
@@ -87,9 +88,9 @@ class ModelCache:
         self._followed = versions
 
     def _keep(self, location: Location, model: Model) -> LoadedModel:
-        cost = warm_up(model)
         size = MODEL_OVERHEAD_BYTES + sum(array.nbytes for array in flatten(model)[1].values())
         reader = CaseReader(model.inputs, model.id_column)
+        cost = warm_up(model, reader)
         counter = Counter(ranker(model)) if "rank" in actions(model) else None
         loaded = LoadedModel(model, reader, counter, cost, size, time.monotonic())
         kept = {location: loaded}
@@ -99,8 +100,3 @@ class ModelCache:
                 kept[key] = item
         self._loaded = kept
         return loaded
-
-
-@compiled()
-def _start_the_compiler() -> None:
-    """The first compiled call in a process takes a third of a second, whatever it does."""

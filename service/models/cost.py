@@ -1,4 +1,4 @@
-"""What a model costs to ask, as measured when it is loaded."""
+"""The time that a model takes for a case, measured when it is loaded."""
 
 import time
 from collections.abc import Callable
@@ -29,9 +29,9 @@ class Cost:
         return handling + self.score_seconds * (1 + explain * SCORINGS_PER_INPUT * self.inputs)
 
 
-def warm_up(model: Model) -> Cost:
-    """Score blank cases, so that the first real one waits for no compiler, and time them."""
-    reader, options = CaseReader(model.inputs), CaseOptions(absent="missing")
+def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
+    """Score and time blank cases. This also compiles the loops that real cases will need."""
+    reader, options = reader or CaseReader(model.inputs), CaseOptions(absent="missing")
     one, sample = (reader.from_records([{}] * count, options) for count in (1, SAMPLE_CASES))
     score_seconds = embed_seconds = 0.0
     if "rank" in actions(model):
@@ -45,7 +45,7 @@ def warm_up(model: Model) -> Cost:
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    """The quicker of two runs, by this thread's own clock, which a busy machine does not move."""
+    """The quicker of two runs, in this thread's CPU time, which excludes waiting for a core."""
     times = []
     for _ in range(2):
         started = time.thread_time()

@@ -1,4 +1,4 @@
-"""A version's drift counts, which outlast a change of its bands or probabilities."""
+"""A version's drift counts, which carry over a change of its bands or probabilities."""
 
 from datetime import date
 
@@ -31,7 +31,7 @@ def read_counts(
 
 
 def hand_down_counts(connection: sa.Connection, versions: Versions, version: Version) -> None:
-    """Before a version is deleted, give its counts to the next that reads them."""
+    """Before a version is deleted, give its counts to the next version with its scores."""
     later = [number for number in _same_scores(versions, version) if number > version.number]
     if not later:
         return
@@ -42,7 +42,7 @@ def hand_down_counts(connection: sa.Connection, versions: Versions, version: Ver
 
 
 def _same_scores(versions: Versions, version: Version) -> list[int]:
-    """New bands and recalibration keep the job that trained the scorer."""
+    """The versions from one training job. New bands or a recalibration change no score."""
     return [
         other.number
         for other in versions.newest_first

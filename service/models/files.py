@@ -24,7 +24,7 @@ from service.storage.stores import Stores
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
 REPORT = "report.json"
-# Row by row, so apart from the model, and never loaded for scoring.
+# These have an entry for each row, so they are kept apart and never loaded for scoring.
 VALIDATION = "validation.json"
 VALIDATION_ARRAYS = "validation.npz"
 POINTS = "points.parquet"
@@ -62,7 +62,7 @@ def write_model(
 
 
 def pack_model(model: Model) -> tuple[bytes, bytes]:
-    """For a process that need not reach the file store."""
+    """The model as bytes, to send to a child process."""
     tree, arrays = flatten(model)
     return _json(tree), _npz(arrays)
 
@@ -90,14 +90,14 @@ def read_evaluation_report(read: Callable[[str], bytes]) -> Json:
 
 
 class ModelFiles:
-    """Nothing is parsed before its checksum has been found right."""
+    """Reads a version's files, and verifies each one's checksum before parsing it."""
 
     def __init__(self, read: Callable[[str], bytes], manifest_sha256: str) -> None:
         self._read = read
         self._checksums = {MANIFEST: manifest_sha256}
         self._manifest = orjson.loads(self.read(MANIFEST))
         self._format = self._manifest["format_version"]
-        migrations_from(self._format)  # refuses a later release's
+        migrations_from(self._format)  # refuses the format of a later release
         self._checksums |= {name: self._manifest["sha256"].get(name) for name in PARTS}
 
     @classmethod

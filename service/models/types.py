@@ -23,7 +23,7 @@ _NEEDS = {
 
 
 def actions(model: Model) -> list[Action]:
-    """The first is what the model is for."""
+    """The first is the default."""
     match model:
         case RiskModel():
             return ["rank", "embed"] if model.atlas else ["rank"]

@@ -13,7 +13,7 @@ LIVE = "live"
 
 @dataclass(frozen=True)
 class Location:
-    """Where a version's files are, and the checksum that vouches for them all."""
+    """Where a version's files are, and the checksum of the manifest, which has the others'."""
 
     folder: str
     manifest_sha256: str

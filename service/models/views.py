@@ -1,4 +1,4 @@
-"""What can be read of a version."""
+"""Replies about versions: the list, and one version's schema, map and drift."""
 
 from datetime import timedelta
 

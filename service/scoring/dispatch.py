@@ -74,7 +74,7 @@ class Dispatcher:
         audit_id, at, content = new_id(), now(), body.content
         moment = at.isoformat().replace("+00:00", "Z")
         receipt = Receipt(name, number, version.public.about, audit_id, moment)
-        loaded = self._models.at_hand(location) or await anyio.to_thread.run_sync(
+        loaded = self._models.peek(location) or await anyio.to_thread.run_sync(
             self._models.get, location
         )
 
@@ -147,7 +147,7 @@ def respond_in_child(
 ) -> tuple[Raw, Usage | None] | None:
     """None if this process does not hold the model, and was not sent it."""
     models = _models_of_child(stores)
-    loaded = models.at_hand(location) or (packed and models.put(location, unpack_model(*packed)))
+    loaded = models.peek(location) or (packed and models.put(location, unpack_model(*packed)))
     if not loaded:
         return None
     session = ScoringSession(loaded, receipt, stores.limits)

@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 from msgspec import Raw
@@ -17,10 +16,10 @@ from core.parallel import available_cores
 from service.settings import MEBIBYTE
 from service.subprocesses.invocation import Invocation
 from service.subprocesses.messages import Raised, Reply, Report, Returned, receive, send
+from service.subprocesses.priority import lower_priority
 
 # A child that grew beyond this is ended after its task, which gives the memory back.
 IDLE_MEMORY_BYTES = 768 * MEBIBYTE
-NICENESS = 1  # Any more would starve a child beside the machine's other programs.
 WATCH_SECONDS = 0.25
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
@@ -32,7 +31,7 @@ class ChildLost(Exception):
 
 
 class Child:
-    """It never outlives us. While it waits for its first task, it imports `preloaded`."""
+    """A subprocess that ends with this process. It imports `preloaded` as it starts."""
 
     def __init__(self, role: str, *preloaded: str, retry_seconds: float = 0) -> None:
         # These libraries count the machine's cores, whatever the container's quota.
@@ -46,7 +45,7 @@ class Child:
             stdout=subprocess.PIPE,
             process_group=0,
         )
-        _yield_to_others(self._process.pid)
+        lower_priority(self._process.pid)
         self._inbox: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -60,7 +59,7 @@ class Child:
         return 0
 
     def run(self, task: Invocation, watch: Watch) -> Raw:
-        """The task's result. `watch` is called a few times a second, and ends it by raising."""
+        """The task's result. `watch` is called repeatedly, and if it raises, the child ends."""
         # A child that is still starting does not read, and `watch` must go on meanwhile.
         threading.Thread(target=self._send, args=(task,), daemon=True).start()
         try:
@@ -111,14 +110,3 @@ class Child:
                     self._inbox.put(reply)
         finally:
             self._inbox.put(None)
-
-
-def _yield_to_others(pid: int) -> None:
-    """A child has its share of the CPU but never cuts in, and is the first killed for memory."""
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PGRP, pid, os.nice(0) + NICENESS)
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
-    with suppress(OSError):
-        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")

@@ -23,7 +23,7 @@ REPORT_SECONDS = 0.25
 
 def main(_role: str, retry_seconds: str, *preloaded: str) -> None:
     """The role is only for those who read a list of processes."""
-    # systemd signals every process of a service. When this one stops is its parent's to say.
+    # systemd signals every process of a service. Only the parent may stop this one.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     # What a library prints from here on would corrupt the pipe, or put a cell in the log.
@@ -32,7 +32,7 @@ def main(_role: str, retry_seconds: str, *preloaded: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     inbox: queue.SimpleQueue[Invocation] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    # A batch is a great many small objects and no cycles, which the collector would walk in vain.
+    # A batch makes many small objects and no cycles, so frequent collections would free nothing.
     gc.set_threshold(200_000)
     stores = Stores.open(Settings(), float(retry_seconds))
     for module in preloaded:

@@ -1,4 +1,4 @@
-"""A call of one of our functions as plain data. Its annotations say how to read it back."""
+"""A function call as MessagePack. The function's annotations give the types to decode."""
 
 import importlib
 import inspect
@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 
 class Invocation(Struct):
-    """Without the function's first argument, which the process that runs it supplies."""
+    """A call without its first argument, which the process that runs it supplies."""
 
     module: str
     function: str

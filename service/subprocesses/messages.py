@@ -1,4 +1,4 @@
-"""What a process and its child say to each other: a length, and that many bytes of MessagePack."""
+"""Messages between a process and its child: a length, then that many bytes of MessagePack."""
 
 from typing import IO, Any
 

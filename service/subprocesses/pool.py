@@ -22,7 +22,7 @@ TASK_SECONDS = 1800
 
 
 class Pool:
-    """It has one child more than a caller may use, so no one caller makes another wait."""
+    """Each caller may use `share` children. There is one more, so no caller can take them all."""
 
     def __init__(self, role: str, share: int, settings: Settings) -> None:
         self._role = role
@@ -47,7 +47,7 @@ class Pool:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        """To cancel this ends the work too."""
+        """Run a task in a child. Cancelling this call kills the child."""
         async with self._shares.turn(caller):
             invocation, child = Invocation.of(task, *args, **kwargs), self._take()
             is_abandoned = False

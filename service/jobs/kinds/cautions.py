@@ -48,7 +48,7 @@ def unlike_live(
 
 
 def with_cautions(report: Json, cautions: list[str]) -> Json:
-    """A risk report's findings are written anew from its notes whenever its bands are."""
+    """They go in `notes` too, since new bands rebuild a risk report's findings from those."""
     findings = [{"topic": "data", "level": "caution", "text": text} for text in cautions]
     notes = {"notes": [*report["notes"], *cautions]} if "notes" in report else {}
     return report | notes | {"findings": [*report["findings"], *findings]}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import polars as pl
 
@@ -12,14 +12,18 @@ from core.arrays import Json
 from core.progress import Progress
 from core.risk.validation import Validation
 from core.tables.table import Table
+from schemas.common import Request
 from service.datasets.records import OpenDataset, open_dataset
 from service.lifecycle.drafts import Draft, store_model
+from service.models.cost import warm_up
 from service.models.files import ModelFiles
 from service.models.types import Model, summarise
 from service.models.versions import Version, read_versions
 from service.reports.origin import job_origin
 from service.storage.retry import retry_outages
 from service.storage.stores import Stores
+
+KindRequest = TypeVar("KindRequest", bound=Request)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Product:
 
 
 def headline(report: Json) -> Json:
-    """A job's result: what somebody who never opens the report must still see."""
+    """The parts of a report that are repeated in the job's result."""
     cohort = report.get("cohort", {})
     return {name: cohort[name] for name in ("rows", "events", "dropped") if name in cohort} | {
         name: report[name] for name in ("auroc", "leaks", "findings") if name in report
@@ -70,6 +74,7 @@ class JobContext:
         points: pl.DataFrame | None = None,
         base: Version | None = None,
     ) -> Draft:
+        warm_up(model)  # A new installation compiles the scoring loops here, and not in a request.
         held = {self.dataset.sha256} if model.holds_cases else set()
         if base and model.holds_cases:
             held.update(base.public.holds_cases_of)
@@ -88,11 +93,10 @@ class JobContext:
 
 
 @dataclass(frozen=True)
-class Kind:
-    # Raises what can be known to fail. Returns the request's fields that it has pinned down,
-    # such as an alias to a version, so that a later promotion cannot change what the job does.
-    check: Callable[[JobContext, Any], Json]
-    run: Callable[[JobContext, Any, Progress], Product]
+class Kind(Generic[KindRequest]):
+    # Raises any error that can be known before the job runs. Returns the request with its aliases
+    # and defaults resolved, so that a later promotion cannot change what the job does.
+    check: Callable[[JobContext, KindRequest], KindRequest]
+    run: Callable[[JobContext, KindRequest, Progress], Product]
     makes_model: bool = False
-    # Of a request that passed `check`.
-    cautions: Callable[[JobContext, Any], list[str]] | None = None
+    cautions: Callable[[JobContext, KindRequest], list[str]] | None = None  # called after `check`

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import orjson
 
-from core.arrays import Json
 from core.errors import InputError
 from core.inputs.cases import CaseOptions
 from core.progress import Progress
@@ -19,13 +18,13 @@ from service.reports.origin import job_origin
 from service.reports.page import render_report
 
 
-def check(context: JobContext, request: EvaluateJob) -> Json:
+def check(context: JobContext, request: EvaluateJob) -> EvaluateJob:
     candidates = _candidates(context, request)
     names = [candidate.name for candidate in candidates]
     if len(set(names)) < len(names):
         raise InputError("repeated_model", f"A version is named twice: {', '.join(names)}.")
     read_evaluation([candidate.model for candidate in candidates], context.table, _spec(request))
-    return {"model": names[0], "compare": names[1:]}
+    return request.model_copy(update={"model": names[0], "compare": names[1:]})
 
 
 def run(context: JobContext, request: EvaluateJob, progress: Progress) -> Product:

@@ -1,6 +1,5 @@
 """`kind: ldr`: learn a low-dimensional representation from several labels."""
 
-from core.arrays import Json
 from core.ldr.cohort import build_ldr_cohort
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
@@ -12,9 +11,9 @@ from service.jobs.kinds.cautions import unlike_live, with_cautions
 from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: JobContext, request: LdrJob) -> Json:
+def check(context: JobContext, request: LdrJob) -> LdrJob:
     build_ldr_cohort(context.table, _spec(request))
-    return {}
+    return request
 
 
 def cautions(context: JobContext, request: LdrJob) -> list[str]:

@@ -1,6 +1,7 @@
 """Check and run a job of any kind. Both are heavy, so child processes do them."""
 
 from pathlib import Path
+from typing import Any
 
 import orjson
 from pydantic import TypeAdapter
@@ -11,12 +12,12 @@ from core.progress import Progress
 from schemas.jobs import JobRequest
 from service.errors import NotFound
 from service.jobs.kinds import evaluate, ldr, risk, score, study, transfer
-from service.jobs.kinds.context import JobContext
+from service.jobs.kinds.context import JobContext, Kind
 from service.jobs.tasks import Checked, Finished
 from service.storage.folders import new_folder
 from service.storage.stores import Stores
 
-KINDS = {
+KINDS: dict[str, Kind[Any]] = {
     "risk": risk.KIND,
     "ldr": ldr.KIND,
     "transfer": transfer.KIND,
@@ -31,12 +32,12 @@ def check(stores: Stores, scratch: Path, body: Json) -> Checked:
     request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
     context = JobContext(stores, scratch, request.dataset)
     try:
-        pinned = kind.check(context, request)
+        resolved = kind.check(context, request)
         cautions = kind.cautions(context, request) if kind.cautions else []
-    except NotFound as error:  # The route exists: it is the body that names something wrongly.
+    except NotFound as error:  # A wrong name in the body is a 422, and not a 404.
         raise InputError(error.code, error.detail) from None
     makes = body["model"] if kind.makes_model else None
-    return Checked(body | pinned, cautions, makes)
+    return Checked(resolved.model_dump(mode="json", by_alias=True), cautions, makes)
 
 
 def run(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Finished:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from core.arrays import Json
 from core.progress import Progress
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
@@ -15,11 +14,11 @@ from service.jobs.kinds.cautions import unlike_live, with_cautions
 from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: JobContext, request: RiskJob) -> Json:
+def check(context: JobContext, request: RiskJob) -> RiskJob:
     spec = _spec(request)
     make_method(spec).check_options()
     build_cohort(context.table, spec)
-    return {}
+    return request
 
 
 def cautions(context: JobContext, request: RiskJob) -> list[str]:

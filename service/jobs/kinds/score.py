@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from core.arrays import Json
 from core.errors import InputError
 from core.inputs.cases import CaseReader, Cases
 from core.progress import Progress
@@ -19,7 +18,7 @@ XLSX_ROWS_BY_DEFAULT = 100_000
 XLSX_ROWS = SHEET_ROWS - 1  # less the header
 
 
-def check(context: JobContext, request: ScoreJob) -> Json:
+def check(context: JobContext, request: ScoreJob) -> ScoreJob:
     version, files = context.model(request.model)
     action = request.action or version.public.actions[0]
     require_action(version.public.actions, action)
@@ -31,7 +30,8 @@ def check(context: JobContext, request: ScoreJob) -> Json:
         raise InputError(
             "too_many_rows", f"{rows:,} rows do not fit in a sheet; use csv or parquet."
         )
-    return {"model": version.reference, "action": action, "formats": sorted(set(formats))}
+    resolved = {"model": version.reference, "action": action, "formats": sorted(set(formats))}
+    return request.model_copy(update=resolved)
 
 
 def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:

@@ -2,7 +2,6 @@
 
 import orjson
 
-from core.arrays import Json
 from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.study import StudySpec, plan_study, run_study
@@ -15,9 +14,9 @@ from service.jobs.kinds.context import JobContext, Kind, Product
 from service.reports.study_plots import draw_study
 
 
-def check(context: JobContext, request: StudyJob) -> Json:
+def check(context: JobContext, request: StudyJob) -> StudyJob:
     plan_study(*_prepare(context, request))
-    return {}
+    return request
 
 
 def run(context: JobContext, request: StudyJob, progress: Progress) -> Product:

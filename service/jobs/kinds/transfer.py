@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from core.arrays import Json
 from core.progress import Progress
 from core.risk.wording import with_file_labels
 from core.transfer.cohort import build_transfer_cohort
@@ -15,10 +14,10 @@ from service.jobs.kinds.cautions import unlike_live, with_cautions
 from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
-def check(context: JobContext, request: TransferJob) -> Json:
+def check(context: JobContext, request: TransferJob) -> TransferJob:
     base, files = context.model(request.base)
     build_transfer_cohort(context.table, _spec(request), files.model())
-    return {"base": base.reference}
+    return request.model_copy(update={"base": base.reference})
 
 
 def cautions(context: JobContext, request: TransferJob) -> list[str]:

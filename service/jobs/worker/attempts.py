@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec.structs import asdict
 
-from core.arrays import Json
 from service.jobs.queue import JobQueue
 from service.jobs.tasks import Finished
 from service.lifecycle.registry import add_version
 from service.storage.database import Database
 from service.storage.tables import Row, jobs, now
+from service.subprocesses.messages import Report
 
 MAX_ATTEMPTS = 3
 _DIED = (
@@ -32,12 +33,13 @@ class Attempt:
 
     def claim(self) -> Row | None:
         with self.database.transaction() as connection:
-            # Already running, if an earlier claim was committed but its answer was lost.
+            # It is already running if an earlier claim committed just before the connection failed.
             claimed = self._update(connection, "queued", state="running", started_at=now())
             return claimed or self._update(connection, "running", started_at=now())
 
-    def beat(self, progress: Json) -> bool:
+    def beat(self, report: Report | None = None) -> bool:
         """Record progress, and say whether the job is still ours."""
+        progress = asdict(report) if report else {}
         with self.database.transaction() as connection:
             row = self._update(connection, "running", heartbeat=jobs.c.heartbeat + 1, **progress)
         return row is not None
@@ -58,7 +60,7 @@ class Attempt:
             self._finish(connection, "failed", error={"code": code, "detail": detail})
 
     def hand_back(self, state: str = "running") -> None:
-        """Queue the job again, through no fault of its own."""
+        """Queue the job again, without counting a crash."""
         with self.database.transaction() as connection:
             self._requeue(connection, state)
 
@@ -66,22 +68,22 @@ class Attempt:
         """Try again, unless this was the last attempt that the job is allowed."""
         with self.database.transaction() as connection:
             if row := self._lock(connection):
-                self._use_up(connection, row, {"code": code, "detail": detail})
+                self._use_up(connection, row, code, detail)
 
     def abandoned(self, heartbeat: int) -> None:
         """As `crashed`, unless its worker has been heard from since this `heartbeat`."""
         with self.database.transaction() as connection:
             if (row := self._lock(connection)) and row.heartbeat == heartbeat:
-                self._use_up(connection, row, {"code": "worker_lost", "detail": _DIED})
+                self._use_up(connection, row, "worker_lost", _DIED)
 
     def _lock(self, connection: sa.Connection) -> Row | None:
         return self._update(connection, "running", heartbeat=jobs.c.heartbeat)
 
-    def _use_up(self, connection: sa.Connection, row: Row, error: Json) -> None:
+    def _use_up(self, connection: sa.Connection, row: Row, code: str, detail: str) -> None:
         if row.crashes + 1 < MAX_ATTEMPTS:
             self._requeue(connection, "running", crashes=row.crashes + 1)
         else:
-            self._finish(connection, "failed", error=error)
+            self._finish(connection, "failed", error={"code": code, "detail": detail})
 
     def _requeue(self, connection: sa.Connection, state: str, **values: Any) -> None:
         fresh = {"state": "queued", "progress": 0, "stage": "", "curve": []}

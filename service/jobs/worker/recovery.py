@@ -14,10 +14,10 @@ log = structlog.get_logger()
 
 
 class LostJobDetector:
-    """A job is lost when this process has watched it stand still for `lost_seconds` seconds.
+    """A job is lost when this process has seen no change in its heartbeat for `lost_seconds`.
 
-    Only unbroken watching counts. Nobody can write a heartbeat while the database is down, so
-    the time starts again after an outage, and no other machine's clock is ever consulted.
+    The time is by this machine's clock alone. It starts again after an outage, since no worker
+    can write a heartbeat while the database is down.
     """
 
     def __init__(self, database: Database, queue: JobQueue, lost_seconds: float) -> None:
@@ -53,5 +53,5 @@ class LostJobDetector:
                     attempt.abandoned(heartbeat)
                 else:  # Its worker died between taking it from the queue and claiming it.
                     attempt.hand_back("queued")
-        # Kept only now: a database that could not be written took no heartbeats either.
+        # Set last, so that a failed write above restarts the time, as any other outage does.
         self._still_since = still_since

@@ -1,4 +1,4 @@
-"""Run one attempt at a job in a subprocess, and see it to an end."""
+"""Run one attempt at a job in a subprocess, and record how it ended."""
 
 import threading
 import time
@@ -7,9 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import structlog
-from msgspec.structs import asdict
 
-from core.arrays import Json
 from core.errors import LimitError
 from service.errors import Unavailable
 from service.failures import Failure
@@ -28,7 +26,7 @@ log = structlog.get_logger()
 Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.4
-DOUBTFUL_RUNS = 10
+OUTAGE_ATTEMPTS = 10  # up to which a database failure is never blamed on the job
 
 
 class _Stopping(Exception):
@@ -95,12 +93,12 @@ class Runner:
     def _supervise(self, child: Child, attempt: Attempt, row: Row) -> Finished:
         settings = self._stores.settings
         started = last_beat = time.monotonic()
-        latest: Json = {}
+        latest: Report | None = None
         beat: Future[bool] = self._heart.submit(attempt.beat, latest)
 
         def watch(report: Report | None) -> None:
             nonlocal beat, last_beat, latest
-            latest = asdict(report) if report else latest
+            latest = report or latest
             moment = time.monotonic()
             if self._stopping.is_set():
                 raise _Stopping
@@ -129,15 +127,15 @@ class Runner:
 
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         log.warning("job did not succeed", code=failure.code, trace=failure.trace)
-        # A database can be back before we look, so it has the benefit of the doubt for a while.
-        passing = failure.code == "database_unavailable" and attempt.number < DOUBTFUL_RUNS
+        # The database may be back by now, so probing it would not show whether it was down.
+        excused = failure.code == "database_unavailable" and attempt.number < OUTAGE_ATTEMPTS
         if not failure.is_outage:
             self._retry(lambda: attempt.fail(failure.code, failure.detail))
-        elif passing or not self._files_answer():
+        elif excused or not self._files_answer():
             self._retry(attempt.hand_back)
             self._retry(self._stores.check_files)  # Until then, another job would fare no better.
         else:
-            # The store serves others but not this job, which must not go round for ever.
+            # The store works, but not for this job. Count a crash, so that the retries end.
             self._retry(lambda: attempt.crashed(failure.code, failure.detail))
 
     def _files_answer(self) -> bool:

@@ -13,6 +13,7 @@ from service.jobs.worker.recovery import LostJobDetector
 from service.lifecycle.drafts import Draft
 from service.models.versions import Location
 from service.storage import tables
+from service.subprocesses.messages import Report
 from tests.service.storage.stores import insert
 
 SUMMARY = ModelSummary.model_construct(dataset=None, job=None, derived_from=None)
@@ -57,7 +58,7 @@ def test_a_superseded_attempt_can_change_nothing(jobs):
     new.claim()
     before = jobs.row(old.job)
     assert not old.claim()
-    assert not old.beat({"progress": 0.5})
+    assert not old.beat(Report(0.5, "Training", []))
     assert not old.succeed(PRODUCT)
     old.fail("late", "Late.")
     old.hand_back()
@@ -100,7 +101,7 @@ def test_the_watchman_takes_only_jobs_that_stood_still_while_it_watched(jobs, mo
     def watch(*pauses):
         for pause in pauses:
             clock[0] += pause
-            beating.beat({})
+            beating.beat()
             detector.look()
         rows = [jobs.row(attempt.job) for attempt in (beating, silent, unclaimed, waiting)]
         return [(row.attempt, row.crashes) for row in rows]
@@ -112,6 +113,6 @@ def test_the_watchman_takes_only_jobs_that_stood_still_while_it_watched(jobs, mo
 def test_a_worker_that_speaks_at_the_last_moment_keeps_its_job(jobs):
     attempt = jobs.new()
     seen = attempt.claim().heartbeat
-    attempt.beat({})
+    attempt.beat()
     attempt.abandoned(seen)
     assert jobs.row(attempt.job).state == "running"
