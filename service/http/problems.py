@@ -43,13 +43,17 @@ _HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Problem:
     status: int
     code: str
     detail: str
     headers: dict[str, str] = field(default_factory=dict)
     extensions: dict[str, Any] = field(default_factory=dict)  # further members of the body
+
+    def __post_init__(self) -> None:
+        # A lone surrogate from the request cannot be sent as UTF-8.
+        self.detail = self.detail.encode(errors="replace").decode()
 
     @classmethod
     def of(cls, error: Exception) -> "Problem":
@@ -74,8 +78,7 @@ class Problem:
             "title": HTTPStatus(self.status).phrase,
             "status": self.status,
             "code": self.code,
-            # A lone surrogate from the request cannot be sent as UTF-8.
-            "detail": self.detail.encode(errors="replace").decode(),
+            "detail": self.detail,
             **self.extensions,
         }
         return Response(orjson.dumps(body), self.status, self.headers, MEDIA_TYPE)

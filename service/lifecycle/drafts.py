@@ -36,6 +36,6 @@ def store_model(
 ) -> Draft:
     """Write a model's files. `fields` are the fields of its `ModelSummary`."""
     summary = ModelSummary(**{"libraries": {name: version(name) for name in LIBRARIES}} | fields)
-    location = write_model(stores, model, summary.model_dump(), report, validation, points)
+    location = write_model(stores, model, summary, report, validation, points)
     inputs = model_inputs(ranker(model)) if "rank" in actions(model) else []
     return Draft(location, summary, inputs)

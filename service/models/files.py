@@ -14,6 +14,7 @@ from core.errors import InputError
 from core.formats.migrations import migrate_report, migrations_from
 from core.formats.state import flatten, format_of, restore
 from core.risk.validation import Validation
+from schemas.models import ModelSummary
 from service.errors import NotFound
 from service.models.types import Model
 from service.models.versions import Location
@@ -34,7 +35,7 @@ PARTS = (ARRAYS, REPORT, VALIDATION, VALIDATION_ARRAYS, POINTS)
 def write_model(
     stores: Stores,
     model: Model,
-    summary: Json,
+    summary: ModelSummary,
     report: Json,
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
@@ -50,7 +51,7 @@ def write_model(
     manifest = _json(
         {
             "format_version": stored["format"],
-            "summary": summary,
+            "summary": summary.model_dump(),
             "sha256": {name: sha256(content) for name, content in parts.items()},
             "model": stored["tree"],
         }

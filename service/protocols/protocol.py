@@ -7,7 +7,6 @@ from starlette.exceptions import HTTPException
 
 from core.arrays import Json
 from service.http.guard import GuardedRoute, needs
-from service.http.problems import Problem
 
 
 def protocol_router(prefix: str, tag: str, route: type[GuardedRoute], errors: str) -> APIRouter:
@@ -34,8 +33,3 @@ def takes(media_type: str, example: Json) -> dict[str, Any]:
     """The `openapi_extra` of a scoring route that reads its own body."""
     content = {media_type: {"schema": {"type": "object"}, "example": example}}
     return needs("score", "cases", requestBody={"required": True, "content": content})
-
-
-def sendable(problem: Problem) -> str:
-    """Its detail, less any lone surrogate from the request, which UTF-8 cannot carry."""
-    return problem.detail.encode(errors="replace").decode()

@@ -19,7 +19,6 @@ from service.protocols.fhir.resources import operation_outcome
 from service.protocols.protocol import (
     protocol_router,
     refuse_other_paths,
-    sendable,
     takes,
 )
 from service.scoring.dispatch import Body
@@ -44,7 +43,7 @@ _ISSUE_TYPES: dict[int | str, str] = {
 class FhirRoute(GuardedRoute):
     def refuse(self, problem: Problem) -> Response:
         kind = _ISSUE_TYPES.get(problem.code) or _ISSUE_TYPES.get(problem.status, "invalid")
-        outcome = operation_outcome("error", kind, problem.code, sendable(problem))
+        outcome = operation_outcome("error", kind, problem.code, problem.detail)
         return Response(orjson.dumps(outcome), problem.status, problem.headers, MEDIA_TYPE)
 
 

@@ -17,7 +17,6 @@ from service.protocols.inference import outputs, translation
 from service.protocols.protocol import (
     protocol_router,
     refuse_other_paths,
-    sendable,
     takes,
 )
 from service.scoring.dispatch import Body
@@ -25,7 +24,7 @@ from service.scoring.dispatch import Body
 
 class InferenceRoute(GuardedRoute):
     def refuse(self, problem: Problem) -> Response:
-        body = orjson.dumps({"error": sendable(problem), "code": problem.code})
+        body = orjson.dumps({"error": problem.detail, "code": problem.code})
         return Response(body, problem.status, problem.headers, "application/json")
 
 

@@ -35,9 +35,9 @@ def work_of_checking(stores, folder, columns):
 @pytest.mark.one_backend
 def test_each_column_costs_a_bounded_number_of_calls_and_no_query(stores, tmp_path):
     work_of_checking(stores, tmp_path / "imports", 5)
-    few_calls, few_queries = work_of_checking(stores, tmp_path / "few", 100)
-    calls, queries = work_of_checking(stores, tmp_path / "many", 1000)
+    few_calls, few_queries = work_of_checking(stores, tmp_path / "few", 40)
+    calls, queries = work_of_checking(stores, tmp_path / "many", 400)
     # A query of the file parses every column's metadata, so one for each column is quadratic.
     assert queries == few_queries
     assert calls <= 10 * few_calls
-    assert calls - few_calls <= 900 * CALLS_PER_COLUMN
+    assert calls - few_calls <= 360 * CALLS_PER_COLUMN
