@@ -4,11 +4,11 @@ import pytest
 
 from core.errors import InputError
 from core.inputs.cases import CaseOptions, CaseReader
-from core.inputs.description import Input
+from core.inputs.kinds.number import NumberInput
 
 
 def test_the_same_columns_are_matched_again_under_other_options():
-    reader = CaseReader([Input("age", "number"), Input("pulse", "number")])
+    reader = CaseReader([NumberInput("age"), NumberInput("pulse")])
     case = {"age": 70, "bed": "A", "mrn": "B"}
     for column in ("bed", "mrn"):
         assert reader.from_records([case], CaseOptions(column, "missing")).ids == [case[column]]
