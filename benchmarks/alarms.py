@@ -14,7 +14,8 @@ import polars as pl
 from benchmarks.datasets import RISK_SETS, Dataset
 from benchmarks.evidence import stored
 from core.evidence.attrition import compare_dropped
-from core.inputs.cases import CaseReader, Cases
+from core.inputs.batch import Cases
+from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.risk import drift
 from core.risk.model import RiskModel
@@ -42,7 +43,7 @@ def trial(
 
     def part(start: int, stop: int, cases: Cases = unseen) -> Cases:
         rows = order[start:stop]
-        return Cases(cases.values[rows], None, {}, cases.invalid[rows], cases.outside[rows])
+        return Cases.of(cases.values[rows], cases.outside[rows])
 
     # Between two requests, one patient leaves and another arrives.
     board = [part(minute, minute + BOARD) for minute in range(ASKED)]

@@ -14,7 +14,8 @@ import polars as pl
 from benchmarks.datasets import RISK_SETS, Dataset
 from core.cells.options import Limits, ReadOptions
 from core.ingest.conversion import ingest
-from core.inputs.cases import CaseReader, Cases
+from core.inputs.batch import Cases
+from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.ranking.contract import RiskMethod
 from core.risk.bands import HIGH, LOW, UNDETERMINED
@@ -61,7 +62,7 @@ def one_case_ratio(model: RiskModel, cases: Cases) -> float:
     seconds = []
     for row in range(min(300, len(cases))):
         one = slice(row, row + 1)
-        case = Cases(cases.values[one], None, {}, cases.invalid[one], cases.outside[one])
+        case = Cases.of(cases.values[one], cases.outside[one])
         start = time.perf_counter()
         model.scorer.score(case.values)
         scored = time.perf_counter()

@@ -1,13 +1,18 @@
 """What jobs say about rows, columns and bands."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from schemas.common import Cell, ColumnName, Request, Text
 
 Columns = Annotated[list[ColumnName], Field(max_length=5000)]
-Inputs = Annotated[Columns, Field(min_length=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -26,10 +31,49 @@ class Exclusion(Request):
         return self
 
 
+class Timeline(Request):
+    """A table of timed readings. What is left out is as in training, or else as in MEDS."""
+
+    dataset: Text
+    key: ColumnName | None = None
+    """A column of both tables, which says whose a reading is."""
+    decision: ColumnName | None = None
+    """The cohort's column of decision times. A reading at that very time counts as known."""
+    time: ColumnName | None = None
+    """When each reading became known. A date alone is known by the end of its day."""
+    name: ColumnName | None = None
+    value: ColumnName | None = None
+    columns: Columns = []
+    """Of a table with a column for each measurement, in place of `name` and `value`."""
+    unit: Literal["minutes", "hours", "days"] | None = None
+    """Where times are numbers."""
+    zone: Text | None = None
+    """Such as `Europe/London`: of the dates and times that give none."""
+    use: Columns | None = None
+    """The only names that may become inputs."""
+
+
+_TIMELINES = TypeAdapter(list[Timeline])
+
+
 class DatasetJob(Request):
     dataset: Text
     """A data set's id."""
     exclude: list[Exclusion] = Field(default=[], max_length=100)
+    timeline: Timeline | Annotated[list[Timeline], Field(max_length=20)] | None = None
+    """Timed readings of the rows. Those known by each decision are inputs; later ones, tasks."""
+
+    @field_validator("timeline", mode="wrap")
+    @classmethod
+    def _one_or_several(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """So that a fault is reported once, and not for each of the two shapes."""
+        if isinstance(given, list):
+            return validate(_TIMELINES.validate_python(given))
+        return given if given is None else Timeline.model_validate(given)
+
+    @property
+    def timelines(self) -> list[Timeline]:
+        return [self.timeline] if isinstance(self.timeline, Timeline) else self.timeline or []
 
 
 class Rule(Request):

@@ -52,6 +52,24 @@ class RecalibrationRequest(Request):
     """What the new probabilities mean. Needed where the evaluation had another outcome."""
 
 
+class ReadingsSchema(Reply):
+    holds: Literal["numbers", "categories", "events"]
+    window_hours: float
+    """Older readings count for nothing."""
+    stale_after_hours: float
+    """An older latest reading counts as missing."""
+
+
+class TimelineSchema(Reply):
+    decision: str
+    """The field in which a case gives the time of its decision."""
+    unit: Literal["minutes", "hours", "days"] | None
+    """Null where times are dates."""
+    zone: str | None
+    late_after_hours: float
+    """A case whose record has run for longer is undetermined."""
+
+
 class InputSchema(Reply):
     name: str
     type: Literal["number", "category", "date"]
@@ -64,6 +82,8 @@ class InputSchema(Reply):
     """As the job declared it, or else as training had it."""
     missing_tokens: list[str]
     missing_share: float
+    readings: ReadingsSchema | None
+    """Set where this is a name among a case's `readings`, and not a field of its own."""
 
 
 class ModelSchema(Reply):
@@ -71,6 +91,7 @@ class ModelSchema(Reply):
     about: About
     id_column: str | None
     inputs: list[InputSchema]
+    timeline: TimelineSchema | None
     bands: BandSettings | None
     red_flags: list[Rule]
     """The usual adult limits that suit the inputs and that `bands.rules` lacks. None is applied."""

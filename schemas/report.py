@@ -293,6 +293,39 @@ class MethodSummary(Reply):
     summary: dict[str, Any]
 
 
+class SeriesSummary(Reply):
+    name: str
+    holds: Literal["numbers", "categories", "events"]
+    window_hours: float
+    stale_after_hours: float
+    summaries: list[str]
+    """What the model reads of it, beside the latest value."""
+    not_measured: list[str]
+    """The values that are taken for no reading."""
+    by_date: bool
+    """Whether a time of midnight is taken for a date, known by the end of its day."""
+
+
+class LeftOutName(Reply):
+    name: str
+    reason: Literal["rare", "free_text", "no_times", "not_in_use", "too_many"]
+
+
+class TimelineSummary(Reply):
+    decision: str
+    unit: Literal["minutes", "hours", "days"] | None
+    longest_hours: float
+    """How long records had run at training's decisions, at most."""
+    names: list[SeriesSummary]
+    left_out: list[LeftOutName]
+    others_left_out: int
+    """Those that fewer than 10 patients had, which only the job's `cautions` name."""
+    extra_tasks: list[str]
+    """The names whose readings after the decision taught the model."""
+    latest_alone: Comparison
+    without_frequency: Comparison
+
+
 class RiskReport(Performance):
     """Aggregates alone, from rows that did not train the model that scored them."""
 
@@ -310,6 +343,7 @@ class RiskReport(Performance):
     subgroups: list[Subgroup]
     comparisons: list[Comparison]
     inputs: list[InputEffect]
+    timeline: TimelineSummary | None
     leaks: list[Leak]
     overlap: list[Overlap]
     notes: list[str]

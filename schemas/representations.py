@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from schemas.cohorts import About, ColumnMeaning, Columns, DatasetJob, Exclusion, Inputs, Seed
+from schemas.cohorts import About, ColumnMeaning, Columns, DatasetJob, Exclusion, Seed
 from schemas.common import Cell, ColumnName, Count, Name, Reference, Request
 
 
@@ -34,7 +34,7 @@ class RepresentationJob(DatasetJob):
 
 class LdrJob(RepresentationJob):
     kind: Literal["ldr"]
-    inputs: Inputs
+    inputs: Columns = []
     labels: list[Label] = Field(min_length=1, max_length=100)
     method: Literal["auto", "mlp", "rbf", "linear"] = "auto"
     dimensions: Count | None = None

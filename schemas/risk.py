@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from schemas.cohorts import About, BandSettings, ColumnMeaning, Columns, DatasetJob, Inputs, Seed
+from schemas.cohorts import About, BandSettings, ColumnMeaning, Columns, DatasetJob, Seed
 from schemas.common import Cell, ColumnName, Count, Name, Reference, Request
 from schemas.scoring import Leniency
 
@@ -50,8 +50,8 @@ class CohortJob(DatasetJob):
     outcome: ColumnName
     positive: list[Cell] = []
     """The outcome's values that are the event. Not needed for 0/1, true/false or yes/no."""
-    inputs: Inputs
-    """The columns known at the decision."""
+    inputs: Columns = []
+    """The columns known at the decision. With a `timeline`, there may be none."""
     extra_tasks: Columns = []
     """Columns known only later. They teach the model, and are never its inputs."""
     categorical: Columns = []

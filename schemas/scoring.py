@@ -33,7 +33,9 @@ class ScoringQuery(CaseOptions, FileOptions):
 
 
 class CasesRequest(Request):
-    cases: list[dict[str, bool | float | str | None]]
+    cases: list[dict[str, bool | float | str | list[dict[str, bool | float | str | None]] | None]]
+    """For a model of timed readings, each also has its decision time and a list of `readings`,
+    with a `time`, a `name` and a `value` each."""
 
 
 class ModelId(Reply):

@@ -43,7 +43,7 @@ def meanings(about: cohorts.About, columns: dict[str, cohorts.ColumnMeaning]) ->
 
 
 def cohort_fields(request: CohortJob) -> Json:
-    converted = {"dataset", "exclude", "metric", "lowest_risk_fraction"}
+    converted = {"dataset", "timeline", "exclude", "metric", "lowest_risk_fraction"}
     return plain_fields(request, *CohortJob.model_fields.keys() - converted) | {
         "exclude": exclusions(request.exclude),
         "metric": Metric(request.metric, request.lowest_risk_fraction),

@@ -8,7 +8,8 @@ from scipy.special import ndtri
 from core.arrays import Flags, Floats, Json
 from core.cells.text import list_some
 from core.evidence.discrimination import Ordering
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.kinds.base import Input
 from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
@@ -36,7 +37,7 @@ def compare_dropped(
     is_lost = np.arange(len(values)) < len(lost)
     features = [
         (item.name, feature)
-        for item, column in zip(inputs, values.T, strict=True)
+        for item, column in zip(inputs, values.T[: len(inputs)], strict=True)
         for feature in _features(item, column)
     ]
     z = -ndtri(FALSE_ALARMS / (len(features) + 1) / 2)

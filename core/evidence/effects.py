@@ -14,6 +14,7 @@ from core.privacy import FEWEST_ROWS, shared_quantiles
 from core.ranking.scorer import Scorer
 
 BACKGROUND_ROWS = 48
+DONOR_ROWS = 200
 TAIL_POINTS = 3  # at each end of a number
 RARE_TRIED, RARE_SHOWN = 100, 4  # categories beyond the ordinary ones; the riskiest are shown
 ONE_WAY = 0.8  # the net change, as a share of all change, that makes a curve rise or fall
@@ -62,17 +63,30 @@ def input_effects(
         usual = len(grid)
         grid = np.append(grid, _rarer_values(values[:, index], item))
         varied = np.tile(background, (len(grid), 1))
-        varied[:, index] = np.repeat(grid, BACKGROUND_ROWS)
+        item.put(varied, index, np.repeat(grid, BACKGROUND_ROWS))
         predicted = scale.logit(scorer.score(varied)).reshape(len(grid), BACKGROUND_ROWS)
         curve = predicted.mean(axis=1)
         deviations = curve[:usual] - np.average(curve[:usual], weights=shares)
         spread = float(np.sqrt(np.average(deviations**2, weights=shares)))
+        if item.places:  # Its history can matter where its latest value does not.
+            spread = _spread_by_swapping(scorer, scale, background, values, [index, *item.places])
         rarer = usual + np.argsort(-curve[usual:], kind="stable")
         shown = np.append(np.arange(usual), rarer[:RARE_SHOWN] if item.discrete else rarer)
         shown = shown[np.argsort(grid[shown])]
         probability = expit(predicted[shown]).mean(axis=1)
         effects.append(Effect(grid[shown], curve[shown], probability, spread))
     return effects
+
+
+def _spread_by_swapping(
+    scorer: Scorer, scale: ScoreScale, background: Floats, values: Floats, columns: list[int]
+) -> float:
+    """The standard deviation of the mean log-odds, as these columns are taken from other rows."""
+    donors = values[np.random.default_rng(0).choice(len(values), DONOR_ROWS)][:, columns]
+    few = background[BACKGROUND_ROWS // 12 :: BACKGROUND_ROWS // 6]
+    varied = np.tile(few, (DONOR_ROWS, 1))
+    varied[:, columns] = np.repeat(donors, len(few), axis=0)
+    return float(scale.logit(scorer.score(varied)).reshape(DONOR_ROWS, -1).mean(axis=1).std())
 
 
 def _rarer_values(column: Floats, item: Ordinary) -> Floats:

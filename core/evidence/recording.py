@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit, ndtri
 
-from core.arrays import Flags, Floats, Ints
+from core.arrays import Coded, Flags, Floats, Ints
 from core.privacy import FEWEST_ROWS
 
 SAMPLE_ROWS = 2000
@@ -28,21 +28,25 @@ class Reliance:
 
 
 def reliance_on_gaps(
-    risk: Callable[[Floats], Floats], values: Floats, outcome: Flags
+    risk: Callable[[Floats], Floats], coded: Coded, outcome: Flags
 ) -> list[Reliance]:
     """The groups of inputs whose absence shifts the predicted risk, the largest shift first.
 
     The observed outcomes must confirm each shift, so that none is an accident of one fit.
     """
-    random, missing = np.random.default_rng(0), np.isnan(values)
+    values, owners = coded.values, coded.owners
+    random, missing = np.random.default_rng(0), np.isnan(coded.lead.values)
     panels, found = list(_panels(missing)), []
     for inputs in panels:
         blank = np.flatnonzero(missing[:, inputs[0]])
         donors = np.flatnonzero(~missing[:, inputs[0]])
         rows = random.permutation(blank)[:SAMPLE_ROWS]
         given, filled = values[rows], values[rows]
-        borrowed = values[np.ix_(random.choice(donors, len(rows)), inputs)]
-        filled[:, inputs] = np.where(np.isnan(given[:, inputs]), borrowed, given[:, inputs])
+        columns = np.flatnonzero(np.isin(owners, inputs))
+        borrowed = values[np.ix_(random.choice(donors, len(rows)), columns)]
+        filled[:, columns] = np.where(
+            missing[rows][:, owners[columns]], borrowed, given[:, columns]
+        )
         as_given, as_filled = float(risk(given).mean()), risk(filled)
         recorded = float(as_filled.mean())
         shift = logit(as_given) - logit(recorded)

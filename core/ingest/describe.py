@@ -14,9 +14,9 @@ from core.cells.columns import Column, Profile
 from core.cells.dates import date_label, read_date
 from core.cells.numerals import is_censored, missing_numbers, read_number
 from core.cells.options import ColumnType
+from core.cells.sentinels import find_sentinels
 from core.cells.text import counted, number_label, quote, quote_some
 from core.errors import InputError
-from core.ingest.sentinels import find_sentinels
 from core.ingest.spreads import Spreads
 from core.reading.survey import INFINITE, Storage, Survey
 

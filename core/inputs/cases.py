@@ -3,55 +3,28 @@
 import io
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from core.arrays import Flags, Floats
+from core.arrays import Floats
 from core.cells.columns import unknown_column
 from core.cells.numerals import LARGEST, proven_marks
 from core.cells.options import Limits, ReadOptions
 from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote, quote_some
 from core.errors import InputError
+from core.inputs.batch import CaseOptions, Cases, CaseWarning
+from core.inputs.description import split_inputs
 from core.inputs.kinds.base import Input, recode
 from core.inputs.matching import Index, Matcher, find
 from core.inputs.notations import SpellingHints
+from core.inputs.timed_cases import ReadingsReader
 from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
 from core.reading.header import unique_names
 from core.tables.table import Table
-
-
-@dataclass(frozen=True)
-class CaseOptions:
-    id_column: str | None = None
-    absent: Literal["refuse", "missing"] = "refuse"
-    invalid: Literal["refuse", "flag"] = "refuse"
-    # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
-    file: ReadOptions | None = None
-
-
-@dataclass(frozen=True)
-class CaseWarning:
-    code: str  # unseen_category, outside_training, invalid_value or unreadable_line
-    column: str
-    message: str
-
-
-@dataclass(frozen=True)
-class Cases:
-    values: Floats  # (cases, inputs), coded as in `Coded`; an invalid cell is NaN
-    ids: list[Any] | None
-    warnings: dict[int, list[CaseWarning]]
-    invalid: Flags  # (cases,)
-    outside: Flags  # (cases, inputs): a number or date far outside training
-    notes: tuple[str, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self.values)
-
 
 Cells = Sequence[Any] | pl.Series
 _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
@@ -59,7 +32,9 @@ _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
 
 class CaseReader:
     def __init__(self, inputs: Sequence[Input], id_column: str | None = None) -> None:
-        self.inputs = tuple(inputs)
+        inputs, series = split_inputs(inputs)
+        self._readings = ReadingsReader(series) if series else None
+        self.inputs = tuple(inputs)  # those that are a case's own cells
         self.id_column = id_column
         self._coders = [item.coder() for item in inputs]
         self._matcher = Matcher(self.inputs)
@@ -93,7 +68,9 @@ class CaseReader:
         has_ids = any(names[-1] is not None for names in matched.values())
         if options.id_column and rows and not has_ids:
             raise unknown_column(options.id_column, records[0])
-        return self._from_cells(columns, list(ids) if has_ids else None, options, None, in_one_file)
+        echoed = list(ids) if has_ids else None
+        cases = self._from_cells(len(rows), columns, echoed, options, None, in_one_file)
+        return self._readings.from_records(cases, records, options) if self._readings else cases
 
     def from_file(
         self, content: bytes, options: CaseOptions | None = None, limits: Limits | None = None
@@ -112,6 +89,12 @@ class CaseReader:
             for case in reading.untidy:
                 records[case] = dict.fromkeys(item.name for item in self.inputs)
             cases = self.from_records(records, options, in_one_file=True)
+        elif self._readings:
+            raise InputError(
+                "needs_timeline",
+                "This model reads timed readings, which a table of cases does not hold. Send each"
+                " case with its `readings` as JSON, or use a `score` job with a `timeline`.",
+            )
         else:
             cases = self._from_grid(grid, options)
         for case, fault in reading.untidy.items():
@@ -138,7 +121,8 @@ class CaseReader:
             for name, coder in zip(names, self._coders, strict=True)
             if name and coder.recoding(table.column(name).values)
         ]
-        return _noting_recoded(self._judge(values, columns, ids, options), recoded)
+        cases = _noting_recoded(self._judge(values, columns, ids, options), recoded)
+        return self._readings.from_table(cases, table) if self._readings else cases
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column
@@ -182,10 +166,12 @@ class CaseReader:
             if name and labels and (recoding := coder.recoding(labels.values)):
                 columns[place] = recode(columns[place], recoding)
                 recoded.append(name)
-        return _noting_recoded(self._from_cells(columns, echoed, options, grid.separator), recoded)
+        cases = self._from_cells(count, columns, echoed, options, grid.separator)
+        return _noting_recoded(cases, recoded)
 
     def _from_cells(
         self,
+        count: int,
         columns: Sequence[Cells],
         ids: list[Any] | None,
         options: CaseOptions,
@@ -207,10 +193,10 @@ class CaseReader:
             for coder, cells in zip(self._coders, columns, strict=True)
         ]
         try:
-            values = np.array(coded, dtype=np.float64)
+            values = np.array(coded, dtype=np.float64).reshape(len(coded), count)
         except OverflowError:  # a whole number of hundreds of digits, which as text is invalid
             texts = [[cell_text(cell) for cell in cells] for cells in columns]
-            return self._from_cells(texts, ids, options, separator, in_one_file)
+            return self._from_cells(count, texts, ids, options, separator, in_one_file)
         return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
 
     def _proven_marks(self, columns: Sequence[Cells]) -> set[str]:
@@ -231,7 +217,7 @@ class CaseReader:
         options: CaseOptions,
     ) -> Cases:
         outside = (values < self._floors) | (values > self._ceilings)
-        cases = Cases(values, ids, {}, np.zeros(len(values), dtype=bool), outside)
+        cases = Cases.of(values, outside, ids)
         if not outside.any():
             return cases
         for cell in np.flatnonzero(outside).tolist():
@@ -253,7 +239,7 @@ class CaseReader:
             else:
                 code, message, outside[row, place] = item.doubt(value, columns[place][row])
                 warning = CaseWarning(code, item.name, message)
-            cases.warnings.setdefault(row, []).append(warning)
+            cases.warn(row, warning)
         return cases
 
 

@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Coded
+from core.arrays import Coded, Floats
 from core.cells.text import quote
 from core.errors import InputError
+from core.inputs.histories import SeriesCoder
 from core.inputs.kinds.base import ANY, TWO_WAYS, Input, Range
 from core.inputs.kinds.category import CategoryInput, with_categories
 from core.inputs.kinds.date import DateInput
 from core.inputs.kinds.number import NumberInput
 from core.inputs.kinds.ordered import implausible, with_ranges
+from core.inputs.kinds.series import Series
 from core.tables.table import Table
+from core.timeline.recipe import Recipe
 
 
 def describe_inputs(
@@ -36,8 +39,9 @@ def describe_inputs(
 
 def code_table(inputs: Sequence[Input], table: Table, foreign: bool = False) -> Coded:
     """The inputs of the table that they were described from, or of a `foreign` one."""
-    values = np.empty((len(table), len(inputs)))
-    for place, item in enumerate(inputs):
+    flat, series = split_inputs(inputs)
+    values = np.empty((len(table), len(flat)))
+    for place, item in enumerate(flat):
         table.settled(item.name)
         coder = item.coder()
         values[:, place], _ = (coder.code_foreign if foreign else coder.code_column)(
@@ -56,7 +60,36 @@ def code_table(inputs: Sequence[Input], table: Table, foreign: bool = False) -> 
         values[implausible(values[:, place], item.plausible), place] = np.nan
         if item.has_unit:
             table.check_measures(item.name, values[:, place])
-    return Coded(values, tuple(len(item.categories) for item in inputs))
+    if series:
+        reader = SeriesCoder(series)
+        values, latest, further = widened(values, series)
+        reader.summarise(reader.code(reader.stored(table)), latest, further)
+    return coded(inputs, values)
+
+
+def split_inputs(inputs: Sequence[Input]) -> tuple[list[Input], list[Series]]:
+    """Those that are a case's own cells, and those that come from its readings."""
+    series = [item for item in inputs if isinstance(item, Series)]
+    return list(inputs[: len(inputs) - len(series)]), series
+
+
+def recipe_of(inputs: Sequence[Input]) -> Recipe | None:
+    """Where some of them come from timed readings."""
+    return next((item.recipe for item in inputs[-1:] if isinstance(item, Series)), None)
+
+
+def widened(flat: Floats, series: Sequence[Series]) -> tuple[Floats, Floats, Floats]:
+    """The columns of all the inputs, and within them those that the series have yet to fill."""
+    first, inputs = flat.shape[1], flat.shape[1] + len(series)
+    values = np.empty((len(flat), inputs + sum(len(item.summaries) for item in series)))
+    values[:, :first] = flat
+    return values, values[:, first:inputs], values[:, inputs:]
+
+
+def coded(inputs: Sequence[Input], values: Floats) -> Coded:
+    further = tuple((k, name) for k, item in enumerate(inputs) for name in item.summaries)
+    levels = (*(len(item.categories) for item in inputs), *(0 for _ in further))
+    return Coded(values, levels, further)
 
 
 def _describe(table: Table, name: str, categorical: bool, plausible: Range) -> Input:

@@ -9,9 +9,10 @@ import polars as pl
 
 from core.arrays import Coded, Floats, Ints
 from core.errors import InputError
-from core.inputs.description import code_table, describe_inputs
 from core.inputs.encoder import MISSING, Encoder
+from core.inputs.fitting import FittedTimeline, fit_inputs
 from core.inputs.kinds.base import Input
+from core.inputs.series_fitting import Declared
 from core.ldr.labels import UNLABELLED, Labels
 from core.ldr.methods import Method, plan_method
 from core.ldr.predictions import LabelSet
@@ -20,6 +21,7 @@ from core.ldr.validation import LabelValidation
 from core.tables.copies import with_copies
 from core.tables.patients import repeating_patient_column
 from core.tables.table import Exclusion, Table
+from core.timeline.groups import with_shared_keys
 
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 4
@@ -48,21 +50,22 @@ class LdrCohort:
     coded: Coded
     method: Method
     group_column: str | None
+    timeline: FittedTimeline | None
 
 
 def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
     """Raises every `InputError` that can be known before training."""
-    if not spec.inputs:
+    if not spec.inputs and not table.readings:
         raise InputError("no_inputs", "`inputs` must name at least one column.")
-    for name in [*spec.inputs, *spec.categorical]:
+    for name in spec.inputs:
         table.column(name)
     _check_distinct("inputs", spec.inputs)
     check_labels(table, spec.labels, spec.inputs, spec.id_column)
     targets = [label.column for label in spec.labels]
     group_column = spec.group_column or repeating_patient_column(table, spec.id_column, targets)
     rows = read_labels(table, spec.labels, spec.exclude, group_column)
-    inputs = describe_inputs(rows.table, spec.inputs, spec.categorical)
-    coded = code_table(inputs, rows.table)
+    fitted = fit_inputs(rows.table, spec.inputs, Declared(spec.categorical))
+    inputs, coded = fitted.inputs, fitted.coded
     rows = rows.with_copies_together(coded.values)
     check_can_validate(rows.labels, rows.label_sets, group_column, spec.seed)
 
@@ -70,7 +73,7 @@ def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
     if not features:
         raise InputError("empty_inputs", "No input takes more than one value in these rows.")
     method = plan_method(spec, features, sum(rows.labels.sizes))
-    return LdrCohort(rows, inputs, coded, method, group_column)
+    return LdrCohort(rows, inputs, coded, method, group_column, fitted.timeline)
 
 
 def check_labels(
@@ -123,7 +126,7 @@ def read_labels(
     codes = np.column_stack([_codes(column)[labelled] for column in cells])
     weights = np.array([label.weight for label in labels], dtype=np.float64)
     weights /= weights.max()
-    groups = used.groups(group) if group else None
+    groups = with_shared_keys(used.groups(group) if group else None, used)
     known = Labels(codes, sizes, weights / weights.sum(), groups)
     return LabelledRows(used, sets, known, dropped, kept.take(np.flatnonzero(~has_label)))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.state import storable
-from core.inputs.cases import Cases
+from core.inputs.batch import Cases
 from core.inputs.kinds.base import Input
 from core.ldr.extractor import Extractor
 from core.ldr.networks import class_spans

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats
 from core.formats.state import storable
-from core.inputs.cases import Cases, CaseWarning
+from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
 
 Warnings = dict[int, list[CaseWarning]]
@@ -54,8 +54,8 @@ class Placement(Classification):
 def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:
     """Cases that get no class: with an invalid cell, a value far outside, or nothing familiar."""
     warnings = {row: list(found) for row, found in cases.warnings.items()}
-    unseen = cases.values == [item.unseen_code for item in inputs]
-    blank = (np.isnan(cases.values) | unseen).all(axis=1)
+    unseen = cases.lead == [item.unseen_code for item in inputs]
+    blank = (np.isnan(cases.lead) | unseen).all(axis=1)
     message = "Every input is missing or unfamiliar, so no class is predicted."
     for row in np.flatnonzero(blank).tolist():
         warnings.setdefault(row, []).append(
@@ -66,4 +66,4 @@ def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, War
         name = inputs[int(cases.outside[row].argmax())].name
         message = f"{name} lies too far outside training for a class to be predicted."
         warnings.setdefault(row, []).append(CaseWarning("far_outside_training", name, message))
-    return cases.invalid | blank | far, warnings
+    return cases.set_aside | blank | far, warnings

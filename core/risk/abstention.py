@@ -24,10 +24,10 @@ class Abstention:
     expected: Flags  # the inputs that training nearly always had
 
     @classmethod
-    def fit(cls, missing: Flags, importance: Floats) -> "Abstention":
+    def fit(cls, missing: Flags, importance: Floats, always_known: Flags) -> "Abstention":
         """Half the weight goes by importance and half evenly, to inputs as often as measured."""
         missing_share = missing.mean(axis=0)
-        shares = (importance + 1 / len(importance)) * (1 - missing_share)
+        shares = (importance + ~always_known / max(1, (~always_known).sum())) * (1 - missing_share)
         weights = np.rint(WHOLE * shares / shares.sum()).astype(np.int64)
         usual = int(np.quantile(_weigh(missing, weights), ORDINARY_CASES, method="higher"))
         limits = np.maximum(usual, (WHOLE * np.array(MAY_LACK)).astype(np.int64))

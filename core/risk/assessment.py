@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
-from core.inputs.cases import CaseWarning
+from core.inputs.batch import CaseWarning
 from core.risk.bands import BANDS
 
 # In every sorted view: first those whom a person must look at. A rule can make any rank high.

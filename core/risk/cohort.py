@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Coded, Floats
 from core.cells.text import quote_some
 from core.errors import InputError
-from core.inputs.description import code_table, describe_inputs
+from core.inputs.description import code_table, describe_inputs, split_inputs
+from core.inputs.fitting import FittedInputs, FittedTimeline, fit_inputs
 from core.inputs.kinds.base import ANY, Input
 from core.inputs.kinds.ordered import implausible
+from core.inputs.series_fitting import Declared
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
 from core.risk.outcome import Labelled, Outcome, label_rows, require_events
@@ -21,6 +23,8 @@ from core.splits import Fold
 from core.tables.copies import with_copies
 from core.tables.patients import population_exclusions, repeating_patient_column
 from core.tables.table import Exclusion, Table
+from core.timeline.groups import with_shared_keys
+from core.timeline.layouts import key_columns
 
 FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on
 
@@ -32,8 +36,10 @@ class RiskCohort:
     cohort: Cohort
     folds: list[Fold]
     subgroups: tuple[Subgroups, ...]
+    id_column: str | None
     group_column: str | None
     exclude: tuple[Exclusion, ...]  # those that the model keeps
+    timeline: FittedTimeline | None
 
 
 def build_cohort(
@@ -49,9 +55,19 @@ def build_cohort(
     used = rows.table
     ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
     words = {name: meaning.values for name, meaning in spec.columns.items()}
-    inputs = inputs or describe_inputs(used, spec.inputs, spec.categorical, ranges, words)
+    if inputs:
+        timed = {item.name for item in split_inputs(inputs)[1]}
+        for name in spec.columns.keys() - timed:
+            table.column(name)
+        fitted = FittedInputs(inputs, code_table(inputs, used))
+    else:
+        fitted = fit_inputs(used, spec.inputs, Declared(spec.categorical, ranges, words))
+    inputs, coded, timeline = fitted.inputs, fitted.coded, fitted.timeline
     code_rules(settings.rules, inputs)
-    coded = code_table(inputs, used)
+    tasks = code_table(describe_inputs(used, spec.extra_tasks, spec.categorical, ranges), used)
+    if timeline:
+        future = timeline.future
+        tasks = Coded(np.hstack((tasks.values, future.values)), tasks.levels + future.levels)
     group_column = spec.group_column or repeating_patient_column(
         used, spec.id_column, [spec.outcome]
     )
@@ -59,8 +75,8 @@ def build_cohort(
     cohort = Cohort(
         coded,
         rows.events,
-        code_table(describe_inputs(used, spec.extra_tasks, spec.categorical, ranges), used),
-        with_copies(groups, coded.values, used),
+        tasks,
+        with_copies(with_shared_keys(groups, used), coded.values, used),
         used.times(spec.time_column) if spec.time_column else None,
     )
     if np.isnan(cohort.inputs.values).all():
@@ -68,14 +84,18 @@ def build_cohort(
     folds = plan_folds(cohort, spec.seed)
     _check_folds(cohort, folds, replace(spec, group_column=group_column))
     subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
-    rows = replace(rows, notes=(*rows.notes, *_input_notes(used, inputs, cohort.inputs.values)))
-    exclude = population_exclusions(spec.exclude, (spec.id_column, group_column), table)
-    return RiskCohort(rows, inputs, cohort, folds, subgroups, group_column, exclude)
+    notes = (*_input_notes(used, inputs, coded.values), *(timeline.cautions if timeline else ()))
+    rows = replace(rows, notes=(*rows.notes, *notes))
+    id_column = spec.id_column or next(iter(key_columns(table)), None)
+    exclude = population_exclusions(spec.exclude, (id_column, group_column), table)
+    return RiskCohort(
+        rows, inputs, cohort, folds, subgroups, id_column, group_column, exclude, timeline
+    )
 
 
 def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Iterator[str]:
     idle = []
-    for item, column in zip(inputs, values.T, strict=True):
+    for item, column in zip(split_inputs(inputs)[0], values.T, strict=False):
         missing = np.isnan(column)
         if missing.all() or (column == column[0]).all():
             idle.append(item.name)
@@ -91,15 +111,15 @@ def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Itera
 
 
 def _check_roles(table: Table, spec: RiskSpec) -> None:
-    if not spec.inputs:
+    if not spec.inputs and not table.readings:
         raise InputError("no_inputs", "`inputs` must name the columns known at the decision.")
     roles = {
         "id_column": spec.id_column,
         "group_column": spec.group_column,
         "time_column": spec.time_column,
     }
-    named = [spec.outcome, *spec.inputs, *spec.extra_tasks, *spec.categorical, *spec.subgroups]
-    for name in [*named, *spec.columns, *(name for name in roles.values() if name is not None)]:
+    named = [spec.outcome, *spec.inputs, *spec.extra_tasks, *spec.subgroups]
+    for name in [*named, *(name for name in roles.values() if name is not None)]:
         table.column(name)
 
     if spec.outcome in spec.inputs:

@@ -10,7 +10,7 @@ from scipy.special import betainc, chdtrc
 
 from core.arrays import Floats, Ints, Json
 from core.evidence.histograms import EDGES, EXCESS, MISSING, NOT_SEEN, SHORTFALL, SLOTS, STEPS
-from core.inputs.cases import Cases
+from core.inputs.batch import Cases
 from core.inputs.kinds.base import ANY
 from core.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
@@ -45,7 +45,7 @@ class Counter:
     def count(self, cases: Cases, assessment: Assessment) -> Counted:
         new = self._repeats.first_sightings(cases)
         rows = slice(None) if new.all() else new
-        by_input = self._reference.inputs.count(cases.values[rows])
+        by_input = self._reference.inputs.count(cases.lead[rows])
         by_score = self._reference.score.count(assessment.score[rows, None])
         by_band = np.bincount(assessment.band[rows], minlength=len(BANDS))
         far = cases.outside[rows].sum(axis=0)

@@ -9,7 +9,10 @@ from core.arrays import Json
 from core.errors import InputError
 from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
-from core.inputs.cases import CaseOptions, CaseReader, Cases
+from core.inputs.batch import CaseOptions, Cases
+from core.inputs.cases import CaseReader
+from core.inputs.description import coded
+from core.inputs.kinds.series import Series
 from core.progress import Progress
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
@@ -19,12 +22,14 @@ from core.risk.report.assembly import complete_report
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
+from core.risk.report.timeline import timeline_section
 from core.risk.spec import About
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import Validation
 from core.tables.copies import with_copies
 from core.tables.patients import repeating_patient_column
 from core.tables.table import Exclusion, Table, Value
+from core.timeline.groups import with_shared_keys
 
 UNFAMILIAR_SHARE = 0.05
 OTHER_EVENT = "The model was trained to predict"
@@ -72,7 +77,11 @@ def read_evaluation(
     """Raises every `InputError` that can be known before scoring."""
     first = models[0]
     column = spec.outcome or first.outcome.column
-    if any(item.name == column for model in models for item in model.inputs):
+    if any(
+        item.name == column and not isinstance(item, Series)
+        for model in models
+        for item in model.inputs
+    ):
         raise InputError("outcome_among_inputs", f"The outcome {column!r} is a model's input.")
     inherited = _inherited_exclusions(models, table, spec)
     eligible = table.exclude(inherited)
@@ -150,11 +159,13 @@ def evaluate(
         scored_by=np.zeros(len(score), dtype=np.int64),
         fold=np.zeros(len(score), dtype=np.int64),
         forward=False,
-        groups=with_copies(groups, cases.values, read.rows.table),
+        groups=with_copies(
+            with_shared_keys(groups, read.rows.table), cases.values, read.rows.table
+        ),
         inflation=1.0,
         subgroups=read.subgroups,
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
-        guards=model.guards(cases.values),
+        guards=model.guards(cases),
         places=read.rows.table.rows,
     )
     rivals = {c.name: a.score for c, a in zip(candidates[1:], assessments[1:], strict=True)}
@@ -170,6 +181,11 @@ def evaluate(
         if rival["auroc"]["high"] < 0.5:
             raise _opposite(f"{rival['name']} ranks these patients backwards: it seems to predict")
     notes = [*read.rows.notes, *_unfamiliar(model, cases)]
+    if (share := cases.untimely.mean()) >= UNFAMILIAR_SHARE:
+        notes.append(
+            f"{share:.0%} of the rows have no recent readings, or a decision much earlier or later"
+            " in the record than training's. Check the keys, the decision and the unit of time."
+        )
     if not is_same_event(model.outcome, judged):
         notes.append(f"{OTHER_EVENT} {_spelt(model.outcome)}, and is judged on {_spelt(judged)}.")
         model = replace(model, about=About(population=model.about.population))
@@ -183,6 +199,9 @@ def evaluate(
         "sample_size": None,
         "comparisons": compared,
         "inputs": inputs_section(model, effects),
+        "timeline": timeline_section(
+            model, validation, coded(model.inputs, cases.values), model.scorer.score
+        ),
         "leaks": leaking_inputs(model.inputs, cases.values, outcome, identifiers),
         "overlap": [
             {"model": candidate.name} | overlap(candidate.validation.seen, own)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats
-from core.evidence.ordinary import Ordinary
+from core.evidence.ordinary import Ordinary, typical_row
 from core.formats.state import storable
 from core.risk.rules import CodedRule
 
@@ -40,7 +40,8 @@ def worst_scores(
     Each gap takes each of its common values in turn, the other gaps being typical; then all take
     their worst at once.
     """
-    filled = np.where(gaps, [item.typical for item in ordinary], values)
+    typical, owners = typical_row(ordinary)
+    filled = np.where(gaps[:, owners], typical, values)
     worst, highest = filled.copy(), np.full(len(values), -np.inf)
     for index in np.flatnonzero(gaps.any(axis=0)).tolist():
         rows, candidates = np.flatnonzero(gaps[:, index]), _candidates(ordinary[index])
@@ -48,10 +49,12 @@ def worst_scores(
             highest[rows] = np.inf
             continue
         varied = np.repeat(filled[rows], len(candidates), axis=0)
-        varied[:, index] = np.tile(candidates, len(rows))
+        ordinary[index].put(varied, index, np.tile(candidates, len(rows)))
         scores = score(varied).reshape(len(rows), -1)
         highest[rows] = np.maximum(highest[rows], scores.max(axis=1))
-        worst[rows, index] = candidates[scores.argmax(axis=1)]
+        columns = np.array([index, *ordinary[index].places])
+        chosen = varied[np.arange(len(rows)) * len(candidates) + scores.argmax(axis=1)]
+        worst[np.ix_(rows, columns)] = chosen[:, columns]
     several = np.flatnonzero(gaps.sum(axis=1) > 1)
     if len(several):
         highest[several] = np.maximum(highest[several], score(worst[several]))

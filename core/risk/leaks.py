@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Json
 from core.evidence.giveaways import telling_gaps, telling_values
+from core.inputs.description import coded
 from core.inputs.kinds.base import Input
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
@@ -16,6 +17,9 @@ Leak = tuple[str, str | None, str]  # code, column, message
 
 SAMPLE_ROWS, SAMPLE_EVENTS = 10_000, 300  # a giveaway shows in a sample
 ANY_ID = re.compile(r"(.* )?(id|mrn|nbr|key)")
+AFTER_THE_END = (
+    "Check that no decision comes after the outcome, and that times say when each was known."
+)
 LATE = "If it is not known when the decision is made, move it to the extra tasks or drop it."
 
 
@@ -37,7 +41,7 @@ def leaking_inputs(
     outcome = events[rows]
 
     leaks: list[Leak] = []
-    for item, column in zip(inputs, values.T, strict=True):
+    for item, column in zip(inputs, values.T[: len(inputs)], strict=True):
         name = item.name
         if telling_values(column[rows], not item.ordered, outcome):
             text = f"The input “{name}” nearly gives away the outcome by itself. {LATE}"
@@ -53,6 +57,16 @@ def leaking_inputs(
         elif name in identifiers or _is_identifier(item, column):
             text = f"The input “{name}” looks like an identifier, which says nothing of new cases."
             leaks.append(("id_as_input", name, text))
+    named = {name for _, name, _ in leaks}
+    for (index, _), column in zip(
+        coded(inputs, values).further, values.T[len(inputs) :], strict=True
+    ):
+        if (name := inputs[index].name) not in named and telling_values(
+            column[rows], False, outcome
+        ):
+            named.add(name)
+            text = f"The readings of “{name}” nearly give away the outcome. {AFTER_THE_END}"
+            leaks.append(("telling_input", name, text))
     return _as_json(leaks)
 
 

@@ -10,11 +10,11 @@ from core.arrays import Flags, Floats, Ints
 from core.errors import InputError
 from core.evidence.contributions import contributions
 from core.evidence.histograms import Histograms
-from core.evidence.ordinary import Ordinary
+from core.evidence.ordinary import Ordinary, typical_row
 from core.evidence.scale import ScoreScale
 from core.evidence.tails import Tails
 from core.formats.state import storable
-from core.inputs.cases import Cases, CaseWarning
+from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
 from core.maps.atlas import Atlas
 from core.ranking.scorer import Embedder, Scorer, find_embedder
@@ -90,13 +90,17 @@ class RiskModel:
     def _unseen_codes(self) -> Floats:
         return np.array([item.unseen_code for item in self.inputs])
 
+    @cached_property
+    def _typical(self) -> tuple[Floats, Ints]:
+        return typical_row(self.ordinary)
+
     def unfamiliar(self, cases: Cases) -> Flags:
         """(cases, inputs): an unseen category, or a value far outside training."""
-        return np.asarray(cases.outside | (cases.values == self._unseen_codes))
+        return np.asarray(cases.outside | (cases.lead == self._unseen_codes))
 
     def assess(self, cases: Cases, explain: bool = False) -> Assessment:
         values = cases.values
-        score, missing = self.scorer.score(values), np.isnan(values)
+        score, missing = self.scorer.score(values), np.isnan(cases.lead)
         warnings = {row: list(found) for row, found in cases.warnings.items()}
         determined = self.determined(cases, warnings)
         band = self.bands.by_score(score, determined)
@@ -107,7 +111,7 @@ class RiskModel:
                 fired.setdefault(row, []).append(rule.title)
                 band[row] = HIGH
         if len(low := (band == LOW).nonzero()[0]):
-            band[self._not_low(values[low], low, warnings)] = MODERATE
+            band[self._not_low(cases, low, warnings)] = MODERATE
 
         return Assessment(
             score=score,
@@ -118,7 +122,7 @@ class RiskModel:
             missing=missing,
             warnings=warnings,
             rules=fired,
-            explanations=self._explain(values, score) if explain else None,
+            explanations=self._explain(cases, score) if explain else None,
         )
 
     def embed(self, cases: Cases) -> Embedding:
@@ -133,20 +137,20 @@ class RiskModel:
 
     def determined(self, cases: Cases, warnings: Warnings) -> Flags:
         """Whose scores can be trusted. Each of the others gains a warning."""
-        unknown = np.isnan(cases.values) | self.unfamiliar(cases)
+        unknown = np.isnan(cases.lead) | self.unfamiliar(cases)
         if not unknown.any():
-            return ~cases.invalid
+            return ~cases.set_aside
         far, enough = cases.outside.any(axis=1), self.abstention.knows_enough(unknown)
         if (doubted := far | ~enough).any():
             self._warn(warnings, FAR_OUTSIDE, np.flatnonzero(far), cases.outside[far])
             scant = doubted & ~far
             self._warn(warnings, TOO_LITTLE_KNOWN, np.flatnonzero(scant), unknown[scant])
-        return np.asarray(~(doubted | cases.invalid))
+        return np.asarray(~(doubted | cases.set_aside))
 
-    def guards(self, values: Floats) -> Guards:
+    def guards(self, cases: Cases) -> Guards:
         """What `assess` would make of these rows' inputs, at any cuts."""
-        gaps = self._gaps(values)
-        never_low = self._unvouched(values) | self.tails.lacking(values)
+        values, lead, gaps = cases.values, cases.lead, self._gaps(cases.lead)
+        never_low = self._unvouched(lead) | cases.doubted | self.tails.lacking(lead)
         lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
         if (rows := gaps.any(axis=1) & (lifts == 0)).any():
             worst = worst_scores(self.scorer.score, self.ordinary, values[rows], gaps[rows])
@@ -163,13 +167,14 @@ class RiskModel:
     def _gaps(self, values: Floats) -> Flags:
         return np.asarray(np.isnan(values) & self.abstention.expected)
 
-    def _not_low(self, values: Floats, rows: Ints, warnings: Warnings) -> Ints:
+    def _not_low(self, cases: Cases, rows: Ints, warnings: Warnings) -> Ints:
         """Those of some `rows` with low scores that the promise of the low band does not cover."""
-        unvouched, gaps = self._unvouched(values), self._gaps(values)
+        values, lead = cases.values[rows], cases.lead[rows]
+        unvouched, gaps = self._unvouched(lead) | cases.doubted[rows], self._gaps(lead)
         refused = np.asarray(unvouched.any(axis=1))
         self._warn(warnings, UNVOUCHED, rows[refused], unvouched[refused])
-        if np.isnan(values).any():
-            lacking = self.tails.lacking(values)
+        if np.isnan(lead).any():
+            lacking = self.tails.lacking(lead)
             blank = lacking.any(axis=1) & ~refused
             self._warn(warnings, BLANK, rows[blank], lacking[blank])
             refused |= blank
@@ -190,14 +195,14 @@ class RiskModel:
             warning = CaseWarning(code, wording.input.name, message.format(label=wording.label))
             warnings.setdefault(row, []).append(warning)
 
-    def _explain(self, values: Floats, score: Floats) -> list[Explanation]:
-        typical = np.array([item.typical for item in self.ordinary])
-        baseline, parts = contributions(self.scorer.score, values, score, typical)
+    def _explain(self, cases: Cases, score: Floats) -> list[Explanation]:
+        typical, owners = self._typical
+        baseline, parts = contributions(self.scorer.score, cases.values, score, typical, owners)
         leading = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, :LEADING_REASONS]
         explanations = []
         for row, indices in enumerate(leading.tolist()):
             reasons = tuple(
-                _reason(self.wordings[index], values[row, index], typical[index], parts[row, index])
+                self._reason(cases, row, index, float(parts[row, index]))
                 for index in indices
                 if parts[row, index]
             )
@@ -205,14 +210,15 @@ class RiskModel:
             explanations.append(Explanation(baseline, reasons, others))
         return explanations
 
-
-def _reason(wording: Wording, coded: float, typical: float, contribution: float) -> Reason:
-    return Reason(
-        column=wording.input.name,
-        label=wording.label,
-        unit=wording.meaning.unit,
-        value=wording.value(coded),
-        text=wording.quantity(coded),
-        compared_with=wording.quantity(typical),
-        contribution=float(contribution),
-    )
+    def _reason(self, cases: Cases, row: int, index: int, contribution: float) -> Reason:
+        wording, coded = self.wordings[index], cases.values[row, index]
+        story = cases.story(row, index, wording.text, wording.quantity)
+        return Reason(
+            column=wording.input.name,
+            label=wording.label,
+            unit=wording.meaning.unit,
+            value=wording.value(coded),
+            text=story or wording.quantity(coded),
+            compared_with=wording.quantity(self.ordinary[index].typical),
+            contribution=contribution,
+        )

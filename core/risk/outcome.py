@@ -11,6 +11,7 @@ from core.errors import InputError
 from core.formats.state import storable
 from core.tables.patients import population_exclusions
 from core.tables.table import Exclusion, Table, Value
+from core.timeline.layouts import decision_column
 
 UNKNOWN = (
     *("unknown", "unk", "not known", "missing", "not recorded", "not available", "pending"),
@@ -49,9 +50,9 @@ def label_rows(
         outcome.column, outcome.positive
     )
     known = kept.take(np.flatnonzero(recorded & ~unknown))
-    timed = (
-        known.take(np.flatnonzero(~np.isnan(known.times(time_column)))) if time_column else known
-    )
+    timed = known
+    for column in filter(None, (time_column, decision_column(table))):
+        timed = timed.take(np.flatnonzero(~np.isnan(timed.times(column))))
     dropped = {
         "excluded": len(table) - len(kept),
         "no_outcome": len(kept) - len(known),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from core.arrays import Flags, Floats, Ints
 from core.compiled import VECTORISE, compiled
 from core.evidence.histograms import EDGES, MISSING
-from core.inputs.cases import Cases
+from core.inputs.batch import Cases
 from core.risk.model import DriftReference
 from core.tables.sketch import row_hashes
 
@@ -49,8 +49,8 @@ class Repeats:
     def first_sightings(self, cases: Cases) -> Flags:
         with self._lock:
             if len(cases) > LONGEST_LIST:
-                return self._arrivals(row_hashes(cases.values)[None, :])
-            places, chances = _locate(cases.values, self._edges, self._is_category, self._shares)
+                return self._arrivals(row_hashes(cases.lead)[None, :])
+            places, chances = _locate(cases.lead, self._edges, self._is_category, self._shares)
             ids = [0 if id is None else hash(f"#{id}") for id in cases.ids or [None] * len(cases)]
             new = _recognise(
                 places,
@@ -101,9 +101,9 @@ class Repeats:
 
 def _views(cases: Cases) -> Keys:
     """An input that stays as it was, such as age, names a list whose readings have changed."""
-    inputs, odd = np.arange(cases.values.shape[1]), cases.outside.any(axis=1)
+    inputs, odd = np.arange(cases.lead.shape[1]), cases.outside.any(axis=1)
     cells = np.column_stack(
-        [cases.values.T.ravel(), inputs.repeat(len(cases)), np.tile(odd, len(inputs))]
+        [cases.lead.T.ravel(), inputs.repeat(len(cases)), np.tile(odd, len(inputs))]
     )
     by_input = row_hashes(cells).reshape(len(inputs), -1)
     return np.vstack([by_input.sum(axis=0), by_input])

@@ -46,9 +46,11 @@ class CodedRule:
     codes: tuple[float, ...]
     below: float
     above: float
+    namesake: int | None = None  # a number among the cohort's columns with the readings' name
 
     def fires(self, values: Floats) -> Flags:
-        return self.catches(values[:, self.input])
+        fired = self.catches(values[:, self.input])
+        return fired if self.namesake is None else fired | self.catches(values[:, self.namesake])
 
     def catches(self, column: Floats) -> Flags:
         fired = (column < self.below) | (column > self.above)
@@ -65,8 +67,9 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
     names = [item.name for item in inputs]
     if rule.column not in names:
         raise _invalid(rule, "names a column that is not an input, and cases bring only inputs")
-    index = names.index(rule.column)
+    first, index = names.index(rule.column), len(names) - 1 - names[::-1].index(rule.column)
     item = inputs[index]
+    namesake = first if first < index and item.has_unit and inputs[first].has_unit else None
     limits = [limit for limit in (rule.below, rule.above) if limit is not None]
     if not limits and not rule.values:
         raise _invalid(rule, "tests nothing: give it `below`, `above` or `in`")
@@ -81,7 +84,7 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
     if below > above:
         raise _invalid(rule, "would catch every case, as `below` is greater than `above`")
     codes = tuple(code for value in rule.values for code in _codes(rule, item, value))
-    return CodedRule(rule.title, index, codes, below, above)
+    return CodedRule(rule.title, index, codes, below, above, namesake)
 
 
 def _codes(rule: Rule, item: Input, value: Value) -> list[float]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.validation import Validation
@@ -17,7 +18,7 @@ _AS_THEY_ARE = CaseOptions(absent="missing", invalid="flag")
 def as_served(model: RiskModel, validation: Validation, rows: Table) -> Validation:
     """`rows` are the validation's own. They keep their held-out scores."""
     cases = CaseReader(model.inputs).from_table(rows, _AS_THEY_ARE)
-    determined, guards = model.determined(cases, {}), model.guards(cases.values)
+    determined, guards = model.determined(cases, {}), model.guards(cases)
     return replace(validation, determined=determined, guards=guards, places=rows.rows)
 
 

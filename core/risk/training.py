@@ -81,7 +81,7 @@ def train_with_method(
     progress.begin("Reading the cohort")
     built = build_cohort(table, spec, inputs)
     cohort = built.cohort
-    wants_twin = spec.compare_without_extra_tasks and bool(spec.extra_tasks)
+    wants_twin = spec.compare_without_extra_tasks and bool(cohort.tasks.levels)
     learning, twinning, judging = progress.split([1.0, 0.7 * wants_twin, EVIDENCE_SHARE])
 
     progress.begin("Training")
@@ -113,7 +113,7 @@ def _finish(
     reach: Callable[[float], None],
 ) -> TrainedRisk:
     cohort, scorer, forward = built.cohort, fit.scorer, spec.time_column is not None
-    values = cohort.inputs.values
+    values, lead = cohort.inputs.values, cohort.inputs.lead
     fold = np.full(len(cohort), -1)
     for k, part in enumerate(built.folds):
         fold[part.test] = k
@@ -145,11 +145,12 @@ def _finish(
     reach(0.6)
 
     atlas, points = _map(scorer, held_out, scale.probability(served.scores), validation, spec.seed)
-    by_input = Histograms.of_inputs(cohort.inputs, ordinary)
+    by_input = Histograms.of_inputs(lead, ordinary)
     by_score = Histograms.of_numbers(served.scores)
+    always_known = np.array([item.always_known for item in built.inputs])
     model = RiskModel(
         inputs=built.inputs,
-        id_column=spec.id_column,
+        id_column=built.id_column,
         group_column=built.group_column,
         outcome=built.rows.outcome,
         exclude=built.exclude,
@@ -158,11 +159,11 @@ def _finish(
         scorer=scorer,
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
-        abstention=Abstention.fit(np.isnan(values), importance(effects)),
-        tails=Tails.fit(cohort.inputs, cohort.outcome, served.scores, held_out),
+        abstention=Abstention.fit(np.isnan(lead.values), importance(effects), always_known),
+        tails=Tails.fit(lead, cohort.outcome, served.scores, held_out[:, : len(built.inputs)]),
         ordinary=ordinary,
         reference=DriftReference(
-            by_input, by_score, by_input.count(values), by_score.count(served.scores[:, None])
+            by_input, by_score, by_input.count(lead.values), by_score.count(served.scores[:, None])
         ),
         training_rows=RowSketch.of(values),
         atlas=atlas,
@@ -171,7 +172,7 @@ def _finish(
     model = replace(model, bands=fit_bands(model.bands, validation, scale))
     reach(0.75)
     rival_scores = {name: scores[tested] for name, scores in rivals.items()}
-    report = training_report(model, validation, built, spec, fit.summary, effects, rival_scores)
+    report = training_report(model, validation, built, spec, fit, effects, rival_scores)
     return TrainedRisk(model, report, validation, points)
 
 

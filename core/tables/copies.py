@@ -64,13 +64,17 @@ def with_copies(groups: Ints | None, values: Floats, table: Table) -> Ints | Non
     copies = find_copies(values, table)
     if copies is None or groups is None:
         return groups if copies is None else copies
+    joined = linked_groups(groups, copies)
+    # A site is not given up as a group for some rows that were copied to another.
+    return joined if len(np.unique(joined)) >= min(int(groups.max()) + 1, 20) else groups
+
+
+def linked_groups(groups: Ints, others: Ints) -> Ints:
+    """Two rows are in one group if either numbering says so, directly or through other rows."""
     count = int(groups.max()) + 1
-    links = coo_array(
-        (np.ones(len(groups)), (groups, count + copies)), shape=(count + len(groups),) * 2
-    )
-    joined = connected_components(links, directed=False)[1][groups]
-    # If merging would leave too few groups, as when they are sites, keep the given ones.
-    return joined.astype(np.int64) if len(np.unique(joined)) >= min(count, 20) else groups
+    size = count + int(others.max()) + 1
+    links = coo_array((np.ones(len(groups)), (groups, count + others)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1][groups], dtype=np.int64)
 
 
 def copies_findings(copies: int, rows: int) -> Iterator[tuple[str, str, str]]:

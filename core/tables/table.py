@@ -28,6 +28,7 @@ from core.formats.state import storable
 from core.reading.grid import columns_of
 from core.tables.file import TableFile
 from core.tables.original import Original
+from core.tables.timeline import TimelineSpec
 
 CHECKED_VALUES = 20  # A longer list was made by a program, not typed.
 Value = str | float | bool
@@ -49,6 +50,7 @@ class Table:
     file: TableFile
     rows: Ints  # places in the stored data set, from 0
     original: Original | None = None  # without it, a number's text is its shortest
+    readings: tuple[tuple["Table", TimelineSpec], ...] = ()  # tables of these rows' timed readings
 
     @classmethod
     def open(

@@ -8,7 +8,7 @@ from core.arrays import Coded, Ints
 from core.cells.categories import plain_pair
 from core.cells.text import category_key, list_some
 from core.errors import InputError
-from core.inputs.description import code_table
+from core.inputs.description import code_table, split_inputs
 from core.ldr.cohort import FEWEST_ROWS, LabelledRows, check_can_validate, check_labels, read_labels
 from core.ldr.predictions import LabelSet
 from core.ldr.spec import LabelSpec
@@ -55,7 +55,7 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
         )
     _check_inputs(table, base)
     label = (LabelSpec(spec.label),)
-    check_labels(table, label, [item.name for item in base.inputs], spec.id_column)
+    check_labels(table, label, [item.name for item in split_inputs(base.inputs)[0]], spec.id_column)
     group_column = spec.group_column
     if not (group_column or spec.holdout):  # A holdout is a split that the job chose.
         group_column = repeating_patient_column(table, spec.id_column, [spec.label])
@@ -82,14 +82,15 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
 
 def _check_inputs(table: Table, base: Base) -> None:
     columns = {column.name: column for column in table.columns}
-    if lacking := [item.name for item in base.inputs if item.name not in columns]:
+    flat, _ = split_inputs(base.inputs)
+    if lacking := [item.name for item in flat if item.name not in columns]:
         named = list_some(lacking, NAMED_COLUMNS, repr)
         raise InputError(
             "base_inputs_missing",
             f"The data set lacks inputs of the base model: {named}. It needs all of them,"
             " under the same names.",
         )
-    for item in base.inputs:
+    for item in flat:
         column = columns[item.name]
         if item.ordered and item.type != column.type and column.missing < len(table):
             raise InputError(
@@ -175,7 +176,7 @@ def _risk_spec(spec: TransferSpec, base: Base, event: str) -> RiskSpec:
     return RiskSpec(
         outcome=spec.label,
         positive=(event,),
-        inputs=tuple(item.name for item in base.inputs),
+        inputs=tuple(item.name for item in split_inputs(base.inputs)[0]),
         id_column=spec.id_column,
         group_column=spec.group_column,
         method="transfer",

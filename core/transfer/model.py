@@ -8,7 +8,7 @@ import numpy as np
 from core.arrays import Floats
 from core.errors import InputError
 from core.formats.state import storable
-from core.inputs.cases import Cases
+from core.inputs.batch import Cases
 from core.inputs.kinds.base import Input
 from core.ldr.layers import Affine, GaussianBasis
 from core.ldr.model import LdrModel

@@ -6,6 +6,7 @@ from core.cells.text import quote
 from core.errors import InputError
 from core.formats.state import restore
 from core.ingest.earlier import Earlier, EarlierColumn, earlier_columns
+from core.inputs.description import split_inputs
 from schemas.datasets import DatasetOptions
 from service.datasets.options import dataset_options
 from service.errors import NotFound
@@ -28,7 +29,8 @@ def resolve_like(stores: Stores, options: DatasetOptions) -> tuple[DatasetOption
         like, row = version.reference, training_data(stores, version)
         title = f"the training data of {like}"
         if row is None:
-            inputs = ModelFiles.stored(stores.blobs, version.location).model().inputs
+            model = ModelFiles.stored(stores.blobs, version.location).model()
+            inputs, _ = split_inputs(model.inputs)
             title = f"the inputs of {like}, whose training data are not stored here"
             earlier = Earlier(title, tuple(map(EarlierColumn.of_input, inputs)))
             return options.model_copy(update={"like": like}), earlier

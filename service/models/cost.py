@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.risk.drift import Counter
 from schemas.scoring import Action
 from service.models.types import Model, actions, ranker
@@ -18,12 +19,13 @@ CASE_SECONDS, CELL_SECONDS = 10e-6, 0.5e-6
 @dataclass(frozen=True)
 class Cost:
     inputs: int
+    columns: int  # that those become
     score_seconds: float  # of one row through the scorer
     embed_seconds: float
 
     def of_case(self, action: Action, explain: bool) -> float:
         """In seconds of one core."""
-        handling = CASE_SECONDS + CELL_SECONDS * self.inputs
+        handling = CASE_SECONDS + CELL_SECONDS * self.columns
         if action != "rank":
             return handling + self.embed_seconds
         return handling + self.score_seconds * (1 + explain * SCORINGS_PER_INPUT * self.inputs)
@@ -41,7 +43,7 @@ def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
     if "embed" in actions(model):
         model.embed(one)
         embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
-    return Cost(len(model.inputs), score_seconds, embed_seconds)
+    return Cost(len(model.inputs), one.values.shape[1], score_seconds, embed_seconds)
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -2,11 +2,23 @@
 
 from datetime import timedelta
 
+from core.inputs.description import recipe_of
+from core.inputs.kinds.series import Series
 from core.risk import drift
 from core.risk.report.red_flags import lacking_red_flags
 from core.risk.wording import Wording
+from core.timeline.recipe import Recipe
 from schemas.common import Page
-from schemas.models import Drift, InputSchema, ModelMap, ModelQuery, ModelSchema, ModelVersion
+from schemas.models import (
+    Drift,
+    InputSchema,
+    ModelMap,
+    ModelQuery,
+    ModelSchema,
+    ModelVersion,
+    ReadingsSchema,
+    TimelineSchema,
+)
 from service.access import audit
 from service.access.callers import Caller
 from service.models.drift import read_counts
@@ -44,6 +56,7 @@ def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
             "about": version.public.about,
             "id_column": model.id_column,
             "inputs": [_input(wording, caller) for wording in wordings(model)],
+            "timeline": _timeline(recipe_of(model.inputs)),
             "bands": bands,
             "red_flags": red_flags,
         }
@@ -86,5 +99,23 @@ def _input(wording: Wording, caller: Caller) -> InputSchema:
             "range": meaning.range or seen,
             "missing_tokens": item.spelling.missing,
             "missing_share": item.missing_share,
+            "readings": _readings(item) if isinstance(item, Series) else None,
         }
+    )
+
+
+def _readings(item: Series) -> ReadingsSchema:
+    return ReadingsSchema(
+        holds=item.holds, window_hours=item.window, stale_after_hours=item.stale_after
+    )
+
+
+def _timeline(recipe: Recipe | None) -> TimelineSchema | None:
+    if recipe is None:
+        return None
+    return TimelineSchema(
+        decision=recipe.decision,
+        unit=recipe.clock.unit,
+        zone=recipe.clock.zone,
+        late_after_hours=recipe.late_after,
     )

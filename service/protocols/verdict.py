@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
-from core.inputs.cases import CaseWarning
+from core.inputs.batch import CaseWarning
 from core.risk.assessment import URGENCY, Explanation, Reason
 from schemas.scoring import Band, ScoringQuery
 from service.mappings.inputs import Mapped

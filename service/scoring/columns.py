@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Flags, Json
 from core.cells.options import ReadOptions
-from core.inputs.cases import CaseOptions, Cases
+from core.inputs.batch import CaseOptions, Cases
 from core.ldr.predictions import Placement
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS

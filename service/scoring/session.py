@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from core.cells.options import Limits
 from core.errors import LimitError
-from core.inputs.cases import CaseOptions, Cases
+from core.inputs.batch import CaseOptions, Cases
 from core.risk.drift import Counted
 from schemas.cohorts import About
 from schemas.scoring import Action, ScoringQuery
@@ -100,7 +100,7 @@ class ScoringSession:
         require_action(actions(self.loaded.model), action)
         cost, limits = self.loaded.cost, self.limits
         seconds = cost.of_case(action, query.explain)
-        by_cells = limits.request_bytes // (CELL_BYTES * cost.inputs)
+        by_cells = limits.request_bytes // (CELL_BYTES * cost.columns)
         allowed = min(limits.cases, by_cells, int(TASK_SECONDS / seconds))
         return allowed, int(min(allowed, self.budget / seconds))
 

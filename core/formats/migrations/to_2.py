@@ -38,6 +38,14 @@ def _input(item: Record) -> None:
         item["by_value"] = True  # training took 250.10 for 250.1
 
 
+def _ordinary_values(ordinary: Record) -> None:
+    ordinary["places"], ordinary["further"] = (), None
+
+
+def _coded_rule(rule: Record) -> None:
+    rule["namesake"] = None
+
+
 def _outcome(outcome: Record) -> None:
     outcome["others"] = None
 
@@ -54,6 +62,7 @@ def _column(column: Record) -> None:
 def _report(report: Json) -> None:
     report["origin"] = None
     if "auroc" in report:
+        report["timeline"] = None
         report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
     for label in report.get("labels", ()):
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
@@ -69,8 +78,10 @@ def _report(report: Json) -> None:
 
 MIGRATION = Migration(
     {
+        "coded_rule": _coded_rule,
         "column": _column,
         "input": _input,
+        "ordinary_values": _ordinary_values,
         "outcome": _outcome,
         "risk_model": _risk_model,
         "validation": _validation,

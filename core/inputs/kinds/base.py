@@ -49,10 +49,16 @@ class Input(ABC):
     ordered: ClassVar[bool] = True  # whether its values have quantiles and a direction
     has_unit: ClassVar[bool] = False  # whether it is a measurement, which a unit could rescale
     moves_on: ClassVar[bool] = False  # whether new cases lie beyond training as time passes
+    always_known: ClassVar[bool] = False  # whether saying nothing of it is itself a value
     unseen_code: ClassVar[float] = math.nan  # of a value that training lacked; NaN equals nothing
 
     @property
     def categories(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def summaries(self) -> tuple[str, ...]:
+        """The names of its further columns, beyond the one that holds its value."""
         return ()
 
     @property

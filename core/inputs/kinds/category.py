@@ -53,8 +53,8 @@ class CategoryInput(Input):
         return CategoryCoder(self)
 
     def doubt(self, coded: float, cell: object) -> Doubt:
-        message = f"{quote(as_written(cell))} did not occur in training."
-        return Doubt("unseen_category", message, is_far=False)
+        what = "Its latest value" if cell is None else quote(as_written(cell))
+        return Doubt("unseen_category", f"{what} did not occur in training.", is_far=False)
 
     def value(self, coded: float) -> str | None:
         return None if coded == UNSEEN else self.categories[int(coded)]

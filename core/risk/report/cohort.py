@@ -9,6 +9,7 @@ from core.evidence.attrition import compare_dropped
 from core.evidence.intervals import Sampling
 from core.evidence.ordinary import FEW_VALUES
 from core.evidence.recording import reliance_on_gaps
+from core.inputs.description import coded
 from core.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled
@@ -32,7 +33,7 @@ def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Int
         "groups": None if groups is None else len(sampling.group_sizes),
         "characteristics": [
             _characteristics(wording, column)
-            for wording, column in zip(model.wordings, values.T, strict=True)
+            for wording, column in zip(model.wordings, values.T[: len(model.inputs)], strict=True)
         ],
         "telling_gaps": [
             {
@@ -42,7 +43,7 @@ def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Int
                 "risk_if_blank": found.blank,
                 "risk_if_recorded": found.recorded,
             }
-            for found in reliance_on_gaps(risk, values, rows.events)
+            for found in reliance_on_gaps(risk, coded(model.inputs, values), rows.events)
         ],
     }
 

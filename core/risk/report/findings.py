@@ -9,6 +9,7 @@ from core.arrays import Json
 from core.evidence.intervals import TAIL
 from core.risk.report.band_findings import band_findings
 from core.risk.report.data_findings import data_findings
+from core.risk.report.timeline import timeline_findings
 
 Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
 
@@ -25,6 +26,7 @@ def findings(report: Json) -> list[Json]:
         *_overlap(report),
         *data_findings(report["cohort"]),
         *_ranking(report),
+        *timeline_findings(report["timeline"]),
         *_calibration(report),
         *(("bands", level, text) for level, text in band_findings(report)),
         *_subgroups(report),

@@ -5,9 +5,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from core.arrays import Floats, Json
+from core.arrays import Coded, Floats, Json
 from core.evidence.effects import Effect
 from core.evidence.sample_size import cox_snell, parameter_count, riley_criteria
+from core.inputs.kinds.base import Input
+from core.ranking.contract import CrossFit
 from core.risk.cohort import RiskCohort
 from core.risk.leaks import suspected_leaks
 from core.risk.model import RiskModel
@@ -15,6 +17,7 @@ from core.risk.report.assembly import complete_report
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
+from core.risk.report.timeline import timeline_section
 from core.risk.spec import RiskSpec
 from core.risk.validation import Validation
 
@@ -24,7 +27,7 @@ def training_report(
     validation: Validation,
     built: RiskCohort,
     spec: RiskSpec,
-    summary: Json,
+    fit: CrossFit,
     effects: Sequence[Effect],
     rivals: Mapping[str, Floats],
 ) -> Json:
@@ -39,7 +42,7 @@ def training_report(
             "metric": asdict(spec.metric),
             "seed": spec.seed,
             "extra_tasks": list(spec.extra_tasks),
-            "summary": _named(summary, spec.inputs),
+            "summary": _named(fit.summary, cohort.inputs, model.inputs),
         },
         "cohort": cohort_section(model, built.rows, cohort.inputs.values, cohort.groups),
         "sample_size": riley_criteria(
@@ -47,6 +50,7 @@ def training_report(
         ),
         "comparisons": comparisons(validation, rivals),
         "inputs": inputs_section(model, effects),
+        "timeline": _timeline(model, validation, built, fit),
         "leaks": suspected_leaks(built, spec),
         "overlap": [],
         "notes": list(built.rows.notes),
@@ -54,8 +58,27 @@ def training_report(
     return complete_report(given, model, validation)
 
 
-def _named(summary: Json, inputs: Sequence[str]) -> Json:
-    """A method knows its inputs only by their order."""
+def _timeline(
+    model: RiskModel, validation: Validation, built: RiskCohort, fit: CrossFit
+) -> Json | None:
+    if built.timeline is None:
+        return None
+
+    def out_of_fold(values: Floats) -> Floats:
+        scores = np.empty(len(values))
+        for fold, member in enumerate(fit.members):
+            scores[validation.fold == fold] = member.score(values[validation.fold == fold])
+        return scores
+
+    tested = built.cohort.inputs.take(np.sort(np.concatenate([f.test for f in built.folds])))
+    left_out, taught = built.timeline.left_out, built.timeline.future_names
+    return timeline_section(model, validation, tested, out_of_fold, left_out, taught)
+
+
+def _named(summary: Json, columns: Coded, inputs: Sequence[Input]) -> Json:
+    """A method knows its columns only by their order."""
     if "input_weights" not in summary:
         return summary
-    return summary | {"input_weights": dict(zip(inputs, summary["input_weights"], strict=True))}
+    names = [item.name for item in inputs]
+    names += [f"{names[index]} ({what})" for index, what in columns.further]
+    return summary | {"input_weights": dict(zip(names, summary["input_weights"], strict=True))}

@@ -10,6 +10,7 @@ from core.errors import InputError
 from core.formats.state import restore
 from core.ingest.earlier import Earlier, EarlierColumn
 from core.ingest.unlike import unlike_readings
+from core.inputs.description import split_inputs
 from service.datasets.like import training_data
 from service.errors import NotFound
 from service.jobs.kinds.context import JobContext
@@ -23,7 +24,7 @@ def unlike_live(
 ) -> list[str]:
     try:
         version, files = context.model(model)
-        inputs = files.model().inputs
+        inputs, _ = split_inputs(files.model().inputs)
     except (NotFound, InputError):  # Nothing is live, or it is damaged and has to be replaced.
         return []
     row = retry_outages(

@@ -1,6 +1,6 @@
 """What a kind of job is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,15 @@ from typing import Generic, TypeVar
 import polars as pl
 
 from core.arrays import Json
+from core.errors import InputError
+from core.inputs.description import recipe_of
 from core.progress import Progress
 from core.risk.validation import Validation
 from core.tables.table import Table
+from schemas.cohorts import Timeline
 from schemas.common import Request
 from service.datasets.records import OpenDataset, open_dataset
+from service.datasets.timelines import open_timeline
 from service.lifecycle.drafts import Draft, store_model
 from service.models.cost import warm_up
 from service.models.files import ModelFiles
@@ -47,7 +51,9 @@ class JobContext:
     stores: Stores
     scratch: Path
     dataset_id: str
+    timeline: Sequence[Timeline] = ()
     job: str = ""  # none yet while a submission is checked
+    cautions: list[str] = field(default_factory=list)  # that checking has come across
 
     @cached_property
     def dataset(self) -> OpenDataset:
@@ -56,6 +62,13 @@ class JobContext:
     @property
     def table(self) -> Table:
         return self.dataset.table
+
+    def cohort(self, reader: Model | None = None) -> Table:
+        """The table with its readings: to train on, or for a trained model to read."""
+        recipe = recipe_of(reader.inputs) if reader else None
+        if self.timeline and reader and not recipe:
+            raise InputError("no_timeline", "This model reads no readings. Leave out `timeline`.")
+        return open_timeline(self.stores, self.table, self.timeline, recipe, self.scratch)
 
     def model(self, reference: str) -> tuple[Version, ModelFiles]:
         def find() -> Version:

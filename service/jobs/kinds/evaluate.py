@@ -5,9 +5,11 @@ from dataclasses import replace
 import orjson
 
 from core.errors import InputError
-from core.inputs.cases import CaseOptions
+from core.inputs.batch import CaseOptions
+from core.inputs.description import recipe_of
 from core.progress import Progress
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evaluation
+from core.tables.table import Table
 from schemas.common import plain_fields
 from schemas.risk import EvaluateJob
 from service import specs
@@ -23,12 +25,15 @@ def check(context: JobContext, request: EvaluateJob) -> EvaluateJob:
     names = [candidate.name for candidate in candidates]
     if len(set(names)) < len(names):
         raise InputError("repeated_model", f"A version is named twice: {', '.join(names)}.")
-    read_evaluation([candidate.model for candidate in candidates], context.table, _spec(request))
+    read_evaluation(
+        [candidate.model for candidate in candidates], _cohort(context, candidates), _spec(request)
+    )
     return request.model_copy(update={"model": names[0], "compare": names[1:]})
 
 
 def run(context: JobContext, request: EvaluateJob, progress: Progress) -> Product:
-    evaluated = evaluate(_candidates(context, request), context.table, _spec(request), progress)
+    candidates = _candidates(context, request)
+    evaluated = evaluate(candidates, _cohort(context, candidates), _spec(request), progress)
     trained_by = context.model(request.model)[0].public.job
     origin = job_origin(context.stores, context.job, context.table, evaluated.exclude, trained_by)
     report = evaluated.report | {"origin": origin}
@@ -48,6 +53,12 @@ def _candidates(context: JobContext, request: EvaluateJob) -> list[Candidate]:
         Candidate(version.reference, with_exclusions(context.stores, files), files.validation())
         for version, files in found
     ]
+
+
+def _cohort(context: JobContext, candidates: list[Candidate]) -> Table:
+    """A model of timed readings may be set beside one of the flat columns alone."""
+    models = [candidate.model for candidate in candidates]
+    return context.cohort(next((model for model in models if recipe_of(model.inputs)), models[0]))
 
 
 def _spec(request: EvaluateJob) -> EvaluationSpec:

@@ -1,5 +1,6 @@
 """`kind: ldr`: learn a low-dimensional representation from several labels."""
 
+from core.inputs.fitting import submission_cautions
 from core.ldr.cohort import build_ldr_cohort
 from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
@@ -12,7 +13,8 @@ from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 
 def check(context: JobContext, request: LdrJob) -> LdrJob:
-    build_ldr_cohort(context.table, _spec(request))
+    built = build_ldr_cohort(context.cohort(), _spec(request))
+    context.cautions.extend(submission_cautions(built.timeline))
     return request
 
 
@@ -22,7 +24,7 @@ def cautions(context: JobContext, request: LdrJob) -> list[str]:
 
 
 def run(context: JobContext, request: LdrJob, progress: Progress) -> Product:
-    trained = train_ldr_model(context.table, _spec(request), progress)
+    trained = train_ldr_model(context.cohort(), _spec(request), progress)
     report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, request.method, report, points=trained.points)
     return Product(headline(report), draft)

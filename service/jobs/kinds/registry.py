@@ -30,19 +30,21 @@ _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 def check(stores: Stores, scratch: Path, body: Json) -> Checked:
     request, kind = _REQUEST.validate_python(body), KINDS[body["kind"]]
-    context = JobContext(stores, scratch, request.dataset)
+    context = JobContext(stores, scratch, request.dataset, request.timelines)
     try:
         resolved = kind.check(context, request)
         cautions = kind.cautions(context, request) if kind.cautions else []
     except NotFound as error:  # A wrong name in the body is a 422, and not a 404.
         raise InputError(error.code, error.detail) from None
     makes = body["model"] if kind.makes_model else None
-    return Checked(resolved.model_dump(mode="json", by_alias=True), cautions, makes)
+    return Checked(
+        resolved.model_dump(mode="json", by_alias=True), [*context.cautions, *cautions], makes
+    )
 
 
 def run(stores: Stores, scratch: Path, job: str, body: Json, progress: Progress) -> Finished:
     request = _REQUEST.validate_python(body)
-    context = JobContext(stores, scratch, request.dataset, job)
+    context = JobContext(stores, scratch, request.dataset, request.timelines, job)
     product = KINDS[request.kind].run(context, request, progress)
     folder = None
     if product.files:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.inputs.fitting import submission_cautions
 from core.progress import Progress
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
@@ -17,7 +18,7 @@ from service.jobs.kinds.context import JobContext, Kind, Product, headline
 def check(context: JobContext, request: RiskJob) -> RiskJob:
     spec = _spec(request)
     make_method(spec).check_options()
-    build_cohort(context.table, spec)
+    context.cautions.extend(submission_cautions(build_cohort(context.cohort(), spec).timeline))
     return request
 
 
@@ -30,7 +31,7 @@ def cautions(context: JobContext, request: RiskJob) -> list[str]:
 def run(context: JobContext, request: RiskJob, progress: Progress) -> Product:
     spec = _spec(request)
     columns = with_file_labels(spec.columns, context.table, (*spec.inputs, *spec.subgroups))
-    trained = train_risk_model(context.table, replace(spec, columns=columns), progress)
+    trained = train_risk_model(context.cohort(), replace(spec, columns=columns), progress)
     report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, request.method, report, trained.validation, trained.points)
     return Product(headline(report), draft)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from core.errors import InputError
-from core.inputs.cases import CaseReader, Cases
+from core.inputs.batch import Cases
+from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.tables.export import SHEET_ROWS, write_table
 from core.tables.table import Table
@@ -55,7 +56,7 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
 
 
 def _read(model: Model, context: JobContext, request: ScoreJob) -> tuple[Table, Cases]:
-    table = context.table.exclude(specs.exclusions(request.exclude))
+    table = context.cohort(model).exclude(specs.exclusions(request.exclude))
     return table, CaseReader(model.inputs, model.id_column).from_table(table, case_options(request))
 
 

@@ -29,7 +29,7 @@ def _prepare(context: JobContext, request: StudyJob) -> tuple[Cohort, StudySpec]
     risk = RiskSpec(**specs.cohort_fields(request))
     names = ("method", "options", "seed", "trials", "size", "sizes", "task_weights")
     spec = StudySpec(**plain_fields(request, *names), metric=risk.metric)
-    return build_cohort(context.table, risk).cohort, spec
+    return build_cohort(context.cohort(), risk).cohort, spec
 
 
 KIND = Kind(check, run)

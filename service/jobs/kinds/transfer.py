@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.inputs.description import split_inputs
 from core.progress import Progress
 from core.risk.wording import with_file_labels
 from core.transfer.cohort import build_transfer_cohort
@@ -16,12 +17,13 @@ from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 def check(context: JobContext, request: TransferJob) -> TransferJob:
     base, files = context.model(request.base)
-    build_transfer_cohort(context.table, _spec(request), files.model())
+    model = files.model()
+    build_transfer_cohort(context.cohort(model), _spec(request), model)
     return request.model_copy(update={"base": base.reference})
 
 
 def cautions(context: JobContext, request: TransferJob) -> list[str]:
-    inputs = context.model(request.base)[1].model().inputs
+    inputs, _ = split_inputs(context.model(request.base)[1].model().inputs)
     used = (*(item.name for item in inputs), request.label)
     categorical = [item.name for item in inputs if not item.ordered]
     return unlike_live(context, request.model, used, categorical)
@@ -31,7 +33,9 @@ def run(context: JobContext, request: TransferJob, progress: Progress) -> Produc
     base, files = context.model(request.base)
     spec, model = _spec(request), files.model()
     columns = with_file_labels(spec.columns, context.table, (item.name for item in model.inputs))
-    trained = train_transfer_model(context.table, replace(spec, columns=columns), model, progress)
+    trained = train_transfer_model(
+        context.cohort(model), replace(spec, columns=columns), model, progress
+    )
     report = with_cautions(trained.report, cautions(context, request))
     draft = context.store(trained.model, "rbf", report, trained.validation, trained.points, base)
     return Product(headline(report), draft)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from core.cells.options import ColumnOptions
-from core.ingest.sentinels import find_sentinels
+from core.cells.sentinels import find_sentinels
 from core.inputs.cases import CaseReader
 from core.inputs.description import code_table, describe_inputs
 from core.tables.table import Exclusion

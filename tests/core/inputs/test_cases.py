@@ -7,7 +7,8 @@ from numpy.testing import assert_array_equal
 
 from core.arrays import UNSEEN
 from core.cells.options import ColumnOptions, Limits, ReadOptions
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.description import describe_inputs
 from tests.core.uploads import column, refused, small_blocks, upload, workbook
 

@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 from core.arrays import UNSEEN
 from core.cells.categories import NO_YES
 from core.cells.options import ColumnOptions
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.description import code_table, describe_inputs
 from core.risk.rules import Rule, code_rules
 from tests.core.uploads import column, refused, small_blocks, upload, workbook

@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 
 from core.arrays import UNSEEN
 from core.cells.options import ColumnOptions, ReadOptions
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.description import code_table, describe_inputs
 from tests.core.packages import packaged
 from tests.core.uploads import column, refused, upload, workbook

@@ -7,7 +7,8 @@ import random
 import numpy as np
 import pytest
 
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.description import describe_inputs
 from tests.core.uploads import refused, small_blocks, upload
 

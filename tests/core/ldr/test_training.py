@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from core.errors import InputError
 from core.formats.state import flatten, restore
-from core.inputs.cases import CaseOptions
+from core.inputs.batch import CaseOptions
 from core.ldr import points
 from core.ldr.cohort import build_ldr_cohort
 from core.ldr.spec import LabelSpec

@@ -17,7 +17,8 @@ from numpy.testing import assert_array_equal
 from core.cells.numerals import read_number
 from core.cells.options import Limits, ReadOptions
 from core.errors import InputError
-from core.inputs.cases import CaseOptions, CaseReader
+from core.inputs.batch import CaseOptions
+from core.inputs.cases import CaseReader
 from core.inputs.description import code_table, describe_inputs
 from core.inputs.kinds.category import CategoryInput
 from core.inputs.kinds.number import NumberInput

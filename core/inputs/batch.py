@@ -1,0 +1,74 @@
+"""A batch of cases as a model takes them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.cells.options import ReadOptions
+from core.inputs.histories import Histories
+from core.inputs.kinds.series import Words
+from core.timeline.history import GOOD
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    id_column: str | None = None
+    absent: Literal["refuse", "missing"] = "refuse"
+    invalid: Literal["refuse", "flag"] = "refuse"
+    # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
+    file: ReadOptions | None = None
+
+
+@dataclass(frozen=True)
+class CaseWarning:
+    code: str
+    column: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Cases:
+    values: Floats  # (cases, columns), coded as in `Coded`; an invalid cell is NaN
+    ids: list[Any] | None
+    warnings: dict[int, list[CaseWarning]]
+    invalid: Flags  # (cases,)
+    outside: Flags  # (cases, inputs): a number or date far outside training
+    doubted: Flags  # (cases, inputs): one of its readings was left out, or is unlike training's
+    untimely: Flags  # (cases,): decided at a moment unlike any in training
+    histories: Histories | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, values: Floats, outside: Flags, ids: list[Any] | None = None) -> "Cases":
+        """With nothing yet said of any."""
+        invalid, untimely = np.zeros((2, len(values)), dtype=bool)
+        return cls(values, ids, {}, invalid, outside, np.zeros_like(outside), untimely)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def lead(self) -> Floats:
+        """(cases, inputs): each input's own value, without its further columns."""
+        return self.values[:, : self.outside.shape[1]]
+
+    @property
+    def set_aside(self) -> Flags:
+        """The cases of which nothing can be said, whatever their values."""
+        return np.asarray(self.invalid | self.untimely)
+
+    def story(self, row: int, index: int, text: Words, quantity: Words) -> str | None:
+        """An input's readings in words; None if it has none, or is one of the case's own cells."""
+        if not self.histories:
+            return None
+        place = index - self.outside.shape[1] + len(self.histories.series)
+        if place < 0:
+            return None
+        ages, values, states = self.histories.known(row, place)
+        good, item = states == GOOD, self.histories.series[place]
+        return item.tell(ages[good], values[good], text, quantity) if good.any() else None
+
+    def warn(self, row: int, warning: CaseWarning) -> None:
+        self.warnings.setdefault(row, []).append(warning)
