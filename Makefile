@@ -3,14 +3,26 @@ UV_VERSION := 0.14.0
 UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Idle threads sleep at once, since a thread that spins holds up the other process's tests.
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 \
+	$(BIN)/pytest -q --numprocesses=2 --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: demo test soak lint install peers
+# Tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow test-all soak lint install peers
 
 demo: $(INSTALLED)
 	$(BIN)/wardrank demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q $(PYTEST_ARGS)
+	$(PYTEST) -m "not slow and not soak"
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m "slow and not soak"
+
+test-all: $(INSTALLED)
+	$(PYTEST)
 
 soak: $(INSTALLED)
 	$(BIN)/pytest -q -m soak --timeout 7200

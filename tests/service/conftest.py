@@ -1,7 +1,7 @@
 """One service a backend, shared by every test that leaves it running, with a model in it.
 
 A test that uses these fixtures runs on SQLite with a folder, and on PostgreSQL with S3.
-`-k "not postgres"` leaves out the second, as the mark `one_backend` does for a single test.
+The second run is in the slow group, and the mark `one_backend` leaves it out.
 """
 
 import pytest
@@ -10,30 +10,37 @@ from service.storage.migrate import migrate
 from tests.service.cohorts import cohort, risk_job
 from tests.service.live import Service, unique
 from tests.service.mappings.records import MAPPING
-from tests.service.servers import Postgres, Seaweed
+from tests.service.protocols.outside import run_script
+from tests.service.servers import Postgres, Seaweed, find_program
 from tests.service.storage.stores import opened
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "one_backend: storage plays no part, so SQLite will do")
-
-
-def pytest_collection_modifyitems(items):
-    def repeats(item):
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        return parameters.get("backend") == "postgres" and item.get_closest_marker("one_backend")
-
-    items[:] = [item for item in items if not repeats(item)]
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that is not Python's. Its tests are skipped without it, or in CI fail."""
+    return find_program
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def new_service():
+    """Makes a `Service` for a test that needs other settings, or must stop it."""
+    return Service
+
+
+@pytest.fixture(scope="session")
+def run_outside(program):
+    """Runs one of the other people's readers of our protocols."""
+    return run_script
+
+
+@pytest.fixture(scope="session")
+def postgres(program):
     with Postgres() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def seaweed():
+def seaweed(program):
     with Seaweed() as server:
         yield server
 

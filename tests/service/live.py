@@ -13,6 +13,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.service.commands import run_command
+
 ADMIN_KEY = "admin-key-of-the-tests"
 COMMAND = [sys.executable, "-P", "-m", "service.cli.main"]
 ROOT = Path(__file__).parents[2]
@@ -60,6 +62,7 @@ class Service:
 
     def start(self):
         with self.log.open("a") as log:
+            greetings = self._greetings()
             self.process = subprocess.Popen(
                 self.launcher + COMMAND + self.arguments,
                 env=self.environment,
@@ -73,7 +76,13 @@ class Service:
             assert "listening" in greeting, self.log.read_text()
             self.url = greeting.split()[-1]
             self.http = self.client(ADMIN_KEY)
+        else:
+            until(lambda: self.process.poll() is not None or self._greetings() > greetings)
+            assert self.process.poll() is None, self.log.read_text()
         return self
+
+    def _greetings(self):
+        return self.log.read_text().count("waiting for jobs")
 
     def stop(self, how=signal.SIGTERM):
         """Stop it in good order, and return its exit status."""
@@ -125,14 +134,8 @@ class Service:
 
     def command(self, *arguments, check=True, cwd=None, typed=""):
         """Run `wardrank ...` as a user of this service would."""
-        done = subprocess.run(
-            COMMAND + [str(argument) for argument in arguments],
-            env=self.environment | {"WARDRANK_URL": self.url},
-            capture_output=True,
-            text=True,
-            cwd=cwd or self.folder,
-            input=typed,
-        )
+        environment = self.environment | {"WARDRANK_URL": self.url}
+        done = run_command(list(map(str, arguments)), environment, cwd or self.folder, typed)
         assert not check or done.returncode == 0, done.stderr
         return done
 

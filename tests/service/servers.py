@@ -30,7 +30,7 @@ def go_without(what, installer):
     give_up(f"{what} is not installed; {installer} installs it")
 
 
-def program(name):
+def find_program(name):
     """The path of an outside program. Ask for it before doing what a skip would leave half done."""
     debians = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [ROOT / ".tools/programs/bin", ROOT / ".tools/bin", *os.get_exec_path(), *debians]
@@ -114,9 +114,9 @@ class Postgres(SpeaksPostgres):
     crash = signal.SIGQUIT
 
     def __init__(self, pool_mode=POOL_MODE):
-        initdb = Path(program("initdb")).resolve()
+        initdb = Path(find_program("initdb")).resolve()
         if pool_mode:
-            program("pgbouncer")
+            find_program("pgbouncer")
         super().__init__()
         self.pool_mode, self.pooler = pool_mode, None
         (self.port,) = free_ports(1)
@@ -166,7 +166,7 @@ class PgBouncer(SpeaksPostgres):
     crash = signal.SIGKILL
 
     def __init__(self, postgres, mode):
-        pgbouncer = program("pgbouncer")
+        pgbouncer = find_program("pgbouncer")
         super().__init__()
         (self.port,), self.secret, self.account = free_ports(1), postgres.secret, postgres.account
         settings = {
@@ -199,7 +199,7 @@ class Seaweed(Server):
     bucket = "wardrank"
 
     def __init__(self):
-        weed = program("weed")
+        weed = find_program("weed")
         super().__init__()
         parts = ("master", "volume", "filer", "s3")
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]

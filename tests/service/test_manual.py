@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.service.live import ADMIN_KEY, ROOT
-from tests.service.servers import program
 
 pytestmark = pytest.mark.one_backend
 
@@ -47,14 +46,15 @@ def test_every_route_is_in_the_manual(service):
     assert not [route for route in routes if f"`{route}`" not in manual]
 
 
-def test_the_readmes_walk_through_ranks_the_sicker_patient_first(service, tmp_path):
+def test_the_readmes_walk_through_ranks_the_sicker_patient_first(program, service, tmp_path):
     program("curl")
     printed = follow(service, tmp_path, "README.md", "## With curl")
     ranked = json.loads(printed.splitlines()[-1])["cases"]
     assert [(case["id"], case["rank"]) for case in ranked] == [("bed 2", 1), ("bed 1", 2)]
 
 
-def test_the_tutorial_runs(service, tmp_path):
+def test_the_tutorial_runs(program, service, tmp_path):
+    program("sh")
     printed = follow(service, tmp_path, "docs/tutorial.md", "# Tutorial")
     assert "Risk of death within 30 days, by tutorial@2" in printed
     assert "AUROC" in (tmp_path / "report.html").read_text()

@@ -50,6 +50,7 @@ def test_the_table_has_the_papers_design(frame):
     assert (board[:, 1:] != board[:, :-1]).all()
 
 
+@pytest.mark.slow
 def test_the_example_jobs_beat_the_raw_fields_on_unseen_images(frame, tmp_path):
     table, (first, second) = table_of(frame, tmp_path), fractals.fractal_jobs()
 

@@ -34,6 +34,7 @@ def study():
     return json.loads(json.dumps(result, allow_nan=False))
 
 
+@pytest.mark.slow
 def test_telling_tasks_are_worth_patients_and_shuffled_ones_are_not(study):
     single, multi = study["by_task_weight"]
     assert study["conclusion"]["verdict"] == "helps"
@@ -46,6 +47,7 @@ def test_telling_tasks_are_worth_patients_and_shuffled_ones_are_not(study):
 
 
 @pytest.mark.parametrize("cohorts", [2, pytest.param(20, marks=pytest.mark.soak)])
+@pytest.mark.slow
 def test_noise_is_seldom_called_helpful_though_trials_overlap(cohorts):
     spec = StudySpec(size=200, sizes=(200,), task_weights=(0.5,), options={"steps": 15})
     verdicts = [
@@ -69,6 +71,7 @@ def test_a_net_study_is_repeatable_and_has_no_untrained_line(method):
     assert len(draw_study(result)) == 2
 
 
+@pytest.mark.slow
 def test_the_figures_draw_the_studys_numbers(study):
     files = draw_study(study)
     assert all(imread(io.BytesIO(png)).shape[:2] == (440, 660) for png in files.values())

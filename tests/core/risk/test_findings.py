@@ -37,7 +37,10 @@ def base(tmp_path_factory):
     return train_ldr_model(table, spec, Progress()).model
 
 
-@pytest.fixture(params=["training", "evaluation", "transfer", "classes", "representation"])
+TRANSFERS = [pytest.param(kind, marks=pytest.mark.slow) for kind in ("transfer", "classes")]
+
+
+@pytest.fixture(params=["training", "evaluation", "representation", *TRANSFERS])
 def report_of(request, trained, base, tmp_path):
     def report(frame):
         if request.param == "training":

@@ -90,6 +90,7 @@ def repeat(name, repeats, population_rows, folder):
 @pytest.mark.parametrize(
     ("repeats", "population"), [(8, 9_000), pytest.param(200, 45_000, marks=pytest.mark.soak)]
 )
+@pytest.mark.slow
 def test_intervals_and_the_low_band_hold_at_their_stated_rates(name, repeats, population, tmp_path):
     found = repeat(name, repeats, population, tmp_path)
     allowed = binom.ppf(0.995, repeats, 0.05)

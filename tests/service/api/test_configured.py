@@ -12,7 +12,6 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.service.cohorts import cohort, risk_job
-from tests.service.live import Service
 from tests.service.problems import refusal
 
 SIGNER, STRANGER = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
@@ -27,10 +26,10 @@ class Provider(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(new_service, tmp_path_factory):
     provider = HTTPServer(("127.0.0.1", 0), Provider)
     threading.Thread(target=provider.serve_forever, daemon=True).start()
-    service = Service(
+    service = new_service(
         tmp_path_factory.mktemp("site"),
         workers=0,
         admin_key=None,

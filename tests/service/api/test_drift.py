@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from tests.service.cohorts import cases, cohort, risk_job
-from tests.service.live import Service, unique
+from tests.service.live import unique
 
 
 @pytest.fixture
@@ -18,9 +18,9 @@ def drift(service, reference):
     return service.call("GET", f"/v1/models/{reference}/drift")
 
 
-def test_a_board_is_the_same_patients_after_restarts(service, model, tmp_path):
+def test_a_board_is_the_same_patients_after_restarts(new_service, service, model, tmp_path):
     archive, board = service.http.get(f"/v1/models/{model}/export").content, cases(40)
-    site = Service(tmp_path, workers=0)
+    site = new_service(tmp_path, workers=0)
     for start in range(3):
         with site:
             if not start:

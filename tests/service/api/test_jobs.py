@@ -1,3 +1,4 @@
+import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,21 +7,26 @@ import psutil
 import pytest
 
 from tests.service.cohorts import INPUTS, cases, cohort, endless_job, risk_job
-from tests.service.live import unique, until
+from tests.service.live import unique
 from tests.service.problems import refusal
 
 
-def test_a_job_shows_real_progress_and_ends_with_a_version(service, dataset):
+@contextlib.contextmanager
+def events_of(service, location):
+    with service.http.stream("GET", f"{location}/events") as stream:
+        assert stream.headers["content-type"].startswith("text/event-stream")
+        yield (json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: "))
+
+
+def test_a_jobs_events_end_with_a_version(service, dataset):
     name = unique("m")
-    reply = service.http.post("/v1/jobs", json=risk_job(dataset, name, options={"epochs": 2000}))
+    reply = service.http.post("/v1/jobs", json=risk_job(dataset, name, options={"epochs": 300}))
     assert reply.status_code == 202
     assert reply.json()["model"] == {"name": name, "version": None}
-    with service.http.stream("GET", reply.headers["location"] + "/events") as stream:
-        assert stream.headers["content-type"].startswith("text/event-stream")
-        events = [json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: ")]
+    with events_of(service, reply.headers["location"]) as stream:
+        events = list(stream)
     progress, last = [event["progress"] for event in events], events[-1]
     assert progress == sorted(progress)
-    assert any(0 < fraction < 1 for fraction in progress)
     assert last == service.job(last["id"])
     assert (last["state"], last["progress"], last["attempts"]) == ("succeeded", 1, 1)
     assert last["model"] == {"name": name, "version": 1}
@@ -35,10 +41,13 @@ def test_the_same_seed_gives_the_same_model(service, dataset, model):
     assert service.rank(other, cases()) != service.rank(model, cases())
 
 
-def test_cancelling_ends_the_process_and_frees_the_data_set(service):
+def test_a_job_shows_real_progress_and_cancelling_ends_its_process(service):
     dataset, name = service.upload(cohort(300)), unique("m")
-    running, queued = (service.submit(**endless_job(dataset, name)) for _ in range(2))
-    until(lambda: service.job(running)["progress"] > 0)
+    running = service.submit(**endless_job(dataset, name))
+    with events_of(service, f"/v1/jobs/{running}") as events:
+        first = next(event["progress"] for event in events if event["progress"])
+        assert 0 < first < next(e["progress"] for e in events if e["progress"] != first) < 1
+    queued = service.submit(**endless_job(dataset, name))
     (trainer,) = service.processes("host job")
     assert trainer.nice() == min(19, service.processes()[0].nice() + 1)  # not starved by others
     assert service.job(queued)["state"] == "queued"
@@ -48,12 +57,14 @@ def test_cancelling_ends_the_process_and_frees_the_data_set(service):
         assert service.call("POST", f"/v1/jobs/{id}/cancel")["state"] == "cancelled"
     assert not psutil.wait_procs([trainer], timeout=20)[1]
     assert service.job(queued)["attempts"] == 0
+    cancelled = service.call("GET", "/v1/jobs", params={"state": "cancelled"})["items"]
+    assert [job["id"] for job in cancelled[:2]] == [queued, running]
     refusal(service.http.get(f"/v1/models/{name}"), 404, "model_not_found")
     service.call("DELETE", f"/v1/datasets/{dataset}")
 
 
 def test_an_idempotency_key_makes_one_job(service, dataset):
-    job, headers = endless_job(dataset, unique("m")), {"Idempotency-Key": unique("once")}
+    job, headers = risk_job(dataset, unique("m")), {"Idempotency-Key": unique("once")}
 
     def submit(body):
         return service.http.post("/v1/jobs", json=body, headers=headers)
@@ -62,9 +73,9 @@ def test_an_idempotency_key_makes_one_job(service, dataset):
         (id,) = {reply.json()["id"] for reply in threads.map(submit, [job] * 4)}
     assert submit(dict(reversed(job.items()))).json()["id"] == id
     assert id in refusal(submit(job | {"seed": 1}), 409, "idempotency_key_reused")
-    service.call("POST", f"/v1/jobs/{id}/cancel")
-    cancelled = service.call("GET", "/v1/jobs", params={"state": "cancelled"})["items"]
-    assert [found["id"] for found in cancelled if found["model"]["name"] == job["model"]] == [id]
+    service.wait(id)
+    jobs = service.call("GET", "/v1/jobs")["items"]
+    assert [j["id"] for j in jobs if j["model"] and j["model"]["name"] == job["model"]] == [id]
 
 
 @pytest.mark.parametrize(

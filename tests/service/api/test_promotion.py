@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.service.cohorts import INPUTS, cohort, ldr_job, risk_job, tumours
-from tests.service.live import ROOT, Service, unique
+from tests.service.live import ROOT, unique
 from tests.service.problems import refusal
 
 pytestmark = pytest.mark.one_backend
@@ -166,9 +166,9 @@ def test_deleting_live_first_is_no_way_round(service, name):
     assert promote(service, name, confirm=True).is_success
 
 
-def test_a_releases_versions_are_compared_and_a_damaged_one_can_be_left(tmp_path):
+def test_a_releases_versions_are_compared_and_a_damaged_one_can_be_left(new_service, tmp_path):
     shutil.unpack_archive(ROOT / "tests/service/releases/0.1.0-full.zip", tmp_path / "backup")
-    service = Service(tmp_path / "service", workers=0)
+    service = new_service(tmp_path / "service", workers=0)
     service.command("restore", tmp_path / "backup")
     with service:
         assert "rule_dropped" in changes(service, "ward", 2)

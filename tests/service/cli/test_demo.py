@@ -41,6 +41,7 @@ def assert_ranks_a_waiting_room(printed, version):
     assert "Oxygen saturation below 90" in ranking
 
 
+@pytest.mark.slow
 def test_the_demo_ranks_a_waiting_room(tmp_path):
     assert_ranks_a_waiting_room(demo(COMMAND, tmp_path), 1)
 

@@ -252,4 +252,5 @@ def test_damage_anywhere_in_a_bundle_is_read_or_refused(place, junk):
         (found,) = extracts(mapped(MAPPING["inputs"], {"confusion": YES_NO}), body, at=None)
     except InputError:
         return
-    assert found.case.get("heart_rate") in (SICK["heart_rate"], None)
+    new_reading = junk if key == "value" and type(junk) in (int, float) else None
+    assert found.case.get("heart_rate") in (SICK["heart_rate"], None, new_reading)

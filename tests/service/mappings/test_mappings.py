@@ -15,7 +15,6 @@ import pytest
 from tests.service.cohorts import cohort, risk_job
 from tests.service.live import ADMIN_KEY, ROOT, unique
 from tests.service.mappings.records import MAPPING, SICK, hook_call, record_of
-from tests.service.servers import program
 
 OLDER_ONLY = MAPPING | {"applies_to": {"min_age": 65}}
 
@@ -134,7 +133,9 @@ def test_feedback_counts_each_card_once_for_the_version_that_gave_it(service, co
 
 
 @pytest.mark.one_backend
-def test_the_integration_page_leads_from_a_model_to_a_card(service, copy_of_model, tmp_path):
+def test_the_integration_page_leads_from_a_model_to_a_card(
+    program, service, copy_of_model, tmp_path
+):
     program("curl")
     name, page = copy_of_model(), (ROOT / "docs/integration.md").read_text()
     _, *commands = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)  # The first sets these three.

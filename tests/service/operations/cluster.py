@@ -102,6 +102,9 @@ def running_cluster(folder):
         try:
             with ThreadPoolExecutor() as pool:  # All at once, on an empty database.
                 list(pool.map(Service.start, cluster.members))
+            cluster.first_events = [
+                event for member in cluster.members for event in member.events()
+            ]
             cluster.dataset = cluster.upload(2000)
             cluster.wait(cluster.submit(risk_job(cluster.dataset, "old")))
             yield cluster

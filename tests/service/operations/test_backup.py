@@ -8,7 +8,7 @@ from service.errors import SetupError
 from service.storage import folders, removal, tables
 from service.storage.migrate import migrate
 from tests.service.cohorts import cases, cohort, endless_job
-from tests.service.live import Service, unique
+from tests.service.live import unique
 from tests.service.operations.watching import scores, until_training
 from tests.service.storage.stores import add_dataset, insert, opened, stores_of
 
@@ -41,7 +41,9 @@ def contents(stores):
 
 
 @pytest.mark.one_backend
-def test_a_live_laptop_moves_to_a_cluster(service, dataset, model, new_cluster, tmp_path):
+def test_a_live_laptop_moves_to_a_cluster(
+    new_service, service, dataset, model, new_cluster, tmp_path
+):
     key, before = service.key("score", models=[model]), scores(service, model, cases())
     audited = service.call("GET", "/v1/audit", params={"limit": 1})["items"][0]
     unfinished = service.submit(**endless_job(dataset, unique("endless")))
@@ -56,7 +58,7 @@ def test_a_live_laptop_moves_to_a_cluster(service, dataset, model, new_cluster, 
     finally:
         service.call("POST", f"/v1/jobs/{unfinished}/cancel")
 
-    cluster = Service(tmp_path / "cluster", environment=new_cluster(), lost_job_seconds=1)
+    cluster = new_service(tmp_path / "cluster", environment=new_cluster(), lost_job_seconds=1)
     cluster.command("restore", tmp_path / "backup")
     with cluster:
         reply = cluster.client(key).post(f"/v1/models/{model}/rank", json={"cases": cases()})

@@ -9,7 +9,7 @@ from service.storage import tables
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
 from tests.service.live import unique, until
 from tests.service.operations.cluster import running_cluster
-from tests.service.operations.mayhem import mayhem
+from tests.service.operations.mayhem import mayhem, plan
 from tests.service.operations.watching import (
     half_sent,
     living,
@@ -23,9 +23,16 @@ from tests.service.storage.stores import stores_of
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def shared_cluster(program, tmp_path_factory):
     with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
         yield running
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """After each test, every job has ended once and nothing acknowledged has been lost."""
+    yield shared_cluster
+    shared_cluster.verify()
 
 
 def logged(service, event, job):
@@ -33,9 +40,7 @@ def logged(service, event, job):
 
 
 def test_replicas_that_start_together_migrate_once(cluster):
-    for worker in cluster.workers:
-        until(lambda worker=worker: "waiting for jobs" in worker.log.read_text())
-    assert [e for m in cluster.members for e in m.events() if e["level"] != "info"] == []
+    assert [event for event in cluster.first_events if event["level"] != "info"] == []
     with stores_of(cluster.api) as stores:
         assert len(stores.database.rows(tables.installation.select())) == 1
 
@@ -149,8 +154,8 @@ def test_a_blob_store_crash_stops_neither_scoring_nor_a_job(cluster):
 
 
 def test_a_few_random_kills(cluster):
-    mayhem(cluster, kills=6, seed=1)
-
-
-def test_each_job_ended_once_and_nothing_acknowledged_was_lost(cluster):
-    cluster.verify()
+    of_workers = {"job process": (2, 1), "worker process": (1, 0)}
+    of_the_rest = dict.fromkeys(
+        ("file process", "batch process", "api machine", "database"), (1, 0)
+    )
+    mayhem(cluster, plan(1, seed=1, of_workers=of_workers, of_the_rest=of_the_rest))

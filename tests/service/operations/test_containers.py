@@ -3,16 +3,20 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from tests.service.live import ROOT
-from tests.service.servers import program
 
 
-def compose(**variables):
+@pytest.fixture
+def compose(program):
     command = [program("docker-compose"), "--env-file", os.devnull, "config", "--format=json"]
-    return subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
+    return lambda **variables: subprocess.run(
+        command, cwd=ROOT, env=variables, capture_output=True, text=True
+    )
 
 
-def test_hadolint_finds_nothing():
+def test_hadolint_finds_nothing(program):
     done = subprocess.run(
         [program("hadolint"), ROOT / "Dockerfile"], capture_output=True, text=True
     )
@@ -24,13 +28,13 @@ def test_the_image_and_the_makefile_use_one_uv():
     assert f"uv=={version}\n" in (ROOT / "Dockerfile").read_text()
 
 
-def test_compose_has_no_default_password():
+def test_compose_has_no_default_password(compose):
     done = compose()
     assert done.returncode != 0
     assert "choose a password" in done.stderr
 
 
-def test_compose_opens_one_port_on_loopback_and_confines_the_service():
+def test_compose_opens_one_port_on_loopback_and_confines_the_service(compose):
     done = compose(POSTGRES_PASSWORD="p@ss/word")
     assert done.returncode == 0, done.stderr
     services = json.loads(done.stdout)["services"]

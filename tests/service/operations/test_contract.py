@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.service.cohorts import cohort, risk_job
-from tests.service.live import ADMIN_KEY, Service, clean_environment
+from tests.service.live import ADMIN_KEY, clean_environment
 
 CHECKS = [
     "not_a_server_error",
@@ -38,8 +38,9 @@ columns.values = ["age", "sex", "heart_rate", "arrival"]
 """
 
 
-def fuzz(environment, folder, *options):
-    with Service(folder, environment=environment) as service:
+def fuzz(service, *options):
+    folder = service.folder
+    with service:
         dataset = service.upload(cohort(600))
         job = service.run(**risk_job(dataset, "known"))["id"]
         (folder / "schemathesis.toml").write_text(KNOWN.format(dataset=dataset, job=job))
@@ -59,11 +60,13 @@ def fuzz(environment, folder, *options):
     print(done.stdout[-1500:])
 
 
-def test_a_few_generated_requests(new_cluster, tmp_path):
+def test_a_few_generated_requests(new_service, new_cluster, tmp_path):
     """On PostgreSQL, which refuses more values than SQLite does."""
-    fuzz(new_cluster(), tmp_path, "--phases=fuzzing", "--max-examples=8")
+    service = new_service(tmp_path, environment=new_cluster())
+    fuzz(service, "--phases=fuzzing", "--max-examples=8")
 
 
 @pytest.mark.soak
-def test_many_generated_requests(new_backend, tmp_path):
-    fuzz(new_backend(), tmp_path, "--phases=coverage,fuzzing", "--max-examples=60")
+def test_many_generated_requests(new_service, new_backend, tmp_path):
+    service = new_service(tmp_path, environment=new_backend())
+    fuzz(service, "--phases=coverage,fuzzing", "--max-examples=60")

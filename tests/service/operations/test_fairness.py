@@ -16,7 +16,7 @@ from service.jobs import feed
 from service.jobs.records import show_job
 from service.storage import tables
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
-from tests.service.live import Service, unique, until
+from tests.service.live import unique, until
 from tests.service.operations.watching import empty_cases, half_sent, living, sent
 from tests.service.problems import refusal
 from tests.service.storage.stores import insert
@@ -25,8 +25,8 @@ WIDE = [f"x{number}" for number in range(300)]
 
 
 @pytest.fixture(scope="module")
-def ward(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("ward"), body_idle_seconds=5) as service:
+def ward(new_service, tmp_path_factory):
+    with new_service(tmp_path_factory.mktemp("ward"), body_idle_seconds=5) as service:
         service.dataset = service.upload(cohort())
         service.train(**risk_job(service.dataset, "narrow"))
         table = pl.DataFrame(np.random.default_rng(0).normal(size=(200, len(WIDE))).round(2), WIDE)
@@ -48,8 +48,8 @@ def test_a_small_body_of_many_empty_cases_is_not_scored_in_the_api(ward):
     assert ward.processes("host batch")
 
 
-def test_more_cells_than_a_body_could_hold_are_refused_without_a_child(ward, tmp_path):
-    with Service(tmp_path, 0, data_dir=ward.data_dir, max_request_bytes=600_000) as strict:
+def test_more_cells_than_a_body_could_hold_are_refused_without_a_child(new_service, ward, tmp_path):
+    with new_service(tmp_path, 0, data_dir=ward.data_dir, max_request_bytes=600_000) as strict:
         path = "/v1/models/wide/rank?absent=missing"
         reply = strict.http.post(path, json={"cases": [{}] * 1001})
         assert "1,000 cases" in refusal(reply, 413, "too_many_cases")
@@ -132,8 +132,8 @@ def test_many_streams_cost_one_query_a_moment(stores, monkeypatch):
     assert len(queries) == 3
 
 
-def test_children_start_when_needed_and_go_when_idle(tmp_path):
-    with Service(tmp_path, idle_process_seconds=2) as service:
+def test_children_start_when_needed_and_go_when_idle(new_service, tmp_path):
+    with new_service(tmp_path, idle_process_seconds=2) as service:
         assert len(service.processes()) == 1
         for _ in range(2):
             model = service.train(**risk_job(service.upload(cohort(500)), "m"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.service.cohorts import cases, cohort, risk_job
-from tests.service.live import Service, until
+from tests.service.live import until
 from tests.service.operations.watching import (
     LOST_JOB_SECONDS,
     readiness,
@@ -17,7 +17,6 @@ from tests.service.operations.watching import (
     until_training,
 )
 from tests.service.problems import refusal
-from tests.service.servers import program
 
 # A mount of the service's own, which goes when its processes do.
 APART = ["--map-root-user", "--mount"]
@@ -25,8 +24,8 @@ MOUNT = 'mount -t tmpfs -o size=48m tmpfs "$0" && exec "$@" 2>"$0/log"'
 
 
 @pytest.fixture
-def cramped(tmp_path):
-    service = Service(tmp_path, lost_job_seconds=LOST_JOB_SECONDS)
+def cramped(new_service, program, tmp_path):
+    service = new_service(tmp_path, lost_job_seconds=LOST_JOB_SECONDS)
     service.data_dir.mkdir()
     service.launcher = [program("unshare"), *APART, "sh", "-c", MOUNT, str(service.data_dir)]
     if subprocess.run([*service.launcher, "true"]).returncode:

@@ -5,7 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from service.failures import Failure
 from tests.service.cohorts import cases, cohort, risk_job
-from tests.service.live import ADMIN_KEY, Service, unique, until
+from tests.service.live import ADMIN_KEY, unique, until
 from tests.service.operations.watching import readiness
 from tests.service.servers import free_ports
 
@@ -88,13 +88,15 @@ def test_metrics_count_requests_cases_and_jobs(service, model):
     assert readiness(service) == "ready"
 
 
-def test_a_start_without_its_stores_says_why_in_one_line(new_cluster, tmp_path):
+def test_a_start_without_its_stores_says_why_in_one_line(new_service, new_cluster, tmp_path):
     nowhere = f"postgresql://wardrank:{NAME}@127.0.0.1:{free_ports(1)[0]}/wardrank"
     for change, reason in (
         ({"WARDRANK_DATABASE_URL": nowhere}, "The database cannot be used"),
         ({"AWS_SECRET_ACCESS_KEY": NAME}, "The file store cannot be written"),
     ):
-        done = Service(tmp_path, environment=new_cluster() | change).command("worker", check=False)
+        done = new_service(tmp_path, environment=new_cluster() | change).command(
+            "worker", check=False
+        )
         assert done.returncode == 1
         assert done.stderr.startswith(f"Error: {reason}")
         assert NAME not in done.stderr

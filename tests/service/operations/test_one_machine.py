@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
-from tests.service.live import Service, unique, until
+from tests.service.live import unique, until
 from tests.service.operations.watching import (
     LOST_JOB_SECONDS,
     half_sent,
@@ -20,8 +20,10 @@ from tests.service.operations.watching import (
 
 
 @pytest.fixture(scope="module")
-def laptop(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("laptop"), lost_job_seconds=LOST_JOB_SECONDS) as service:
+def laptop(new_service, tmp_path_factory):
+    with new_service(
+        tmp_path_factory.mktemp("laptop"), lost_job_seconds=LOST_JOB_SECONDS
+    ) as service:
         service.dataset = service.upload(cohort())
         service.train(**risk_job(service.dataset, "old"))
         yield service
@@ -107,12 +109,10 @@ def test_nothing_outlives_the_first_process(laptop):
     laptop.start().call("POST", f"/v1/jobs/{id}/cancel")
 
 
-def test_a_job_keeps_to_its_cores_and_fails_once_past_its_time(laptop):
-    laptop.kill()
-    laptop.environment["LOKY_MAX_CPU_COUNT"] = "1"  # which joblib weighs with a container's quota
-    laptop.environment["WARDRANK_JOB_SECONDS"] = "0.5"
-    laptop.start()
-    job = laptop.wait(laptop.submit(**endless_job(laptop.dataset, unique("late"))))
-    assert (job["state"], job["attempts"], job["error"]["code"]) == ("failed", 1, "time_limit")
-    (child,) = until(lambda: laptop.processes("host job"))
-    assert child.environ()["OPENBLAS_NUM_THREADS"] == child.environ()["OMP_NUM_THREADS"] == "1"
+def test_a_job_keeps_to_its_cores_and_fails_once_past_its_time(new_service, tmp_path):
+    one_core = {"LOKY_MAX_CPU_COUNT": "1"}  # which joblib weighs with a container's quota
+    with new_service(tmp_path, environment=one_core, job_seconds=0.5) as service:
+        job = service.wait(service.submit(**endless_job(service.upload(cohort(300)), "late")))
+        assert (job["state"], job["attempts"], job["error"]["code"]) == ("failed", 1, "time_limit")
+        threads = until(lambda: service.processes("host job"))[0].environ()
+        assert threads["OPENBLAS_NUM_THREADS"] == threads["OMP_NUM_THREADS"] == "1"

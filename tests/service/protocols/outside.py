@@ -11,16 +11,16 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from tests.service.live import ROOT
-from tests.service.servers import go_without, program
+from tests.service.servers import find_program, go_without
 
 VALIDATORS = ROOT / ".tools/validators"
 
 
-def run_outside(script, question):
+def run_script(script, question):
     """Run one of the scripts beside this file, which reads JSON and writes JSON."""
     if not (VALIDATORS / "installed").exists():
         go_without("the set of validators", ".ci/install-validators")
-    runner = VALIDATORS / "python/bin/python" if script.endswith(".py") else program("node")
+    runner = VALIDATORS / "python/bin/python" if script.endswith(".py") else find_program("node")
     done = subprocess.run(
         [runner, Path(__file__).parent / "scripts" / script],
         input=json.dumps(question),

@@ -14,7 +14,6 @@ from service.protocols.cds_hooks.clients import CdsClients
 from service.settings import Settings
 from service.storage.database import Database
 from service.storage.migrate import migrate
-from tests.service.live import Service
 from tests.service.mappings.records import SICK, hook_call, record_of, searchset
 from tests.service.protocols.outside import MockServer
 
@@ -120,7 +119,7 @@ def test_settings_that_could_not_work_are_refused(settings):
 
 @pytest.mark.one_backend
 def test_a_listed_system_gets_a_card_from_data_on_its_server(
-    service, ward, hospital, listed, tmp_path
+    new_service, service, ward, hospital, listed, tmp_path
 ):
     record, base = record_of(SICK), f"{hospital.url}/fhir"
     readings = [entry["resource"] for entry in record["observations"]["entry"]]
@@ -133,7 +132,9 @@ def test_a_listed_system_gets_a_card_from_data_on_its_server(
     }
     lists = {"cds_clients": listed, "fhir_servers": [base], "cors_origins": [ORIGIN]}
     settings = {name: json.dumps(value) for name, value in lists.items()}
-    with Service(tmp_path, workers=0, public_url=PUBLIC_URL, fhir_seconds=60, **settings) as site:
+    with new_service(
+        tmp_path, workers=0, public_url=PUBLIC_URL, fhir_seconds=60, **settings
+    ) as site:
         archive = service.http.get(f"/v1/models/{ward}/export").content
         site.call("POST", "/v1/models", data={"name": "ward"}, files={"file": archive})
         assert len(site.client(token()).get("/cds-services").json()["services"]) == 2

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.service.mappings.records import SICK, bundle, record_of
-from tests.service.protocols.outside import run_outside
 
 pytestmark = pytest.mark.one_backend
 
@@ -16,7 +15,9 @@ def read(service, path):
     return reply.json()
 
 
-def test_a_client_can_call_what_the_statement_describes_and_look_up_the_answer(service, ward):
+def test_a_client_can_call_what_the_statement_describes_and_look_up_the_answer(
+    run_outside, service, ward
+):
     statement = read(service, f"/fhir/{ward}@1/metadata?_format=json&mode=full")
     assert statement["fhirVersion"] == "4.0.1"
     (offered,) = statement["rest"][0]["operation"]

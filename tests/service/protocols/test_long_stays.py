@@ -10,7 +10,7 @@ import pytest
 
 from service.http.runtime import BATCH_PROCESSES
 from service.scoring.dispatch import COLD_BYTES
-from tests.service.live import Service, until
+from tests.service.live import until
 from tests.service.mappings.records import (
     SICK,
     WELL,
@@ -86,6 +86,7 @@ def test_each_input_is_searched_for_in_its_own_window(server):
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize(("hours", "ended"), [(20, 0), (20, 3), (500, 0), (20, 25)])
+@pytest.mark.slow
 def test_5000_readings_take_few_pages_in_any_order(server, order, hours, ended):
     found = searched(server, stay(1667, hours, ended), order=order)
     assert found.case["pulse"] == (60 if ended < 24 else None)
@@ -139,9 +140,9 @@ def hospital():
 
 
 @pytest.fixture(scope="module")
-def site(service, ward, hospital, tmp_path_factory):
+def site(new_service, service, ward, hospital, tmp_path_factory):
     settings = {"fhir_servers": json.dumps([f"{hospital.url}/fhir"]), "fhir_seconds": 120}
-    with Service(tmp_path_factory.mktemp("site"), workers=0, **settings) as running:
+    with new_service(tmp_path_factory.mktemp("site"), workers=0, **settings) as running:
         archive = service.http.get(f"/v1/models/{ward}/export").content
         running.call("POST", "/v1/models", data={"name": "ward"}, files={"file": archive})
         yield running

@@ -24,7 +24,6 @@ from tests.service.mappings.records import (
     record_of,
     searchset,
 )
-from tests.service.protocols.outside import run_outside
 
 pytestmark = pytest.mark.one_backend
 
@@ -129,7 +128,7 @@ def test_a_hooks_encounter_decides_whether_a_diagnosis_counts(service, ward, vis
     assert card["extension"]["wardrank.probability"] == own["probability"]
 
 
-def test_tritons_client_gets_it_too(service, ward):
+def test_tritons_client_gets_it_too(run_outside, service, ward):
     blank = dict.fromkeys(SICK) | {"sex": "", "arrival": "", "confusion": ""}
     cases = [SICK, WELL | {"heart_rate": None}, blank]
     found = run_outside(
@@ -196,7 +195,7 @@ def test_the_time_of_the_decision_can_be_set(service, ward):
     assert "made after the decision" in str(assessment["note"])
 
 
-def test_our_resources_pass_both_validators(service, ward):
+def test_our_resources_pass_both_validators(run_outside, service, ward):
     noted = record_of(SICK) | {"stray": observation("8867-4", 1, "/min", subject=None, id=None)}
     resources = [
         predict(service, ward, noted).json(),
@@ -212,7 +211,7 @@ def test_our_resources_pass_both_validators(service, ward):
     assert all(control.values())
 
 
-def test_our_cards_pass_healthchain_and_have_no_empty_field(service, ward):
+def test_our_cards_pass_healthchain_and_have_no_empty_field(run_outside, service, ward):
     records = [record_of(SICK), record_of(WELL), record_of(WELL) | NO_VITALS, record_of(CHILD)]
     responses = [cards(service, ward, record) for record in records]
     discovery = service.call("GET", "/cds-services")

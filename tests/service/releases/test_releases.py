@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.live import Service
-
 # A later release may know better than to reassure, but no case becomes less urgent.
 MAY_BECOME = {
     "low": {"low", "moderate", "undetermined"},
@@ -17,9 +15,9 @@ MAY_BECOME = {
 }
 
 
-def restored(release, folder):
+def restored(release, folder, new_service):
     shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), backup := folder / "backup")
-    service = Service(folder / "service", workers=1, job_retention_days=100_000)
+    service = new_service(folder / "service", workers=1, job_retention_days=100_000)
     service.command("restore", backup)
     service.recorded = lambda name: json.loads((backup / f"{name}.json").read_text())
     service.backup = backup
@@ -27,8 +25,8 @@ def restored(release, folder):
 
 
 @pytest.fixture(scope="module")
-def full(tmp_path_factory):
-    with restored("0.1.0-full", tmp_path_factory.mktemp("full")) as service:
+def full(new_service, tmp_path_factory):
+    with restored("0.1.0-full", tmp_path_factory.mktemp("full"), new_service) as service:
         yield service
 
 
@@ -60,8 +58,8 @@ def assert_no_bolder(found, recorded):
         assert_holds(new, {name: old[name] for name in old.keys() - may_differ})
 
 
-def test_a_small_backup_opens_and_answers_as_it_did(tmp_path):
-    with restored("0.1.0", tmp_path) as service:
+def test_a_small_backup_opens_and_answers_as_it_did(new_service, tmp_path):
+    with restored("0.1.0", tmp_path, new_service) as service:
         for path, cases, replies in service.recorded("calls"):
             assert_holds(service.call("POST", path, json=cases)["cases"], replies)
         for dataset in service.call("GET", "/v1/datasets")["items"]:

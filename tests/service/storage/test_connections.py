@@ -12,7 +12,6 @@ from service.storage import tables
 from service.storage.database import Database
 from service.storage.migrate import migrate
 from tests.service.cohorts import cases, cohort, risk_job
-from tests.service.live import Service
 from tests.service.servers import Postgres
 
 IDLE_LIMIT = "idle_in_transaction_session_timeout"
@@ -33,7 +32,7 @@ def connect():
 
 
 @pytest.fixture(scope="module", params=["session", "transaction"], ids="postgres-{}".format)
-def pooled_postgres(request):
+def pooled_postgres(program, request):
     with Postgres(request.param) as server:
         yield server
 
@@ -88,10 +87,10 @@ def test_replicas_migrate_together_and_leave_nothing_in_a_session(pooled_postgre
         assert connection.scalar(sa.text(f"SHOW {IDLE_LIMIT}")) == "0"
 
 
-def test_a_model_is_trained_and_backed_up_behind_a_postgres_pooler(tmp_path):
+def test_a_model_is_trained_and_backed_up_behind_a_postgres_pooler(new_service, tmp_path):
     with (
         Postgres("transaction") as postgres,
-        Service(tmp_path, environment=postgres.new_database()) as service,
+        new_service(tmp_path, environment=postgres.new_database()) as service,
     ):
         model = service.train(**risk_job(service.upload(cohort(600)), "pooled"))
         assert len(service.rank(model, cases(3))) == 3

@@ -4,15 +4,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.service.cohorts import cohort, risk_job
-from tests.service.live import Service
-from tests.service.servers import program
 from tests.service.web.browser import FLAGS, PATIENCE_MS, Console
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
+def site(new_service, program, tmp_path_factory):
     program("chromium")
-    with Service(tmp_path_factory.mktemp("console")) as running:
+    with new_service(tmp_path_factory.mktemp("console")) as running:
         yield running
 
 
@@ -25,7 +23,7 @@ def pneumonia(site):
 
 # Playwright keeps an event loop running in this thread, which must not reach other folders' tests.
 @pytest.fixture(scope="module")
-def browser():
+def browser(program):
     path = program("chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:

@@ -10,19 +10,18 @@ from service.access.link import MINUTES, OwnerLink
 from service.cli.operation import _announce
 from service.errors import Unauthenticated
 from service.settings import Settings
-from tests.service.live import Service
 
 
 @pytest.fixture
-def new_service(browser, tmp_path):
-    with Service(tmp_path, workers=0, environment={"JOURNAL_STREAM": ""}) as service:
+def unused_service(new_service, browser, tmp_path):
+    with new_service(tmp_path, workers=0, environment={"JOURNAL_STREAM": ""}) as service:
         yield service
 
 
 def test_the_link_signs_the_owner_in_once_to_a_console_that_explains_itself(
-    new_service, new_console
+    unused_service, new_console
 ):
-    service = new_service
+    service = unused_service
     link = next(line.strip() for line in service.process.stdout if "/#/link/" in line)
     owner = new_console(service.url)
     owner.page.goto(link)

@@ -17,6 +17,7 @@ from tests.core.ranking.cohorts import auroc_on, cross_fit, numbers_only, simula
 NEW = simulate(4000, seed=99)
 
 
+@pytest.mark.slow
 def test_related_tasks_help_and_the_twin_is_the_model_without_them():
     cohort = simulate(150, rate=0.12)
     taught, plain = (cross_fit(AutoRanker(), c) for c in (cohort, cohort.without_tasks()))
@@ -57,6 +58,7 @@ def test_no_member_sees_anything_of_the_rows_that_test_it():
 @pytest.mark.parametrize(
     ("repeats", "tolerance"), [(5, 0.045), pytest.param(100, 0.012, marks=pytest.mark.soak)]
 )
+@pytest.mark.slow
 def test_noise_ranks_at_chance_even_when_the_tasks_restate_the_outcome(repeats, tolerance):
     figures = []
     for seed in range(repeats):

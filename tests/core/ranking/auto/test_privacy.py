@@ -31,6 +31,7 @@ def recovered(cohort, scorer):
     ("numbers", "levels", "rate"),
     [(10, (), 0.5), (10, (), 0.03), (60, (), 0.2), (60, (), 0.03), (3, (60, 60, 85), 0.1)],
 )
+@pytest.mark.slow
 def test_a_random_outcome_is_recovered_at_no_more_than_four_fifths(numbers, levels, rate):
     cohort = random_outcome(numbers, levels, rate)
     fit = cross_fit(AutoRanker(), cohort)
