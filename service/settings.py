@@ -50,7 +50,7 @@ class Settings(SharedSettings):
     blob_url: str | None = None
 
     max_upload_bytes: PositiveInt = 1024 * MEBIBYTE
-    max_rows: PositiveInt = 10_000_000
+    max_rows: PositiveInt = 100_000_000
     max_columns: PositiveInt = 5_000
     max_cases: PositiveInt = 100_000
     max_request_bytes: PositiveInt = 64 * MEBIBYTE

@@ -81,7 +81,7 @@ class ReadOptions:
 @dataclass(frozen=True)
 class Limits:
     upload_bytes: int = 2**30  # also after decompression
-    rows: int = 10_000_000
+    rows: int = 100_000_000
     columns: int = 5_000
     cases: int = 100_000
     request_bytes: int = 64 * 2**20  # also after decompression

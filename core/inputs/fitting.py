@@ -44,7 +44,6 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class FittedTimeline:
-    readings: int
     future: Coded
     future_names: tuple[str, ...]  # each of which gives one or two of the tasks
     left_out: tuple[LeftOut, ...]
@@ -84,7 +83,6 @@ def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> Fitted
     timed = (replace(item, missing_share=share) for item, share in zip(series, shares, strict=True))
     inputs = (*flat, *timed)
     timeline = FittedTimeline(
-        len(histories.history.times),
         _future(coder, histories, taught),
         tuple(item.name for item in taught),
         left_out,

@@ -5,21 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.arrays import Floats
 from core.cells.dates import DAY
 from core.cells.numerals import missing_numbers
 from core.cells.text import name_key
-from core.compiled import compiled
 from core.inputs.kinds.series import Series
 from core.tables.table import Table
-from core.timeline.history import ALWAYS, CODE, GOOD, IMPLAUSIBLE, UNTIMED, History, States
+from core.timeline.history import (
+    ALWAYS,
+    GOOD,
+    CodedReadings,
+    History,
+    Places,
+    SeriesRules,
+    States,
+    in_parts,
+)
 from core.timeline.readings import NUMBER, Codes, Readings, Timelines
 from core.timeline.stored import read_stored
 from core.timeline.summaries import MILLISECONDS, Plan, Summarised, code_summaries, summarise
-
-Places = NDArray[np.int16]
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,10 @@ class SeriesCoder:
         self._places = {name_key(item.name): place for place, item in enumerate(series)}
         self._exact = {item.name: place for place, item in enumerate(series)}
         self._coders = [item.coder() for item in series]
-        self._takes_numbers = np.array([*(item.takes_numbers for item in series), False])
+        self._takes_numbers = np.array([*(item.takes_numbers for item in series), True])
         self._by_date = np.array([*(item.by_date for item in series), False])
-        self._centres = np.array([item.centre for item in series], dtype=np.float64)
-        self._rules = (
+        self._rules = SeriesRules(
+            np.array([item.centre for item in series], dtype=np.float64),
             np.array([item.timeless for item in series]),
             np.array([item.plausible for item in series], dtype=np.float64),
             _padded([missing_numbers(item.spelling.missing) for item in series]),
@@ -84,52 +89,56 @@ class SeriesCoder:
         readings = timelines.readings
         places = np.array([*map(self.place, readings.names), -1], dtype=np.int16)
         series = places[readings.name_codes]
-        times = readings.times.astype(np.float64)
+        times = readings.times
         if self._by_date.any():
+            times = times.copy()
             dated = np.flatnonzero(self._by_date[series])
             times[dated[self.recipe.clock.at_midnight(times[dated])]] += DAY - 1
-        values, states = self._values(readings, series)
-        _judge(series, times, values, states, *self._rules)
-        count = int(timelines.owners.max(initial=-1)) + 1
-        owners = np.require(readings.owners, np.int32, ["C", "W"])
-        history = History.of(owners, series, times, values, states, self._centres, count)
+        coded = CodedReadings(
+            readings.owners, series, times, *self._values(readings, places, series)
+        )
+        history = History.of(coded, self._rules, int(timelines.owners.max(initial=-1)) + 1)
         decisions = timelines.decisions.astype(np.float64)
         return Histories(self.series, history, timelines.owners, decisions, readings.cells)
 
     def summarise(self, histories: Histories, latest: Floats, further: Floats) -> Summarised:
-        return summarise(
-            histories.history,
-            histories.owners,
-            histories.decisions,
-            self.recipe.clock.hours_per_tick,
-            self.recipe.reach,
-            self.plan,
-            latest,
-            further,
-        )
+        """Fills `latest`, (decisions, series), and `further`, (decisions, summaries)."""
+        history, owners, decisions = histories.history, histories.owners, histories.decisions
+        hours = (self.recipe.clock.hours_per_tick, self.recipe.reach)
 
-    def _values(self, readings: Readings, series: Places) -> tuple[Floats, States]:
+        def of(rows: slice) -> Summarised:
+            outputs = (latest[rows], further[rows])
+            return summarise(history, owners[rows], decisions[rows], *hours, self.plan, *outputs)
+
+        first, *others = parts = in_parts(of, len(decisions), len(history.times))
+        if not others:
+            return first
+        amiss, lengths = zip(*((part.amiss, part.lengths) for part in parts), strict=True)
+        return Summarised(np.concatenate(amiss), np.concatenate(lengths))
+
+    def _values(self, readings: Readings, places: Places, series: Places) -> tuple[Floats, States]:
         """A plain number stands for itself. Any other cell is read once for each series."""
-        values = readings.numbers.astype(np.float64)
-        states = np.zeros(len(values), dtype=np.int8)
-        is_plain = self._takes_numbers[series]
+        values, states = readings.numbers, np.zeros(len(readings), dtype=np.int8)
+        is_plain = self._takes_numbers[places][readings.name_codes]
         if readings.cell_codes is not None:
             is_plain &= (readings.cell_codes == NUMBER) | ~np.isnan(values)
-        others = np.flatnonzero(~is_plain & (series >= 0))
+        others = np.flatnonzero(~is_plain)
+        others = others[series[others] >= 0]
         if not len(others):
             return values, states
         codes = readings.cell_codes_of(others).astype(np.int64)
-        numbers, places = np.unique(values[others[codes == NUMBER]], return_inverse=True)
-        codes[codes == NUMBER] = len(readings.cells) + places
+        numbers, which = np.unique(values[others[codes == NUMBER]], return_inverse=True)
+        codes[codes == NUMBER] = len(readings.cells) + which
         cells = [*readings.cells, *numbers.tolist()]
-        pairs, places = np.unique(codes * len(self.series) + series[others], return_inverse=True)
+        pairs, which = np.unique(codes * len(self.series) + series[others], return_inverse=True)
         found = np.empty((len(pairs), 2))
         for k, pair in enumerate(pairs.tolist()):
             code, place = divmod(pair, len(self.series))
             cell = "" if cells[code] != cells[code] else cells[code]
             value, state = self.series[place].read(self._coders[place], cell)
             found[k] = value if state == GOOD else code, state
-        values[others], states[others] = found[places].T
+        values = values.copy()
+        values[others], states[others] = found[which].T
         return values, states
 
 
@@ -138,36 +147,3 @@ def _padded(lists: Sequence[Sequence[float]]) -> Floats:
     for row, numbers in zip(padded, lists, strict=True):
         row[: len(numbers)] = numbers
     return padded
-
-
-@compiled()
-def _judge(
-    series: Places,
-    times: Floats,
-    values: Floats,
-    states: States,
-    timeless: NDArray[np.bool_],
-    plausible: Floats,
-    missing: Floats,
-    doubtful: Floats,
-) -> None:
-    """Drops what is no reading, by making its series -1, and marks what is not a good one."""
-    for i in range(len(series)):
-        s, value = series[i], values[i]
-        if s < 0:
-            continue
-        if states[i] == GOOD:
-            if not plausible[s, 0] <= value <= plausible[s, 1]:
-                states[i] = IMPLAUSIBLE
-            for k in range(doubtful.shape[1]):
-                if value == doubtful[s, k]:
-                    states[i] = CODE
-            for k in range(missing.shape[1]):
-                if value == missing[s, k]:
-                    series[i] = -1
-            if value != value:
-                series[i] = -1
-        if timeless[s]:
-            times[i] = ALWAYS
-        elif times[i] != times[i]:
-            times[i], states[i] = ALWAYS, UNTIMED

@@ -1,6 +1,7 @@
 """A stored table's Parquet file, read a block of columns at a time."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -29,3 +30,17 @@ class TableFile:
             found = columns_of(self._scan.select(pl.nth(*places)).collect())
             block = self._block = dict(zip(places, found, strict=True))
         return block[place].clone()
+
+    def read_texts(self, name: str) -> tuple[pl.Series, pl.Series]:
+        """A column of text as its distinct texts' places, and those texts, in little memory."""
+        texts = pl.Categories.random()  # its own, so that it holds these cells' texts alone
+        column = pl.nth(self.places[name]).cast(pl.Categorical(texts))
+        cells = self._scan.select(column).collect(engine="streaming").to_series()
+        return cells.to_physical(), texts.to_series()
+
+    def is_text(self, name: str) -> bool:
+        return self._types[self.places[name]] == pl.String
+
+    @cached_property
+    def _types(self) -> list[pl.DataType]:
+        return self._scan.collect_schema().dtypes()

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +47,7 @@ class Exclusion:
 @dataclass(frozen=True)
 class Table:
     file: TableFile
-    rows: Ints  # places in the stored data set, from 0
+    chosen: Ints | None = None  # as `rows`, unless it has them all
     original: Original | None = None  # without it, a number's text is its shortest
     readings: tuple[tuple["Table", TimelineSpec], ...] = ()  # tables of these rows' timed readings
 
@@ -56,8 +55,12 @@ class Table:
     def open(
         cls, parquet: Path, columns: Sequence[Column], original: Original | None = None
     ) -> "Table":
-        file = TableFile(parquet, columns)
-        return cls(file, np.arange(file.rows), original)
+        return cls(TableFile(parquet, columns), None, original)
+
+    @property
+    def rows(self) -> Ints:
+        """Places in the stored data set, from 0."""
+        return np.arange(self.file.rows) if self.chosen is None else self.chosen
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -65,10 +68,12 @@ class Table:
         return self.file.columns
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.file.rows if self.chosen is None else len(self.chosen)
 
     def take(self, rows: Ints) -> "Table":
-        return replace(self, rows=self.rows[rows])
+        chosen = self.rows[rows]
+        is_whole = len(chosen) == self.file.rows and (np.diff(chosen) == 1).all()
+        return replace(self, chosen=None if is_whole else chosen)
 
     def column(self, name: str) -> Column:
         if name in self.file.places:
@@ -86,12 +91,12 @@ class Table:
     def written(self, name: str) -> pl.Series:
         """Each cell's text as the file had it, whatever it was read as. Ids are read this way."""
         column = self.column(name)
-        return self._written(column, self.file.read(name), with_tokens=True).gather(self.rows)
+        return self._own_rows(self._written(column, self.file.read(name), with_tokens=True))
 
     def codes(self, name: str, keep: Collection[str] = ()) -> pl.Series:
         """As `written`, but null where missing. Usual missing tokens in `keep` stay as values."""
         column = self.column(name)
-        cells = self._codes(column, self.file.read(name)).gather(self.rows)
+        cells = self._own_rows(self._codes(column, self.file.read(name)))
         tokens = MissingTokens(column.spelling.missing, keep)
         if cells.has_nulls() and (kept := [text for text in keep if text not in tokens]):
             written = self.written(name)
@@ -103,11 +108,11 @@ class Table:
         column = self.settled(name)
         whole = self.file.read(name)
         if whole.dtype == pl.Datetime or column.verbatim:
-            return as_text(whole.gather(self.rows))
+            return as_text(self._own_rows(whole))
         cells = self._codes(column, whole)
         if whole.dtype == pl.Float64:
             cells = cells.str.replace(",", ".", literal=True)
-        return _respell(cells.gather(self.rows), tuple(label_texts(count_texts(cells)).items()))
+        return _respell(self._own_rows(cells), tuple(label_texts(count_texts(cells)).items()))
 
     def matches(self, name: str, values: Sequence[Value]) -> Flags:
         """Which rows have one of `values`. Text matches that spelling if any; else by value."""
@@ -117,16 +122,16 @@ class Table:
         by_text = [v for v in values if is_text or not _is_quantity(column, v)]
         if by_text and whole.dtype != pl.Datetime:
             # The whole column says what a text means, so that it is the same in any part of it.
-            labels = replace(self, rows=np.arange(len(whole))).labels(name)
+            labels = replace(self, chosen=None).labels(name)
             meant = _meant(by_text, labels.drop_nulls().unique().to_list(), name)
             wanted = pl.Series([label for _, some in meant for label in some], dtype=pl.String)
-            found = labels.gather(self.rows).is_in(wanted.implode()).fill_null(False).to_numpy()
+            found = self._own_rows(labels).is_in(wanted.implode()).fill_null(False).to_numpy()
             unmet = [value for value, some in meant if not some]
             values = [*unmet, *(value for value in values if _is_quantity(column, value))]
         if is_text:
             return found
         numbers = [number for v in values if (number := _measure(column, v)) is not None]
-        return found | np.isin(as_floats(whole.gather(self.rows)), numbers)
+        return found | np.isin(as_floats(self._own_rows(whole)), numbers)
 
     def exclude(self, rules: Sequence[Exclusion]) -> "Table":
         dropped = np.zeros(len(self), dtype=bool)
@@ -190,13 +195,9 @@ class Table:
             raise InputError("unsettled_column", column.unsettled)
         return column
 
-    @cached_property
-    def _is_whole_file(self) -> bool:
-        return np.array_equal(self.rows, np.arange(self.file.rows))
-
     def _own_rows(self, whole: pl.Series) -> pl.Series:
         # `gather` runs a query, which for a short column costs more than all other work on it.
-        return whole if self._is_whole_file else whole.gather(self.rows)
+        return whole if self.chosen is None else whole.gather(self.chosen)
 
     def _written(self, column: Column, stored: pl.Series, with_tokens: bool) -> pl.Series:
         if stored.dtype == pl.String:  # where a workbook's 1.234 is stored as 1.2340

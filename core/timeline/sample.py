@@ -10,7 +10,7 @@ from core.cells.columns import Spelling
 from core.cells.text import name_key
 from core.timeline.stored import StoredTimelines
 
-SAMPLE_READINGS = 1_500_000
+SAMPLE_READINGS = 1_000_000
 FEWEST_SAMPLED = 2_000  # patients, however many readings each has
 MOSTLY = 0.9
 

@@ -1,7 +1,8 @@
 """A cohort's readings, from the stored tables that a job named."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from core.cells.columns import Spelling
 from core.cells.numerals import proven_marks
 from core.cells.text import category_key, quote, quote_some
 from core.errors import InputError
+from core.parallel import parallel_map
 from core.tables.table import Table, as_text
 from core.timeline.clock import Clock
 from core.timeline.layouts import MEDS_TEXT, Source, decision_column, sources
@@ -35,54 +37,69 @@ def read_stored(
     """For a model that has a `recipe` and reads the names `used`, or else for training one."""
     found, decision = sources(cohort, used), decision_column(cohort)
     assert decision
-    clock, decisions, times = read_times(cohort, decision, found, recipe.clock if recipe else None)
     # Keys are matched in the whole data set, so that a key means the same in any part of it.
-    whole = replace(cohort, rows=np.arange(cohort.file.rows))
-    keys = [_match_keys(whole, source) for source in found]
+    whole, trained = replace(cohort, chosen=None), recipe.clock if recipe else None
+    steps: list[Callable[[], Any]] = [
+        lambda: read_times(cohort, decision, found, trained),
+        lambda: [_match_keys(whole, source) for source in found],
+        lambda: [list(_parts(source)) for source in found],
+    ]
+    (clock, decisions, times), keys, valued = parallel_map(lambda step: step(), steps)
     of_rows = np.column_stack([of_cohort[cohort.rows] for of_cohort, _ in keys])
-    combinations, owners = np.unique(of_rows, axis=0, return_inverse=True)
+    ranks = pl.from_numpy(of_rows).select(pl.struct(pl.all()).rank("dense") - 1)
+    owners = ranks.to_series().to_numpy().astype(np.int32)
+    combinations = of_rows[np.unique(owners, return_index=True)[1]]
     parts = [
-        [_owned(part, combinations[:, k]) for part in _parts(source, keys[k][1], times[k])]
-        for k, source in enumerate(found)
+        [
+            _owned(replace(part, owners=keys[k][1][rows], times=times[k][rows]), combinations[:, k])
+            for rows, part in own
+        ]
+        for k, own in enumerate(valued)
     ]
     names = [[name for part in some for name in part.names] for some in parts]
     readings = joined([part for some in parts for part in some])
-    timelines = Timelines(readings, owners.astype(np.int32), decisions)
-    strangers = sum(int((of_readings < 0).sum()) for _, of_readings in keys)
+    timelines = Timelines(readings, owners, decisions)
+    strangers = sum(int(np.count_nonzero(of_readings < 0)) for _, of_readings in keys)
     return StoredTimelines(timelines, decision, clock, found, names, strangers)
 
 
 def _distinct(cells: pl.Series) -> tuple[Codes, list[str]]:
-    """Each cell's place among the distinct texts, of which an empty one stands for null."""
-    if cells.dtype == pl.String:
-        texts = pl.Categories.random()
-        cells = cells.cast(pl.Categorical(texts))
-        codes, distinct = cells.to_physical(), texts.to_series()
-    else:
-        values = cells.drop_nulls().unique()
-        places = pl.int_range(len(values), dtype=pl.Int32, eager=True)
-        codes, distinct = cells.replace_strict(values, places, default=None), as_text(values)
-    found = codes.cast(pl.Int32).fill_null(len(distinct)).to_numpy()
-    return found, [*(text or "" for text in distinct.to_list()), ""]
+    """Each cell's place among the distinct texts, of which the last, empty, stands for null."""
+    runs = cells.rle()  # A patient's readings mostly lie together.
+    heads = runs.struct.field("value")
+    values = heads.drop_nulls().unique()
+    places = pl.int_range(len(values), dtype=pl.Int32, eager=True)
+    codes, texts = _with_null(heads.replace_strict(values, places, default=None), as_text(values))
+    return codes.repeat(runs.struct.field("len").to_numpy()), texts
 
 
-def _as_written(table: Table, name: str) -> pl.Series:
-    is_plain = table.column(name).verbatim or table.column(name).type in ("category", "text")
-    return table.stored(name) if is_plain else table.written(name)
+def _with_null(codes: pl.Series, texts: pl.Series) -> tuple[Codes, list[str]]:
+    found = codes.cast(pl.Int32).fill_null(len(texts)).to_numpy()
+    return found, [*texts.fill_null("").to_list(), ""]
+
+
+def _as_written(table: Table, name: str) -> tuple[Codes, list[str]]:
+    """As `_distinct`, of a whole data set's column of keys or names."""
+    if table.file.is_text(name):
+        return _with_null(*table.file.read_texts(name))
+    return _distinct(table.file.read(name) if table.column(name).verbatim else table.written(name))
 
 
 def _match_keys(cohort: Table, source: Source) -> tuple[Ints, Codes]:
     """The keys of the rows and of the readings, as numbers. A reading of nobody's has -1."""
     key = source.layout.key
-    (own, own_texts), (other, texts) = (
-        _distinct(_as_written(t, key)) for t in (cohort, source.table)
-    )
-    sides = [list(map(category_key, some)) for some in (own_texts, texts)]
+    (own, own_texts), (other, texts) = (_as_written(t, key) for t in (cohort, source.table))
+    sides = [
+        [text if text.isdecimal() and text.isascii() else category_key(text) for text in some]
+        for some in (own_texts, texts)
+    ]
     # A spreadsheet drops the zeros that lead an id, often from one of the two files alone.
     bare = [[text.lstrip("0") or text[:1] for text in side] for side in sides]
     if all(len(set(a)) == len(set(b)) for a, b in zip(sides, bare, strict=True)):
         sides = bare
-    places = {text: place for place, text in enumerate(dict.fromkeys(sides[0])) if text}
+    # In the order of the cohort's rows, which unlike that of the distinct texts is always the same.
+    in_order = (sides[0][code] for code in own.tolist())
+    places = {text: place for place, text in enumerate(dict.fromkeys(filter(None, in_order)))}
     matched = np.array([places.get(text, -1) for text in sides[1]], dtype=np.int32)
     if (matched < 0).all():
         theirs, ours = (quote_some(sorted(filter(None, some)), 2) for some in (texts, own_texts))
@@ -93,45 +110,46 @@ def _match_keys(cohort: Table, source: Source) -> tuple[Ints, Codes]:
         )
     of_rows = np.array([places.get(text, -1) for text in sides[0]])[own]
     nameless = np.flatnonzero(of_rows < 0)
-    of_rows[nameless] = len(own_texts) + np.arange(len(nameless))
+    of_rows[nameless] = len(places) + np.arange(len(nameless))
     return of_rows, matched[other]
 
 
-def _parts(source: Source, keys: Codes, times: Floats) -> Iterator[Readings]:
-    """A long table's readings, or those of each column of a wide one."""
-    table, layout = source.table, source.layout
+def _parts(source: Source) -> Iterator[tuple[Ints | slice, Readings]]:
+    """The rows of a long table, or of each column of a wide one, without owners and times."""
+    table, layout, owners, times = source.table, source.layout, np.empty(0, np.int32), np.empty(0)
     if layout.name:
-        codes, names = _distinct(_as_written(table, layout.name))
-        texts = source.is_meds and any(column.name == MEDS_TEXT for column in table.columns)
-        cells = table.stored(layout.value) if layout.value else None
-        if texts and (words := as_text(table.stored(MEDS_TEXT))).count():
-            cells = words if cells is None else as_text(cells).fill_null(words)
-        yield _valued(keys, times, codes, names, table, layout.value, cells)
+        codes, names = _as_written(table, layout.name)
+        spelling, numbers, cell_codes, cells = _values(source, layout.value)
+        spellings = [spelling] * len(names)
+        yield (
+            slice(None),
+            Readings(owners, times, codes, names, spellings, numbers, cell_codes, cells),
+        )
     for name in source.columns:
-        cells = table.stored(name)
-        kept = cells.is_not_null().arg_true().to_numpy()
-        codes = np.zeros(len(kept), dtype=np.int32)
-        yield _valued(keys[kept], times[kept], codes, [name], table, name, cells.drop_nulls())
+        spelling, numbers, cell_codes, cells = _values(source, name)
+        rows = np.flatnonzero(table.file.read(name).is_not_null().to_numpy())
+        codes, own = np.zeros(len(rows), np.int32), None if cell_codes is None else cell_codes[rows]
+        yield rows, Readings(owners, times, codes, [name], [spelling], numbers[rows], own, cells)
 
 
-def _valued(
-    keys: Codes,
-    times: Floats,
-    codes: Codes,
-    names: list[str],
-    table: Table,
-    column: str | None,
-    cells: pl.Series | None,
-) -> Readings:
+def _values(source: Source, column: str | None) -> tuple[Spelling, Floats, Codes | None, list[str]]:
+    """A column's spelling, and its `numbers`, `cell_codes` and `cells` as in `Readings`."""
+    table, file = source.table, source.table.file
     spelling = table.column(column).spelling if column else Spelling()
-    if cells is None or cells.dtype == pl.Float64:
-        numbers = np.full(len(keys), np.nan) if cells is None else cells.to_numpy()
-        return Readings(keys, times, codes, names, [spelling] * len(names), numbers)
-    cell_codes, texts = _distinct(cells)
+    if source.is_meds and MEDS_TEXT in file.places and file.read(MEDS_TEXT).count():
+        words = as_text(file.read(MEDS_TEXT))
+        codes, texts = _distinct(as_text(file.read(column)).fill_null(words) if column else words)
+    elif not column:
+        return spelling, np.full(len(table), np.nan), None, []
+    elif file.is_text(column):
+        codes, texts = _with_null(*file.read_texts(column))
+    elif (cells := file.read(column)).dtype == pl.Float64:
+        return spelling, cells.to_numpy(), None, []
+    else:
+        codes, texts = _distinct(cells)
     if not spelling.decimal and len(marks := proven_marks(texts, spelling)) == 1:
         spelling = replace(spelling, decimal=marks.pop())
-    numbers = plain_numbers(texts)[cell_codes]
-    return Readings(keys, times, codes, names, [spelling] * len(names), numbers, cell_codes, texts)
+    return spelling, plain_numbers(texts)[codes], codes, texts
 
 
 def _owned(part: Readings, keys: Ints) -> Readings:
@@ -139,6 +157,8 @@ def _owned(part: Readings, keys: Ints) -> Readings:
     counts = np.bincount(keys, minlength=int(part.owners.max(initial=0)) + 1)
     by_key = np.argsort(keys, kind="stable").astype(np.int32)
     starts = np.cumsum(counts) - counts
+    if len(counts) == len(keys) and (keys == np.arange(len(keys))).all():
+        return part
     if counts.max(initial=0) <= 1:
         owners = np.full(len(counts) + 1, -1, dtype=np.int32)  # the last is for -1
         owners[keys] = np.arange(len(keys))
