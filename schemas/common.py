@@ -44,7 +44,7 @@ class Request(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _suggest(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """Only here is it known which fields an unknown one could have been."""
+        """For each unknown field, suggest the known one that is spelled most like it."""
         try:
             return validate(data)
         except ValidationError as error:

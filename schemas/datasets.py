@@ -71,9 +71,9 @@ class Column(Reply):
     missing: int
     profile: Profile
     unsettled: str | None
-    """What must be settled, by `reread`, before a job can use this column."""
+    """An ambiguity that `reread` must resolve before a job can use this column."""
     sentinels: list[str]
-    """The numbers that it asks about, such as 999. Name each under `missing` or under `keep`."""
+    """Numbers such as 999 that may mean missing. Name each under `missing` or `keep`."""
     label: str | None
     """The variable label, where an SPSS, Stata, SAS or R file has one."""
     values: dict[str, str]
@@ -109,6 +109,6 @@ class DeletionQuery(Request):
 
 
 class DatasetDeletion(DatasetHolders):
-    """The holders that are left."""
+    """What still holds its rows after the deletion."""
 
     id: str

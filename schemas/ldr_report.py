@@ -49,7 +49,7 @@ class LabelSummary(Reply):
     rows: int
     commonest_class_share: float
     judged_by: Literal["accuracy", "auroc"]
-    """AUROC where some class has under half of an even share of the rows."""
+    """`auroc` if a class is rare: it has under half the rows that equal classes would have."""
     auroc: Interval | None
     """The mean over the classes of each against the others, on held-out rows."""
     class_auroc: dict[str, Interval]
@@ -59,7 +59,7 @@ class LabelSummary(Reply):
     mean_probability: float
     """Of the predicted class. It is near `accuracy` where probabilities can be trusted."""
     unforeseeable_share: float
-    """Of held-out rows, those whose class their fold never trained on."""
+    """The share of held-out rows whose class was absent from their fold's training rows."""
     neighbour_accuracy: dict[str, Interval | None]
     """Of five nearest neighbours: in the `model`, the `raw` inputs, and each learner of a blend."""
     neighbour_balanced_accuracy: dict[str, Interval | None]
@@ -81,7 +81,7 @@ class PairedFigure(Reply):
     representation: Interval
     raw: Interval
     difference: Interval
-    """The representation's less the raw inputs'."""
+    """The representation's figure minus the raw inputs'."""
 
 
 class RawComparison(Reply):
@@ -98,7 +98,7 @@ class RawComparison(Reply):
 class ExtractorOverlap(Reply):
     found: bool
     share: Interval
-    """Of the compared rows, those that trained the extractor."""
+    """The share of the compared rows that also trained the extractor."""
     statement: str
 
 

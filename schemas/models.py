@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from schemas.cohorts import About, BandSettings, Rule
 from schemas.common import Count, Name, Paging, Reply, Request, Text
@@ -33,6 +33,12 @@ class ModelVersion(ModelSummary, ModelId):
     aliases: list[str]
     created_by: str
     created_at: datetime
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def event(self) -> str:
+        """The outcome and horizon of `about` as one phrase: `death within 30 days`."""
+        return self.about.event
 
 
 class ModelQuery(Paging):
@@ -76,7 +82,7 @@ class InputSchema(Reply):
     label: str
     unit: str | None
     categories: list[str] | None
-    """Null for a `score` key where they are about one a row, and so could name patients."""
+    """Null for a `score` key if nearly every row has its own, since those could be names."""
     values: dict[str, str]
     range: tuple[float, float] | tuple[date, date] | None
     """As the job declared it, or else as training had it."""

@@ -20,7 +20,7 @@ class Period(Reply):
 
 
 class OriginVersion(Reply):
-    """The version may be later than the job: a change of bands, a recalibration or an import."""
+    """The version itself. New bands, recalibration or import make it later than the job."""
 
     reference: str
     derived_from: str | None

@@ -53,19 +53,19 @@ class DroppedRisk(Reply):
 
 class RowsWithoutOutcome(Reply):
     differing_inputs: list[str]
-    """Those that differ from the kept rows' beyond chance, most of all first."""
+    """Inputs that differ significantly from the kept rows', the largest difference first."""
     predicted_risk: DroppedRisk
 
 
 class TellingGap(Reply):
-    """Inputs that are blank together, and whose being blank moves the risk."""
+    """Inputs that are missing together, where that changes the predicted risk."""
 
     columns: list[str]
     labels: list[str]
     rows: int
     risk_if_blank: float
     risk_if_recorded: float
-    """Of the same rows, given other patients' recorded values."""
+    """The same rows' risk, with the blanks filled from other patients' values."""
 
 
 class CohortSummary(Reply):
@@ -85,7 +85,7 @@ class CohortSummary(Reply):
 
 
 class SampleSize(Reply):
-    """Riley's criteria. A need is null where the inputs explain too little to work it out."""
+    """Riley's criteria. A row count is null where R² is too small to compute it."""
 
     parameters: int
     events_per_parameter: float
@@ -212,7 +212,7 @@ class BandsSummary(Reply):
     high_above: float | None
     why_no_low_band: str | None
     counted: bool
-    """False where the rows were not put to every guard and rule, so that shares are estimates."""
+    """False if some guard or rule was not applied to the rows; shares are then estimates."""
     table: list[BandCount]
     """As served: guards and rules included."""
     low_cross_fitted: EventCount | None
@@ -381,6 +381,6 @@ class DriftReport(Reply):
     """An estimate of how many different patients those were."""
     score: ScoreDrift | None
     bands: dict[Band, float]
-    """Of the patients whom this very version ranked; empty until there are 30."""
+    """Each band's share of the patients whom this version ranked; empty until there are 30."""
     inputs: list[InputDrift]
     """Worst first."""

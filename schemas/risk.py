@@ -116,5 +116,5 @@ class EvaluateJob(DatasetJob, Leniency):
     positive: list[Cell] = []
     group_column: ColumnName | None = None
     training_exclusions: bool = True
-    """Also exclude whom training excluded, save by a column that this job's `exclude` names."""
+    """Also apply training's exclusions, except on columns that this job's `exclude` names."""
     subgroups: Annotated[Columns, Field(max_length=20)] = []

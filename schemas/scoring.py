@@ -120,6 +120,8 @@ class Scoring(Reply):
 
 class Ranking(Scoring):
     about: About
+    event: str
+    """The outcome and horizon of `about` as one phrase: `death within 30 days`."""
     cases: list[RankedCase]
 
 

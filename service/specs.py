@@ -1,11 +1,11 @@
-"""Requests, in core's terms."""
+"""Converts between the API's request models and core's dataclasses."""
 
 from collections.abc import Sequence
 
 from core.arrays import Json
 from core.ranking.metrics import Metric
 from core.risk.rules import Rule
-from core.risk.spec import About, BandSettings, ColumnMeaning
+from core.risk.spec import About, BandSettings, ColumnMeaning, RiskSpec
 from core.tables.table import Exclusion
 from schemas import cohorts
 from schemas.common import plain_fields
@@ -25,26 +25,29 @@ def rules(given: Sequence[cohorts.Rule]) -> tuple[Rule, ...]:
     return tuple(Rule(**plain_fields(rule)) for rule in given)
 
 
-def rule_fields(rule: Rule) -> Json:
+def public_rule(rule: Rule) -> cohorts.Rule:
     """A rule as a request would give it."""
     fields = dict(vars(rule))
-    return {"in": fields.pop("values")} | fields
+    return cohorts.Rule.model_validate({"in": fields.pop("values")} | fields)
 
 
 def band_settings(request: cohorts.BandSettings) -> BandSettings:
     return BandSettings(request.low_risk_rate, request.high_risk_share, rules(request.rules))
 
 
-def meanings(about: cohorts.About, columns: dict[str, cohorts.ColumnMeaning]) -> Json:
-    return {
-        "about": About(**plain_fields(about)),
-        "columns": {name: ColumnMeaning(**plain_fields(item)) for name, item in columns.items()},
-    }
+def about(request: cohorts.About) -> About:
+    return About(**plain_fields(request))
 
 
-def cohort_fields(request: CohortJob) -> Json:
+def meanings(columns: dict[str, cohorts.ColumnMeaning]) -> dict[str, ColumnMeaning]:
+    return {name: ColumnMeaning(**plain_fields(item)) for name, item in columns.items()}
+
+
+def cohort_spec(request: CohortJob) -> RiskSpec:
+    """The fields that `risk` and `study` jobs share. The rest have their defaults."""
     converted = {"dataset", "timeline", "exclude", "metric", "lowest_risk_fraction"}
-    return plain_fields(request, *CohortJob.model_fields.keys() - converted) | {
-        "exclude": exclusions(request.exclude),
-        "metric": Metric(request.metric, request.lowest_risk_fraction),
-    }
+    return RiskSpec(
+        **plain_fields(request, *CohortJob.model_fields.keys() - converted),
+        exclude=exclusions(request.exclude),
+        metric=Metric(request.metric, request.lowest_risk_fraction),
+    )

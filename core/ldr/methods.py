@@ -1,7 +1,8 @@
-"""The methods of an `ldr` job, and their options."""
+"""The methods of an `ldr` job, and their options, whose ranges are in `schemas`."""
 
 from dataclasses import dataclass
 
+from core.arrays import Json
 from core.errors import InputError
 from core.ldr.learner import Learner
 from core.ldr.linear import LinearLearner
@@ -15,26 +16,10 @@ METHODS = {
     "rbf": ("rbf",),
     "linear": ("linear",),
 }
-MAPS = ("nonmetric", "metric")
 DIMENSIONS = 5
 MOST_DIMENSIONS = 64
-
-
-@dataclass(frozen=True)
-class Count:
-    """An option that is a whole number."""
-
-    default: int
-    least: int
-    most: int
-    learner: str | None = None  # the one that it belongs to, if any
-
-
-COUNTS = {
-    "hidden": Count(HIDDEN, 0, 512, "mlp"),
-    "centres": Count(CENTRES, 2, 2_000, "rbf"),
-    "landmarks": Count(300, 10, 2_000),
-}
+DEFAULTS = {"hidden": HIDDEN, "centres": CENTRES, "landmarks": 300, "map": "nonmetric"}
+LEARNER_OPTIONS = {"hidden": "mlp", "centres": "rbf"}  # options that only one learner has
 
 
 @dataclass(frozen=True)
@@ -51,8 +36,9 @@ def plan_method(spec: LdrSpec, features: int, classes: int) -> Method:
         raise InputError(
             "unknown_method", f"There is no method {spec.method!r}. Use {', '.join(METHODS)}."
         )
-    counts = _counts(spec)
-    most, reason = _most_dimensions(spec.method, features, classes, counts["hidden"])
+    _check_options_suit_method(spec)
+    options: Json = DEFAULTS | spec.options
+    most, reason = _most_dimensions(spec.method, features, classes, options["hidden"])
     default = most if spec.method == "rbf" else min(DIMENSIONS, most)
     dimensions = default if spec.dimensions is None else spec.dimensions
     if dimensions < 1:
@@ -64,32 +50,23 @@ def plan_method(spec: LdrSpec, features: int, classes: int) -> Method:
             f" {most} here: {reason}. Ask for fewer.",
         )
     learners: dict[str, Learner] = {
-        "mlp": MlpLearner(dimensions, spec.seed, counts["hidden"]),
-        "rbf": RbfLearner(dimensions, spec.seed, counts["centres"]),
+        "mlp": MlpLearner(dimensions, spec.seed, options["hidden"]),
+        "rbf": RbfLearner(dimensions, spec.seed, options["centres"]),
         "linear": LinearLearner(dimensions),
     }
     chosen = {name: learners[name] for name in METHODS[spec.method]}
-    return Method(chosen, dimensions, counts["landmarks"], spec.options.get("map") == "metric")
+    return Method(chosen, dimensions, options["landmarks"], options["map"] == "metric")
 
 
-def _counts(spec: LdrSpec) -> dict[str, int]:
+def _check_options_suit_method(spec: LdrSpec) -> None:
     learners = (None, *METHODS[spec.method])
-    known = ["map", *(name for name, count in COUNTS.items() if count.learner in learners)]
-    for name, value in spec.options.items():
+    known = [name for name in DEFAULTS if LEARNER_OPTIONS.get(name) in learners]
+    for name in spec.options:
         if name not in known:
             raise InputError(
                 "unknown_option",
                 f"The method {spec.method!r} has no option {name!r}. It has: {', '.join(known)}.",
             )
-        if name == "map":
-            valid, wanted = value in MAPS, " or ".join(MAPS)
-        else:
-            count = COUNTS[name]
-            valid = type(value) is int and count.least <= value <= count.most
-            wanted = f"a whole number from {count.least} to {count.most}"
-        if not valid:
-            raise InputError("invalid_option", f"The option {name!r} must be {wanted}.")
-    return {name: spec.options.get(name, count.default) for name, count in COUNTS.items()}
 
 
 def _most_dimensions(method: str, features: int, classes: int, hidden: int) -> tuple[int, str]:

@@ -47,13 +47,11 @@ def plan_folds(cohort: Cohort, seed: int) -> list[Fold]:
     return folds
 
 
-def require(holds: bool, option: str, allowed: str) -> None:
-    if not holds:
-        raise InputError("invalid_option", f"The option {option} must be {allowed}.")
-
-
 class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
-    """A way to learn a ranking. Its options are the constructor's keywords, stored unchanged."""
+    """A way to learn a ranking. Its options are the constructor's keywords, stored unchanged.
+
+    Their ranges are in `schemas.risk`, which checks every job, and are not checked again here.
+    """
 
     def __init__(self, *, metric: Metric = AUROC, seed: int = 0) -> None:
         self.metric = metric
@@ -66,9 +64,6 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
     def options(self) -> Json:
         """The keywords that a job's `options` may set, with their values."""
         return {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
-
-    def check_options(self) -> None:
-        """Raise `InputError` for an option out of range. Cheap enough to run at submission."""
 
     def summarise(self, scorers: list[Scorer]) -> Json:
         """What the report should say of the folds' models."""

@@ -23,8 +23,6 @@ TASK_WEIGHTS = {
 PAPERS_SIZE = 1_000
 TEST_ROWS = 4_000
 FEWEST_PATIENTS = 5  # of each outcome, in every training sample and every test set
-FEWEST_TRIALS, MOST_TRIALS = 3, 200
-MOST_POINTS = 12  # on either curve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +52,7 @@ class StudyPlan:
 
 def plan_study(cohort: Cohort, spec: StudySpec) -> StudyPlan:
     """Raises every `InputError` that can be known before training."""
-    _check_spec(spec)
     method = spec.build(spec.seed)
-    method.check_options()
     task_weight = float(method.get_params()["task_weight"])
     task_weights = sorted({0.0, task_weight, *(spec.task_weights or TASK_WEIGHTS[spec.method])})
     _require(task_weight > 0, "`task_weight` is the λ to compare with 0, so it must be above 0.")
@@ -107,22 +103,6 @@ def draw_trial(cohort: Cohort, seed: int) -> Fold:
 def trial_seeds(spec: StudySpec) -> list[int]:
     seeds: list[int] = np.random.default_rng(spec.seed).integers(2**31, size=spec.trials).tolist()
     return seeds
-
-
-def _check_spec(spec: StudySpec) -> None:
-    _require(spec.method in TASK_WEIGHTS, f"A study's method is one of {', '.join(TASK_WEIGHTS)}.")
-    known = sorted(METHODS[spec.method]().options())
-    for name in spec.options:
-        _require(name in known, f"{spec.method} has no option {name!r}; it has {', '.join(known)}.")
-    _require(
-        FEWEST_TRIALS <= spec.trials <= MOST_TRIALS,
-        f"`trials` must be from {FEWEST_TRIALS} to {MOST_TRIALS}, not {spec.trials}.",
-    )
-    _require(
-        max(len(spec.sizes), len(spec.task_weights)) <= MOST_POINTS,
-        f"`sizes` and `task_weights` take at most {MOST_POINTS} values each.",
-    )
-    _require(spec.seed >= 0, "`seed` must be 0 or more.")
 
 
 def _size_range(cohort: Cohort, spec: StudySpec) -> tuple[int, int]:

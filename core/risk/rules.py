@@ -10,7 +10,7 @@ from core.arrays import Flags, Floats
 from core.errors import InputError
 from core.formats.state import storable
 from core.inputs.kinds.base import Input
-from core.tables.table import Value
+from core.tables.table import Exclusion, Value
 
 
 @storable("rule")
@@ -26,10 +26,7 @@ class Rule:
 
     @property
     def condition(self) -> str:
-        tests = [f"is {value}" for value in self.values]
-        tests += [f"below {self.below:g}"] if self.below is not None else []
-        tests += [f"above {self.above:g}"] if self.above is not None else []
-        return f"{self.column} {' or '.join(tests)}"
+        return Exclusion(self.column, self.values, self.below, self.above).condition
 
     @property
     def title(self) -> str:

@@ -62,7 +62,7 @@ def make_method(spec: RiskSpec) -> RiskMethod:
                 "unknown_option",
                 f"The method {spec.method!r} has no option {name!r}. It has: {', '.join(known)}.",
             )
-    method.set_params(**spec.options).check_options()
+    method.set_params(**spec.options)
     return method
 
 

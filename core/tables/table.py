@@ -43,6 +43,18 @@ class Exclusion:
     below: float | str | None = None
     above: float | str | None = None
 
+    @property
+    def condition(self) -> str:
+        """In words, such as `age below 18 or above 90`."""
+        tests = [("is", value) for value in self.values]
+        limits = [("below", self.below), ("above", self.above)]
+        words = (
+            f"{test} {number_label(value) if isinstance(value, float) else value}"
+            for test, value in (*tests, *limits)
+            if value is not None
+        )
+        return f"{self.column} {' or '.join(words)}"
+
 
 @dataclass(frozen=True)
 class Table:

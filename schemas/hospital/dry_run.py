@@ -34,7 +34,7 @@ class InputCounts(Reply):
     found: int
     """With a value, or for a condition, with that condition."""
     stale: int
-    """Only with one that is too old, over, or of another encounter."""
+    """Whose only value is too old, resolved, or from another encounter."""
     unreadable: int
     absent: int
     share: float | None

@@ -24,7 +24,7 @@ class Concept(Element):
 
     @property
     def words(self) -> str:
-        """What it says to people."""
+        """Its human-readable text."""
         texts = (self.text, *(coding.display for coding in self.coding))
         return next((text for text in texts if text and isinstance(text, str)), "")
 

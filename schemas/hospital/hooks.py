@@ -47,7 +47,7 @@ class FeedbackCall(Element):
 class FeedbackReceipt(Reply):
     counted: int
     unknown: int
-    """Cards that no present version of this service gave."""
+    """Feedback on cards that no existing version of this CDS service issued."""
 
 
 class FeedbackCounts(Reply):

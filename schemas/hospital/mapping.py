@@ -1,4 +1,4 @@
-"""The tie between a model's inputs and a patient's FHIR record."""
+"""How a model's inputs are read from a patient's FHIR record."""
 
 from datetime import datetime
 from functools import cache
@@ -131,7 +131,7 @@ class ConditionRule(Request):
     within_days: int | None = Field(default=None, ge=1, le=50_000)
     """It began, or was an encounter's diagnosis, at most this many days before the decision."""
     ever: bool = False
-    """Whether one that is over counts too."""
+    """Whether a resolved condition counts too."""
 
     @field_validator("condition")
     @classmethod
@@ -216,7 +216,7 @@ class FhirMapping(Request):
     probability_as: Literal["percent", "fraction"] = "percent"
     """For `$predict`: whether `probabilityDecimal` writes 2% as 2, as FHIR says, or as 0.02."""
     indicators: dict[Band, Indicator] = {}
-    """A card's indicator for the bands in which the site wants another."""
+    """Overrides the indicator of a CDS Hooks card, by band."""
 
     @field_validator("time_zone")
     @classmethod
@@ -244,7 +244,7 @@ class MappingRevision(Reply):
 
 
 class MappingDraft(Reply):
-    """A start for a person to confirm. Nothing has been set."""
+    """A suggested mapping, for a person to check. It is not saved."""
 
     mapping: dict[str, Any]
     to_confirm: list[str]

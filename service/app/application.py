@@ -31,6 +31,8 @@ def create_app(runtime: Runtime) -> FastAPI:
         title="Wardrank",
         version=version("wardrank"),
         summary="Rank patients by risk. Not a certified medical device.",
+        description="Send a key as `Authorization: Bearer KEY`; a route's `x-role` is the role that"
+        " it needs. Errors are `application/problem+json`, with a stable `code`.",
         # Also turns off FastAPI's reference pages, which load their code from another host.
         openapi_url=None,
         redirect_slashes=False,

@@ -15,11 +15,11 @@ from service.storage.stores import Stores
 def offer_for_dataset(stores: Stores, id: str, request: RedFlagRequest) -> RedFlagOffer:
     with stores.scratch.folder() as scratch:
         rules = _red_flags(open_dataset(stores, id, scratch).table, request)
-    return RedFlagOffer.model_validate({"red_flags": [specs.rule_fields(rule) for rule in rules]})
+    return RedFlagOffer(red_flags=[specs.public_rule(rule) for rule in rules])
 
 
 def _red_flags(table: Table, request: RedFlagRequest) -> list[Rule]:
-    meanings = specs.meanings(request.about, request.columns)
+    meanings = specs.meanings(request.columns)
     labels = {name: meaning.label for name, meaning in request.columns.items()}
     names = [
         name
@@ -32,8 +32,8 @@ def _red_flags(table: Table, request: RedFlagRequest) -> list[Rule]:
     ranges = {name: meaning.range for name, meaning in request.columns.items() if meaning.range}
     inputs = describe_inputs(kept, names, request.categorical, ranges)
     return offer_red_flags(
-        [Wording.of(item, meanings["columns"]) for item in inputs],
+        [Wording.of(item, meanings) for item in inputs],
         ordinary_values(code_table(inputs, kept)),
-        meanings["about"],
+        specs.about(request.about),
         specs.rules(request.rules),
     )

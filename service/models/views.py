@@ -25,7 +25,7 @@ from service.models.drift import read_counts
 from service.models.files import ModelFiles
 from service.models.types import Model, ranker, require_action, wordings
 from service.models.versions import Version, Versions
-from service.specs import rule_fields
+from service.specs import public_rule
 from service.storage.database import Database
 from service.storage.stores import Stores
 from service.storage.tables import now
@@ -48,8 +48,8 @@ def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
     bands, red_flags = None, []
     if "rank" in version.public.actions:
         settings = ranker(model).bands.settings
-        bands = vars(settings) | {"rules": [rule_fields(rule) for rule in settings.rules]}
-        red_flags = [rule_fields(rule) for rule in lacking_red_flags(ranker(model))]
+        bands = vars(settings) | {"rules": [public_rule(rule) for rule in settings.rules]}
+        red_flags = [public_rule(rule) for rule in lacking_red_flags(ranker(model))]
     return ModelSchema.model_validate(
         {
             "model": version.public,

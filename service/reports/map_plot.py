@@ -50,7 +50,7 @@ def map_png(
 
 
 def draw_map(axes: Axes, points: pl.DataFrame, colour_by: str | None) -> list[str]:
-    """Returns the names of the first layers drawn, the largest classes, for a legend."""
+    """Draw one layer for each class. Returns the legend's names, which match the first layers."""
     style: dict[str, Any] = {"s": _marker_size(len(points)), "alpha": 0.75, "linewidths": 0}
     axes.set(xticks=[], yticks=[])  # The axes of a map mean nothing; only its distances do.
     axes.set_aspect("equal", adjustable="datalim")

@@ -14,6 +14,8 @@ from core.cells.text import number_label
 from core.formats.state import restore
 from core.tables.patients import lists_patients
 from core.tables.table import Exclusion, Table
+from schemas.models import ModelSummary
+from schemas.origin import Origin, OriginDataset, OriginVersion, Period
 from service.models.files import ModelFiles
 from service.models.types import ranker
 from service.specs import stored_exclusions
@@ -22,8 +24,8 @@ from service.storage.stores import Stores
 from service.storage.tables import Row, datasets, jobs, model_versions, now
 
 NO_PERIOD = re.compile(r"birth|born|dob|death|died|dod", re.IGNORECASE)
-MOSTLY = 0.9  # of the rows, which a column of dates must fill to give the period
-UNKNOWN = dict.fromkeys(("job", "created_at", "created_by", "dataset", "period", "exclusions"))
+LEAST_FILLED = 0.9  # A column of dates gives the period only if this share of rows has one.
+UNKNOWN = Origin.model_validate(dict.fromkeys(Origin.model_fields))
 
 
 def job_origin(
@@ -32,8 +34,11 @@ def job_origin(
     table: Table,
     exclude: Sequence[Exclusion] | None = None,
     trained_by: str | None = None,
-) -> Json:
-    """For a running job. An evaluation gives its exclusions, and the job that trained its model."""
+) -> Origin:
+    """The origin of the report that a running job is writing.
+
+    An evaluation passes the exclusions that it applied, and the job that trained its model.
+    """
     job = _row(stores, jobs, job_id)
     assert job
     exclude = _exclusions(job) if exclude is None else exclude
@@ -41,68 +46,80 @@ def job_origin(
     column = _period_column(table.columns, len(table), trainer)
     times = table.exclude(exclude).times(column.name) if column else np.empty(0)
     times = times[~np.isnan(times)]
-    period = None
+    origin = _recorded(stores, job)
+    origin.created_at, origin.period = now(), None
+    origin.exclusions = _conditions(exclude, trainer or job, table)
     if column and len(times):
         ends = [float(times.min()), float(times.max())]
         dates = [date_label(math.floor(end) * DAY) for end in ends if column.type == "date"]
-        period = _period(column, dates or ends)
-    found = _recorded(stores, job) | {"created_at": now().isoformat(), "period": period}
-    return found | {"exclusions": _conditions(exclude, trainer or job, table), "version": None}
+        origin.period = _period(column, dates or ends)
+    return origin
 
 
 def version_report(stores: Stores, files: ModelFiles, reference: str) -> Json:
-    """The stored report, with the version's own record, and what records hold that it lacks."""
-    report, summary = files.report(), files.summary
-    origin = report.get("origin") or _reconstructed(stores, report, summary)
+    """A version's stored report, with who added the version and when.
+
+    Release 0.1.0 stored no origin and no rule's condition, so those are filled in here.
+    """
+    report, summary = files.report(), ModelSummary.model_validate(files.summary)
+    if stored := report.get("origin"):
+        origin = Origin.model_validate(stored)
+    else:
+        origin = _reconstructed(stores, report, summary)
     rules = report.get("bands", {}).get("rules", ())
     if any(rule["condition"] is None for rule in rules):
         for rule, stored in zip(rules, ranker(files.model()).bands.settings.rules, strict=True):
             rule["condition"] = stored.condition
-    version, (name, number) = None, reference.split("@")
+    origin.version, (name, number) = None, reference.split("@")
     own = model_versions.select().filter_by(name=name, version=int(number))
     for row in stores.database.rows(own):
-        version = {
-            "reference": reference,
-            "derived_from": summary["derived_from"],
-            "created_at": row.created_at.isoformat(),
-            "created_by": row.created_by,
-        }
-    return report | {"origin": origin | {"version": version}}
+        origin.version = OriginVersion(
+            reference=reference,
+            derived_from=summary.derived_from,
+            created_at=row.created_at,
+            created_by=row.created_by,
+        )
+    return report | {"origin": origin.model_dump(mode="json")}
 
 
-def _reconstructed(stores: Stores, report: Json, summary: Json) -> Json:
+def _reconstructed(stores: Stores, report: Json, summary: ModelSummary) -> Origin:
     if report.get("source") == "recalibration":
-        # Its rows are an evaluation's, which only the figures that they share can name.
+        # The evaluation that it came from was not recorded, but has the same AUROC and interval.
         done = jobs.select().filter_by(kind="evaluate", state="succeeded").order_by(jobs.c.serial)
         for job in stores.database.rows(done):
             if job.result["auroc"] == report["auroc"]:
                 return _recorded(stores, job)
-        return UNKNOWN
-    trainer = _row(stores, jobs, summary["job"])
-    found = _recorded(stores, trainer) if trainer else UNKNOWN | {"job": summary["job"]}
-    dataset = found["dataset"] or {"id": summary["dataset"], "name": None}
-    return found | {"dataset": dataset | {"sha256": summary["dataset_sha256"]}}
+        return UNKNOWN.model_copy()
+    trainer = _row(stores, jobs, summary.job)
+    origin = _recorded(stores, trainer) if trainer else UNKNOWN.model_copy()
+    origin.job = summary.job
+    origin.dataset = origin.dataset or OriginDataset(id=summary.dataset, name=None, sha256=None)
+    origin.dataset.sha256 = summary.dataset_sha256
+    return origin
 
 
-def _recorded(stores: Stores, job: Row) -> Json:
-    found: Json = UNKNOWN | {
-        "job": job.id,
-        "created_at": (job.finished_at or job.created_at).isoformat(),
-        "created_by": job.created_by,
-        "dataset": {"id": job.dataset, "name": None, "sha256": None},
-        "exclusions": _conditions(_exclusions(job), job),
-    }
+def _recorded(stores: Stores, job: Row) -> Origin:
+    """As much of a job's origin as the database holds."""
+    origin = Origin(
+        job=job.id,
+        created_at=job.finished_at or job.created_at,
+        created_by=job.created_by,
+        dataset=OriginDataset(id=job.dataset, name=None, sha256=None),
+        period=None,
+        exclusions=_conditions(_exclusions(job), job),
+        version=None,
+    )
     if row := _row(stores, datasets, job.dataset):
-        found["dataset"] |= {"name": row.name, "sha256": row.sha256}
+        origin.dataset = OriginDataset(id=row.id, name=row.name, sha256=row.sha256)
         column = _period_column(restore(row.columns, {}), row.rows, job)
-        # The profile is of the whole data set, so it is no guide where rows were excluded by time.
+        # The profile covers excluded rows too, so it gives no period if some were excluded by time.
         if column and all(rule.column != column.name for rule in _exclusions(job)):
-            found["period"] = _period(column, column.profile.quantiles)
-    return found
+            origin.period = _period(column, column.profile.quantiles)
+    return origin
 
 
 def _row(stores: Stores, table: sa.Table, id: str) -> Row | None:
-    """A job reads these when its work is done, which an outage must not throw away."""
+    """Retries, so that a database outage at the end of a job does not lose its work."""
     return retry_outages(lambda: stores.database.get(table, id), stores.retry_seconds)
 
 
@@ -115,19 +132,9 @@ def _conditions(rules: Sequence[Exclusion], job: Row, table: Table | None = None
     return [
         f"{rule.column} is one of {len(rule.values):,} listed"
         if lists_patients(rule, identifiers, table)
-        else _condition(rule)
+        else rule.condition
         for rule in rules
     ]
-
-
-def _condition(rule: Exclusion) -> str:
-    def shown(value: object) -> str:
-        return number_label(value) if isinstance(value, float) else str(value)
-
-    tests = [f"is {shown(value)}" for value in rule.values]
-    limits = {"below": rule.below, "above": rule.above}
-    tests += [f"{side} {shown(limit)}" for side, limit in limits.items() if limit is not None]
-    return f"{rule.column} {' or '.join(tests)}"
 
 
 def _period_column(columns: Sequence[Column], rows: int, job: Row | None) -> Column | None:
@@ -137,15 +144,15 @@ def _period_column(columns: Sequence[Column], rows: int, job: Row | None) -> Col
         column
         for column in usable
         if column.type == "date"
-        and column.missing <= (1 - MOSTLY) * rows
+        and column.missing <= (1 - LEAST_FILLED) * rows
         and not NO_PERIOD.search(column.name)
     ]
     return next((column for column in named + dates if not column.unsettled), None)
 
 
-def _period(column: Column, ordered: Sequence[float] | Sequence[str]) -> Json:
+def _period(column: Column, ordered: Sequence[float] | Sequence[str]) -> Period:
     first, last = (
         end[: len("2024-01")] if isinstance(end, str) else number_label(float(end))
         for end in (ordered[0], ordered[-1])
     )
-    return {"column": column.name, "first": first, "last": last}
+    return Period(column=column.name, first=first, last=last)

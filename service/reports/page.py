@@ -6,13 +6,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from core.arrays import Json
+from schemas.cohorts import About
 from service.reports import plots
 
 DASH = "–"
 
 
 def render_report(report: Json, title: str) -> str:
-    return environment.get_template("report.html").render(report=report, title=title)
+    """The page for a report as it is stored, of any kind of model."""
+    if "auroc" not in report:  # a representation, or a transfer model that does not rank
+        return _environment.get_template("representation.html").render(report=report, title=title)
+    outcome = report["about"]["outcome"] or f"“{report['outcome']['column']}”"
+    event = About.model_construct(outcome=outcome, horizon=report["about"]["horizon"]).event
+    return _environment.get_template("report.html").render(report=report, title=title, event=event)
 
 
 def _number(value: float, form: str) -> str:
@@ -35,7 +41,7 @@ def _percent(share: float | None, digits: int = 1) -> str:
 
 
 def _rate(share: float) -> str:
-    """A share that someone chose, with as many digits as they gave it."""
+    """A share as a percentage with no trailing zeros: 0.025 is 2.5%, and 0.03 is 3%."""
     return f"{100 * share:g}%"
 
 
@@ -58,14 +64,14 @@ def _plain(value: Any) -> str:
             return DASH if value is None else str(value)
 
 
-environment = Environment(
+_environment = Environment(
     loader=PackageLoader("service.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.globals["plots"] = plots
-environment.filters.update(
+_environment.globals["plots"] = plots
+_environment.filters.update(
     interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain
 )

@@ -1,7 +1,7 @@
 """The report's plots, as inline SVG. They hold numbers and our own words, never a user's text."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
@@ -11,8 +11,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from pydantic import validate_call
 
-from core.arrays import Floats, Json
+from schemas.report import CalibrationBin, EffectPoint, Interval, LowestRisk, NetBenefit, RocPoint
 
 Data = ParamSpec("Data")
 
@@ -43,6 +44,9 @@ def _plot(
     """Turn a function that draws on axes into one that returns SVG. Sizes are in inches."""
 
     def decorate(draw: Callable[Concatenate[Axes, Data], None]) -> Callable[Data, Markup]:
+        # A template passes parts of the stored report, which become the annotated types here.
+        draw = validate_call(config={"arbitrary_types_allowed": True})(draw)
+
         @wraps(draw)
         def render(*args: Data.args, **kwargs: Data.kwargs) -> Markup:
             with matplotlib.rc_context(STYLE):
@@ -63,13 +67,10 @@ def _plot(
     return decorate
 
 
-def _column(rows: Sequence[Json], key: str) -> Floats:
-    return np.array([row[key] for row in rows], dtype=np.float64)
-
-
-def _whiskers(axes: Axes, x: Floats, figures: Sequence[Json]) -> None:
-    axes.vlines(x, _column(figures, "low"), _column(figures, "high"), color=BLUE, linewidth=1)
-    axes.plot(x, _column(figures, "estimate"), "o-", color=BLUE, markersize=4, linewidth=1.2)
+def _whiskers(axes: Axes, x: list[float], rates: list[Interval]) -> None:
+    low, high = [rate.low for rate in rates], [rate.high for rate in rates]
+    axes.vlines(x, low, high, color=BLUE, linewidth=1)
+    axes.plot(x, [rate.estimate for rate in rates], "o-", color=BLUE, markersize=4, linewidth=1.2)
 
 
 def _label(axes: Axes, x: str, y: str) -> None:
@@ -78,28 +79,30 @@ def _label(axes: Axes, x: str, y: str) -> None:
 
 
 @_plot()
-def roc(axes: Axes, points: Sequence[Json]) -> None:
+def roc(axes: Axes, points: list[RocPoint]) -> None:
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="Chance")
-    false_alarms = [1, *(1 - _column(points, "specificity")), 0]
-    axes.plot(false_alarms, [1, *_column(points, "sensitivity"), 0], color=BLUE, label="Model")
+    false_alarms = [1, *(1 - point.specificity for point in points), 0]
+    axes.plot(
+        false_alarms, [1, *(point.sensitivity for point in points), 0], color=BLUE, label="Model"
+    )
     axes.set(xlim=(0, 1), ylim=(0, 1.005), yticks=np.linspace(0, 1, 6))
     axes.legend(loc="lower right", reverse=True)
     _label(axes, "1 − specificity", "Sensitivity")
 
 
 @_plot()
-def lowest_risk(axes: Axes, rows: Sequence[Json], overall: float) -> None:
+def lowest_risk(axes: Axes, rows: list[LowestRisk], overall: float) -> None:
     axes.axhline(overall, linestyle="--", color=GREY, linewidth=1, label="All patients")
-    _whiskers(axes, _column(rows, "fraction"), [row["rate"] for row in rows])
+    _whiskers(axes, [row.fraction for row in rows], [row.rate for row in rows])
     axes.set(xlim=(0.05, 0.55), ylim=(0, 1.2 * axes.get_ylim()[1]))
     axes.legend(loc="upper left")
     _label(axes, "Lowest-risk fraction of patients", "Event rate")
 
 
 @_plot()
-def calibration(axes: Axes, curve: Sequence[Json]) -> None:
-    predicted, observed = _column(curve, "predicted"), [point["observed"] for point in curve]
-    top = min(1.01, 1.08 * max(predicted.max(), _column(observed, "high").max()))
+def calibration(axes: Axes, curve: list[CalibrationBin]) -> None:
+    predicted, observed = [bin.predicted for bin in curve], [bin.observed for bin in curve]
+    top = min(1.01, 1.08 * max(*predicted, *(rate.high for rate in observed)))
     axes.plot([0, top], [0, top], "--", color=GREY, linewidth=1, label="Perfect")
     _whiskers(axes, predicted, observed)
     axes.set(xlim=(0, top), ylim=(0, top))
@@ -108,10 +111,10 @@ def calibration(axes: Axes, curve: Sequence[Json]) -> None:
 
 
 @_plot()
-def decision_curve(axes: Axes, curve: Sequence[Json], overall: float) -> None:
-    thresholds = _column(curve, "threshold")
-    axes.plot(thresholds, _column(curve, "model"), color=BLUE, label="Act on the model's alerts")
-    everyone = _column(curve, "treat_all")
+def decision_curve(axes: Axes, curve: list[NetBenefit], overall: float) -> None:
+    thresholds, model = [row.threshold for row in curve], [row.model for row in curve]
+    axes.plot(thresholds, model, color=BLUE, label="Act on the model's alerts")
+    everyone = [row.treat_all for row in curve]
     axes.plot(thresholds, everyone, "--", color=GREY, linewidth=1, label="Act on everyone")
     axes.axhline(0, color=INK, linewidth=0.8, label="Act on no one")
     axes.set(xlim=(0, None), ylim=(-0.15 * overall, 1.1 * overall))
@@ -121,8 +124,9 @@ def decision_curve(axes: Axes, curve: Sequence[Json], overall: float) -> None:
 
 
 @_plot(width=2.6, height=1.55, bottom=0.25, left=0.42)
-def effect(axes: Axes, curve: Sequence[Json], top: float) -> None:
-    values, probability = _column(curve, "value"), _column(curve, "probability")
+def effect(axes: Axes, curve: list[EffectPoint], top: float) -> None:
+    values = np.array([point.value for point in curve], dtype=np.float64)
+    probability = [point.probability for point in curve]
     axes.plot(values, probability, "o-", color=BLUE, markersize=3.5, linewidth=1.2)
     axes.set_ylim(0, 1.1 * top)
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

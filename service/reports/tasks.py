@@ -9,9 +9,7 @@ from service.storage.stores import Stores
 def draw_report(stores: Stores, version: Version) -> str:
     # Imported here, so that the API's own process never loads the plotting library.
     from service.reports.page import render_report
-    from service.reports.representation import render_representation
 
     files = ModelFiles.stored(stores.blobs, version.location)
     report = version_report(stores, files, version.reference)
-    render = render_report if "auroc" in report else render_representation
-    return render(report, version.reference)
+    return render_report(report, version.reference)

@@ -38,7 +38,7 @@ def respond(
         "audit": {"id": receipt.audit_id, "at": receipt.audit_at},
     }
     if action == "rank":
-        reply["about"] = vars(receipt.about)
+        reply |= {"about": vars(receipt.about), "event": receipt.about.event}
     return write_json(reply | {"notes": scored.notes, "cases": as_records(scored.columns)})
 
 

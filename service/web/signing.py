@@ -1,4 +1,4 @@
-"""Signing in and out. Each route wants a header that no other origin's page can send."""
+"""Signing in and out. Each route needs a header that a cross-origin page cannot send."""
 
 from anyio.to_thread import run_sync
 from fastapi import Response
@@ -14,13 +14,13 @@ router = guarded_router("/console", "console")
 
 @router.post("/session", openapi_extra=needs(None))
 async def sign_in(call: Call) -> Response:
-    """With a key as the bearer. A token from OpenID Connect is no key, and opens no session."""
+    """Open a session for the API key sent as the bearer. OpenID Connect tokens are refused."""
     return await _open(call, digest(bearer(call.headers.get("authorization"))))
 
 
 @router.post("/link", openapi_extra=needs(None))
 async def sign_in_by_link(call: Call) -> Response:
-    """With the link's token as the bearer."""
+    """Open the owner's session for the sign-in link's token, sent as the bearer."""
     gate = call.runtime.gate
     gate.link.redeem(bearer(call.headers.get("authorization")))
     return await _open(call, gate.owner_digest)

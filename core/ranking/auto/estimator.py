@@ -25,7 +25,7 @@ from core.ranking.auto.features import Features
 from core.ranking.auto.restraint import restrain, restrain_coordinates
 from core.ranking.auto.trials import Trials, run_trials
 from core.ranking.cohort import Cohort
-from core.ranking.contract import AUROC, CrossFit, RiskMethod, plan_folds, require
+from core.ranking.contract import AUROC, CrossFit, RiskMethod, plan_folds
 from core.ranking.metrics import Metric
 from core.ranking.scorer import Scorer
 from core.splits import Fold
@@ -46,14 +46,10 @@ class AutoRanker(RiskMethod):
         super().__init__(metric=metric, seed=seed)
         self.time_limit = time_limit
 
-    def check_options(self) -> None:
-        require(self.time_limit is None or self.time_limit > 0, "time_limit", "above 0 seconds")
-
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         return self.cross_fit(cohort, plan_folds(cohort, self.seed), progress).scorer
 
     def cross_fit(self, cohort: Cohort, folds: list[Fold], progress: Progress) -> CrossFit:
-        self.check_options()
         deadline = time.monotonic() + TRIAL_SHARE * (self.time_limit or math.inf)
         rows = sample_rows(cohort.outcome, self._affordable_rows(cohort), self.seed)
         trying, fitting = progress.split([min(len(rows), FOLD_ROWS) * 6, len(rows)])

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from core.arrays import Flags, Floats, Floats32, Json
-from core.errors import InputError
 from core.inputs.encoder import Encoder
 from core.progress import Progress
 from core.ranking.cohort import Cohort
@@ -54,7 +53,6 @@ class KernelRanker(RiskMethod):
         self.neighbours = neighbours
 
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> KernelScorer:
-        self.check_options()
         order = stratified_order(cohort.outcome, np.random.default_rng(self.seed))
         cohort = cohort.take(order[:MOST_CASES])
         encoder = Encoder.fit(cohort.inputs)
@@ -94,18 +92,6 @@ class KernelRanker(RiskMethod):
             "cases": [len(kernel.case_base.outcome) for kernel in kernels],
             "queries": [kernel.queries for kernel in kernels],
         }
-
-    def check_options(self) -> None:
-        rules = {
-            "task_weight must be from 0 to 1": 0 <= self.task_weight <= 1,
-            "kernel_width must be from 0.1 to 100": 0.1 <= self.kernel_width <= 100,
-            "steps must be 0 or more": self.steps >= 0,
-            f"loss must be one of {', '.join(get_args(Loss))}": self.loss in get_args(Loss),
-            "neighbours must be 1 or more": self.neighbours is None or self.neighbours >= 1,
-        }
-        for rule, kept in rules.items():
-            if not kept:
-                raise InputError("invalid_option", f"The kernel's {rule}.")
 
     def _split(self, cohort: Cohort) -> Fold:
         """The training and halt rows, each in an order whose start is a fair sample."""

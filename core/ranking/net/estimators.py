@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from core.arrays import Flags, Floats, Floats32, Ints, Json
 from core.inputs.encoder import Encoder
 from core.progress import Progress
 from core.ranking.cohort import Cohort
-from core.ranking.contract import AUROC, RiskMethod, require
+from core.ranking.contract import AUROC, RiskMethod
 from core.ranking.metrics import Metric, has_both_classes
 from core.ranking.net.heads import Head, task_heads
 from core.ranking.net.losses import pairwise_loss, rankprop_targets
@@ -42,11 +42,6 @@ class _HaltedNet(RiskMethod):
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         return self._fit_net(cohort, self.seed, progress)
 
-    def check_options(self) -> None:
-        require(0 <= self.task_weight < 1, "task_weight", "at least 0 and below 1")
-        require(1 <= self.epochs <= 10_000, "epochs", "from 1 to 10,000")
-        require(self.hidden is None or 1 <= self.hidden <= 4096, "hidden", "from 1 to 4,096")
-
     def summarise(self, scorers: list[Scorer]) -> Json:
         options = self.options()
         return super().summarise(scorers) | options
@@ -54,7 +49,6 @@ class _HaltedNet(RiskMethod):
     def _fit_net(
         self, cohort: Cohort, seed: int, progress: Progress, subsample: bool = False
     ) -> NetScorer:
-        self.check_options()
         split = cohort.design.halt(HALT_SHARE, seed)
         train, halt = cohort.take(split.train), cohort.take(split.test)
         if not (has_both_classes(train.outcome) and has_both_classes(halt.outcome)):
@@ -144,12 +138,6 @@ class NetRanker(_HaltedNet):
         self.task_weight = task_weight
         self.hidden = hidden
         self.epochs = epochs
-
-    def check_options(self) -> None:
-        super().check_options()
-        require(self.loss in get_args(Loss), "loss", f"one of {', '.join(get_args(Loss))}")
-        choices = get_args(Balance)
-        require(self.balance in choices, "balance", f"one of {', '.join(choices)}")
 
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         if self.balance != "subsample":

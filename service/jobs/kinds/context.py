@@ -101,7 +101,8 @@ class JobContext:
         }
         summary = summarise(model, report) | origin
         validation = validation and replace(validation, dataset=self.dataset.id)
-        report = report | {"origin": job_origin(self.stores, self.job, self.table)}
+        report_origin = job_origin(self.stores, self.job, self.table)
+        report = report | {"origin": report_origin.model_dump(mode="json")}
         return store_model(self.stores, model, summary, report, validation, points)
 
 

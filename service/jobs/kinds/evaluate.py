@@ -36,7 +36,7 @@ def run(context: JobContext, request: EvaluateJob, progress: Progress) -> Produc
     evaluated = evaluate(candidates, _cohort(context, candidates), _spec(request), progress)
     trained_by = context.model(request.model)[0].public.job
     origin = job_origin(context.stores, context.job, context.table, evaluated.exclude, trained_by)
-    report = evaluated.report | {"origin": origin}
+    report = evaluated.report | {"origin": origin.model_dump(mode="json")}
     return Product(
         headline(report),
         files={

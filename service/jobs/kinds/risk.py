@@ -6,7 +6,7 @@ from core.inputs.fitting import submission_cautions
 from core.progress import Progress
 from core.risk.cohort import build_cohort
 from core.risk.spec import RiskSpec
-from core.risk.training import make_method, train_risk_model
+from core.risk.training import train_risk_model
 from core.risk.wording import with_file_labels
 from schemas.common import plain_fields
 from schemas.risk import RiskJob
@@ -17,7 +17,6 @@ from service.jobs.kinds.context import JobContext, Kind, Product, headline
 
 def check(context: JobContext, request: RiskJob) -> RiskJob:
     spec = _spec(request)
-    make_method(spec).check_options()
     context.cautions.extend(submission_cautions(build_cohort(context.cohort(), spec).timeline))
     return request
 
@@ -38,11 +37,12 @@ def run(context: JobContext, request: RiskJob, progress: Progress) -> Product:
 
 
 def _spec(request: RiskJob) -> RiskSpec:
-    return RiskSpec(
-        **specs.cohort_fields(request),
+    return replace(
+        specs.cohort_spec(request),
         **plain_fields(request, "subgroups", "compare_without_extra_tasks"),
         **vars(specs.band_settings(request)),
-        **specs.meanings(request.about, request.columns),
+        about=specs.about(request.about),
+        columns=specs.meanings(request.columns),
     )
 
 

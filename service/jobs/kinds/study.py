@@ -6,7 +6,6 @@ from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.study import StudySpec, plan_study, run_study
 from core.risk.cohort import build_cohort
-from core.risk.spec import RiskSpec
 from schemas.common import plain_fields
 from schemas.risk import StudyJob
 from service import specs
@@ -26,7 +25,7 @@ def run(context: JobContext, request: StudyJob, progress: Progress) -> Product:
 
 
 def _prepare(context: JobContext, request: StudyJob) -> tuple[Cohort, StudySpec]:
-    risk = RiskSpec(**specs.cohort_fields(request))
+    risk = specs.cohort_spec(request)
     names = ("method", "options", "seed", "trials", "size", "sizes", "task_weights")
     spec = StudySpec(**plain_fields(request, *names), metric=risk.metric)
     return build_cohort(context.cohort(), risk).cohort, spec

@@ -45,7 +45,8 @@ def _spec(request: TransferJob) -> TransferSpec:
     return TransferSpec(
         **plain_fields(request, "label", "positive", "id_column", "group_column", "seed"),
         **plain_fields(request, "low_risk_rate", "high_risk_share"),
-        **specs.meanings(request.about, request.columns),
+        about=specs.about(request.about),
+        columns=specs.meanings(request.columns),
         exclude=specs.exclusions(request.exclude),
         holdout=specs.exclusions(request.holdout),
     )

@@ -12,7 +12,7 @@ from core.ldr.training import train_ldr_model
 from core.ldr.validation import LabelValidation
 from core.progress import Progress
 from core.transfer.report import HeldOut, compare
-from service.reports.representation import render_representation
+from service.reports.page import render_report
 from tests.core.risk.wards import table_of
 
 ROWS = 3000
@@ -66,7 +66,7 @@ def test_a_rare_class_that_is_never_found_is_named(report):
 
 
 def test_the_page_leads_with_the_auroc(report):
-    page = render_representation(report, "rare@1")
+    page = render_report(report, "rare@1")
     assert "AUROC on “sepsis”" in page
     assert "Accuracy on" not in page
 

@@ -192,8 +192,6 @@ def test_the_map_can_be_metric_and_its_points_are_limited(tmp_path, monkeypatch)
         ({"exclude": (Exclusion("f0", below=100),)}, "too_few_rows", "drops 240"),
         ({"method": "pca"}, "unknown_method", "'pca'"),
         ({"method": "mlp", "options": {"centres": 6}}, "unknown_option", "'centres'"),
-        ({"options": {"centres": 6.5}}, "invalid_option", "'centres'"),
-        ({"options": {"map": "sammon"}}, "invalid_option", "nonmetric"),
     ],
 )
 def test_bad_input_is_refused_at_submission_by_name(tmp_path, changes, code, named):

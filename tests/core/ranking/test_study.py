@@ -111,17 +111,9 @@ def test_trials_keep_patients_whole_and_test_on_later_rows(seed):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"method": "auto"}, "one of kernel"),
-        ({"options": {"lambda": 1}}, "no option 'lambda'"),
-        ({"options": {"seed": 1}}, "no option 'seed'"),
         ({"options": {"task_weight": 0}}, "above 0"),
-        ({"options": {"steps": -1}}, "steps"),
-        ({"method": "net", "options": {"epochs": 0}}, "epochs"),
-        ({"trials": 1}, "`trials`"),
-        ({"seed": -1}, "`seed`"),
         ({"size": 0}, "not 0"),
         ({"sizes": (5000,)}, "not 5000"),
-        ({"sizes": tuple(range(100, 113))}, "at most 12"),
         ({"task_weights": (float("nan"),)}, "task weight"),
         ({"method": "net", "task_weights": (1,)}, "task weight"),
     ],

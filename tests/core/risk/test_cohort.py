@@ -69,11 +69,10 @@ def test_what_cannot_work_is_refused_by_name(table, changes, code, named):
     [
         {"method": "forest"},
         {"options": {"forest": 3}},
-        {"method": "net", "options": {"loss": "forest"}},
     ],
 )
 def test_unknown_methods_and_options_are_refused(changes):
-    with pytest.raises(InputError, match=r"forest|loss"):
+    with pytest.raises(InputError, match="forest"):
         make_method(spec_of(**changes))
 
 

@@ -38,7 +38,7 @@ class Page(HTMLParser):
 def checked(schema, report):
     """As stored, with the origin that a job adds, and with the schema's fields exactly."""
     if "origin" in schema.model_fields:
-        report = report | {"origin": UNKNOWN | {"exclusions": [MARKUP], "version": None}}
+        report = report | {"origin": UNKNOWN.model_dump() | {"exclusions": [MARKUP]}}
     stored = orjson.loads(orjson.dumps(report))
     assert stored == report
     assert schema.model_validate(stored, strict=True).model_dump() == stored
@@ -72,6 +72,16 @@ def test_the_page_stands_alone_shows_the_figures_and_keeps_text_as_text(trained)
     assert "{estimate:.3f} ({low:.3f} to {high:.3f})".format(**report["auroc"]) in page.text
     assert all(finding["text"] in page.text for finding in report["findings"])
     assert "low under the care that this cohort received" in page.text
+
+
+@pytest.mark.parametrize(
+    ("outcome", "horizon", "words"),
+    [("death", "30 days", "death within 30 days."), (None, "in hospital", "“died” (in hospital).")],
+)
+def test_the_page_words_the_event_as_the_api_does(trained, outcome, horizon, words):
+    about = {"outcome": outcome, "horizon": horizon, "population": None}
+    report = checked(RiskReport, trained.report | {"about": about, "inputs": []})
+    assert words in Page(render_report(report, "m")).text
 
 
 def test_evaluations_recalibrations_and_drift_fit_too(trained, tmp_path):

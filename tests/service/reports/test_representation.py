@@ -9,7 +9,6 @@ from core.transfer.spec import TransferSpec
 from core.transfer.training import train_transfer_model
 from schemas.ldr_report import LdrReport, RankingTransferReport, TransferReport
 from service.reports.page import render_report
-from service.reports.representation import render_representation
 from tests.core.ldr.grids import grid, table_of, train
 from tests.service.reports.test_page import MARKUP, Page, checked
 
@@ -30,7 +29,7 @@ def transfer(trained, folder, label):
 
 def test_a_representation_page_shows_its_figures_and_keeps_text_as_text(trained):
     report = checked(LdrReport, trained.report)
-    page = Page(render_representation(report, MARKUP))
+    page = Page(render_report(report, MARKUP))
     assert "script" not in page.tags
     assert MARKUP in page.text
     for label in report["labels"]:
@@ -40,7 +39,7 @@ def test_a_representation_page_shows_its_figures_and_keeps_text_as_text(trained)
 
 def test_a_transfer_page_sets_the_raw_inputs_beside_the_representation(trained, tmp_path):
     report = checked(TransferReport, transfer(trained, tmp_path, MARKUP))
-    page = Page(render_representation(report, "m"))
+    page = Page(render_report(report, "m"))
     assert "script" not in page.tags
     assert report["transfer"]["extractor_overlap"]["statement"] in page.text
     for comparison in ("comparison", "comparison_on_new_rows"):

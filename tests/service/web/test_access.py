@@ -78,17 +78,29 @@ def test_a_page_on_another_port_gets_the_cookie_but_cannot_use_it(console, site,
     assert site.client().get("/v1/me", headers={"Cookie": neighbour.cookie}).status_code == 401
 
 
-def test_the_reference_lists_every_route(new_console, site):
+def test_the_reference_lists_every_route_and_calls_one(new_console, site):
     console = new_console(site.url)
-    console.page.goto(f"{site.url}/docs")
+    page = console.page
+    page.goto(f"{site.url}/docs")
     paths = site.call("GET", "/openapi.json")["paths"]
     routes = {method.upper() + path for path, methods in paths.items() for method in methods}
-    console.page.locator("summary", has_text="POST/v1/keys").click()
-    shown = console.page.locator("summary:has(.method)").all_text_contents()
-    assert {text.split()[0] for text in shown} == routes
-    console.page.get_by_role("link", name="KeyRequest").click()
-    expect(console.page.get_by_role("table", name="Fields of KeyRequest")).to_be_visible()
-    console.check()
+    expect(page.locator(".opblock")).to_have_count(len(routes))
+    methods = page.locator(".opblock-summary-method").all_text_contents()
+    shown = page.locator("[data-path]").evaluate_all("all => all.map(one => one.dataset.path)")
+    assert {method + path for method, path in zip(methods, shown, strict=True)} == routes
+    expect(page.locator(".info code").first).to_have_text("Authorization: Bearer KEY")
+    assert console.serious_faults() == []
+
+    page.locator(".btn.authorize").click()
+    page.locator(".modal-ux input").fill(site.key("train"))
+    page.locator(".modal-ux .authorize").click()
+    page.locator(".modal-ux .btn-done").click()
+    page.locator('[data-path="/v1/me"]').click()
+    expect(page.locator(".opblock-body tr", has_text="x-role")).to_contain_text("score")
+    page.locator(".try-out__btn").click()
+    page.locator(".btn.execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"role": "train"')
+    assert page.evaluate("localStorage.length") == 0
 
 
 def test_the_browser_refuses_markup(console):

@@ -1,32 +1,46 @@
 """From a labelled table of 20,000 rows to a map, new cases on it, and a new label."""
 
+import io
+import time
+
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from tests.service.web.browser import Console
+from tests.service.web.browser import PATIENCE_MS, Console
 
 SCRIPT, MARQUEE = "<script>", "<marquee>"
 SPECIES = [MARQUEE, "finch", "robin", "wren"]
 POINTS = 20_000
 
-# How many of the canvas's pixels are strongly coloured, which faded points and names are not.
-COLOURED = """async canvas => {
-    await new Promise(requestAnimationFrame);
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
-    let count = 0;
-    for (let k = 0; k < data.length; k += 4) count += Math.abs(data[k] - data[k + 2]) > 60;
-    return count;
-}"""
-# Keeps the names that the last drawing wrote, with their places.
+# Keeps the names that the last drawing wrote, with their places on the canvas.
 RECORD_NAMES = """() => {
     const pen = CanvasRenderingContext2D.prototype, write = pen.fillText;
     window.written = {};
-    pen.fillText = function (text, x, y) { written[text] = [x, y]; write.call(this, text, x, y); };
+    pen.fillText = function (text, x, y) {
+        const half = this.measureText(text).width / 2;
+        const at = this.getTransform().transformPoint({x: x + half, y});
+        written[text] = [at.x, at.y];
+        write.call(this, text, x, y);
+    };
 }"""
+
+
+def coloured(area):
+    """How many pixels are strongly coloured, which faded points and names are not."""
+    pixels = imread(io.BytesIO(area.screenshot()))
+    return (abs(pixels[..., 0] - pixels[..., 2]) > 0.25).sum()
+
+
+def place_of(console, name, unlike=None):
+    """Where a name is on the map, once it has been written somewhere else than `unlike`."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while (at := console.page.evaluate("name => written[name]", name)) in (None, unlike):
+        assert time.monotonic() < deadline
+        console.page.wait_for_timeout(50)
+    return at
 
 
 def calls(rows, seed):
@@ -71,23 +85,37 @@ def birds(browser, site):
 def test_the_map_is_coloured_by_any_label_and_moves_by_keyboard(birds, console):
     console.page.evaluate(RECORD_NAMES)
     console.open("#/models/birds/map")
-    canvas = console.page.get_by_role("img", name=f"{POINTS:,} training rows, coloured by {SCRIPT}")
-    whole = canvas.evaluate(COLOURED)
+    area = console.page.get_by_role("img", name=f"{POINTS:,} training rows, coloured by {SCRIPT}")
+    x, y = place_of(console, MARQUEE)
+    whole = coloured(area)
     assert sorted(console.page.evaluate("written")) == SPECIES
     console.check()
 
-    x, y = console.page.evaluate("written")[MARQUEE]
-    canvas.hover(position={"x": x, "y": y})
+    area.hover(position={"x": x, "y": y})
     expect(console.page.locator(".tip")).to_have_text(f"{SCRIPT}: {MARQUEE}family: small")
-    canvas.press("ArrowLeft")
-    canvas.evaluate(COLOURED)
-    assert console.page.evaluate("written")[MARQUEE] == pytest.approx([x + 60, y])
+    area.press("ArrowLeft")
+    moved = place_of(console, MARQUEE, unlike=[x, y])
+    assert moved == pytest.approx([x + 60, y], abs=1)
 
     console.button("Reset").click()
+    assert place_of(console, MARQUEE, unlike=moved) == pytest.approx([x, y], abs=1)
+    console.page.evaluate("written = {}")
     console.button(f"{MARQUEE} 5,000").click()
-    assert 0.15 * whole < canvas.evaluate(COLOURED) < 0.35 * whole
+    place_of(console, MARQUEE)
+    assert 0.15 * whole < coloured(area) < 0.35 * whole
     console.field("Colour by").select_option("family")
     expect(console.button("small 10,000")).to_be_visible()
+
+
+def test_the_chart_library_is_fetched_only_to_draw_and_its_charts_are_let_go(birds, console):
+    console.open("#/models/birds/inputs")
+    assert console.page.evaluate("typeof Bokeh") == "undefined"
+    console.page.evaluate(RECORD_NAMES)
+    console.open("#/models/birds/map")
+    place_of(console, MARQUEE)
+    assert console.page.evaluate("Bokeh.documents.length") == 1
+    console.open("#/models/birds/inputs")
+    assert console.page.evaluate("[Bokeh.index.roots.length, Bokeh.documents.length]") == [0, 0]
 
 
 def test_new_cases_are_placed_among_their_own_kind(birds, console):
@@ -97,7 +125,7 @@ def test_new_cases_are_placed_among_their_own_kind(birds, console):
     console.drop(new.drop(SCRIPT, "family").write_csv().encode())
     rows = console.rows("New cases")
     assert [(row[0], row[1].split(" (")[0]) for row in rows] == new.select("call", SCRIPT).rows()
-    console.page.locator("canvas").evaluate(COLOURED)
+    place_of(console, new["call"][0])
     places = {name: np.array(at) for name, at in console.page.evaluate("written").items()}
     for call, species in new.select("call", SCRIPT).rows():
         assert min(SPECIES, key=lambda s: np.linalg.norm(places[s] - places[call])) == species

@@ -10,12 +10,20 @@ def policy_of(reply):
     return {name: set(sources) for name, *sources in directives}
 
 
-@pytest.mark.parametrize("path", ["/", "/docs"])
-def test_pages_allow_nothing_inline_and_no_other_host(service, path):
+@pytest.mark.parametrize(
+    ("path", "exceptions"),
+    [
+        ("/", {"style-src-elem 'unsafe-inline'", "img-src blob:", "trusted-types bokeh"}),
+        ("/docs", {"img-src data:"}),
+    ],
+)
+def test_pages_allow_no_inline_script_and_no_other_host(service, path, exceptions):
     policy = policy_of(service.client().get(path))
     assert policy["default-src"] == policy["frame-ancestors"] == {"'none'"}
     assert policy["script-src"] == policy["style-src"] == policy["connect-src"] == {"'self'"}
-    assert set().union(*policy.values()) == {"'none'", "'self'", "'script'", "blob:"}
+    assert policy.pop("require-trusted-types-for") == {"'script'"}
+    strict = {"'none'", "'self'"}
+    assert {f"{name} {source}" for name in policy for source in policy[name] - strict} == exceptions
 
 
 def test_the_reports_frame_can_run_no_script(service):
@@ -31,6 +39,8 @@ def test_a_file_that_has_not_changed_is_not_sent_again(service):
     assert client.get(path, headers={"If-None-Match": first.headers["etag"]}).status_code == 304
 
 
-@pytest.mark.parametrize("name", ["index.html", "app", "..%2Fpages.py", "%00"])
+@pytest.mark.parametrize(
+    "name", ["index.html", "app", "..%2Fpages.py", "%00", "libraries/bokeh.js"]
+)
 def test_only_the_consoles_assets_are_served(service, name):
     assert service.client().get(f"/console/static/{name}").status_code == 404

@@ -55,6 +55,7 @@ def trained(browser, site):
     console.field("Model name").fill("ward")
     console.unfold("What the risk means")
     console.field("Risk of what").fill(f"death {MARQUEE}")
+    console.field("Over what time").fill("30 days")
     console.unfold("Bands")
     console.page.get_by_label("Highest event rate").fill("6,5")
     console.unfold("Method")
@@ -63,7 +64,9 @@ def trained(browser, site):
     with console.next_page():
         console.button("Train").click()
     console.shows("ward@1 is ready")
-    expect(console.page.get_by_role("img", name="Validation curve")).to_be_visible()
+    expect(
+        console.page.get_by_role("img", name="Validation curve").locator("canvas").first
+    ).to_be_visible()
     console.check()
     job = site.job(console.page.url.rpartition("/")[2])
     console.context.close()
@@ -95,7 +98,7 @@ def test_a_file_of_patients_is_ranked_as_the_api_ranks_it(trained, console, site
     first = next(k for k, case in enumerate(expected) if case["rank"] == 1)
     assert rows[first][3] == f"{expected[first]['probability']:.1%}"
     assert any(f"{SCRIPT} " in row[4] and " years" in row[4] for row in rows)
-    console.shows(f"Risk of death {MARQUEE}")
+    console.shows(f"Risk of death {MARQUEE} within 30 days")
     console.button(rows[first][1]).press("Enter")
     assert "compared with" in console.rows("Contributions to the score")[0][0]
     assert console.rows("Contributions to the score")[-1][0].startswith("All other inputs")
@@ -244,7 +247,9 @@ def test_a_running_job_draws_its_curve_and_is_cancelled(console, site):
     console.open("#/jobs")
     console.check()
     console.open(f"#/jobs/{id}")
-    expect(console.page.get_by_role("img", name="Validation curve")).to_be_visible()
+    expect(
+        console.page.get_by_role("img", name="Validation curve").locator("canvas").first
+    ).to_be_visible()
     console.check()
     console.button("Cancel the job").click()
     console.shows("The job was cancelled")

@@ -14,7 +14,7 @@ let me = null;
 let visit = new AbortController();
 
 addEventListener("hashchange", navigate);
-// Starting afresh leaves nothing of the last caller's in memory.
+// Reload, so that nothing of the previous user's stays in memory.
 addEventListener("signedout", ({ detail }) => {
   if (detail) sessionStorage.setItem("wardrank.ended", detail);
   location.reload();
@@ -36,7 +36,7 @@ async function navigate() {
   if (signal.aborted) return;
   document.body.removeAttribute("aria-busy");
   const toFocus = nextFocus(document);
-  // A page that is a whole `main` stands without the menu.
+  // A page that returns its own `main` element is shown without the menu.
   fill(document.body, page.matches("main") ? page : shell(me, whereNow().steps[0], page));
   const heading = document.querySelector("h1");
   document.title = `${heading.textContent} · Wardrank`;
@@ -45,7 +45,7 @@ async function navigate() {
   (document.querySelector(toFocus) ?? heading).focus({ preventScroll: true });
 }
 
-/** A tab or a choice that led to the next page keeps the keyboard's focus there. */
+/** The selector to focus on the next page: the same tab or select, if one led there. */
 function nextFocus({ activeElement: active }) {
   if (active.closest(".tabs")) return ".tabs [aria-current]";
   return active.matches("select[name]") ? `select[name=${active.name}]` : "[autofocus]";

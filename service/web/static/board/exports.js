@@ -16,7 +16,7 @@ export function servedExport(address) {
     );
     if (Number.isNaN(written))
       throw new Error("The export has no Last-Modified header, so its age cannot be told.");
-    // Its age is by the server's own clock, with which the screen's may disagree.
+    // Take the file's age from the server's clock, since the screen's may be wrong.
     const age = (sent || Date.now()) - written;
     return {
       body: new Blob([await reply.arrayBuffer()]),
@@ -50,10 +50,10 @@ export function fileExport(handle) {
   return { name: handle.name, read };
 }
 
-// A handle, which holds nothing of the file's content, outlives a restart of the browser.
+// File handles are stored so that a board survives a restart. They hold none of the content.
 const kept = new Map();
 
-/** Gives a key for the board's address, since one browser may show several boards. */
+/** Stores a handle and returns its key for the board's URL. A browser may show several boards. */
 export async function keepHandle(handle) {
   const key = crypto.randomUUID();
   kept.set(key, handle);

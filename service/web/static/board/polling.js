@@ -3,14 +3,14 @@
 import { scoreCases } from "../scoring/cases.js";
 import { duration } from "../ui/format.js";
 
-const PATIENCE = 15_000; // for one round of reading and scoring
+const TIMEOUT = 15_000; // for one round of reading and scoring
 const SETTLING = 500; // a new export must stay unchanged for this long
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class Poller {
   scored = null; // the last list, kept on show when a later round fails
-  writtenAt = null; // of the export behind that list
+  writtenAt = null; // when the export of that list was written
   error = null;
   #succeededAt = Date.now();
   #seen = { stamp: null, at: null };
@@ -23,7 +23,7 @@ export class Poller {
   async run(signal) {
     while (!signal.aborted) {
       try {
-        await this.#round(AbortSignal.timeout(PATIENCE));
+        await this.#round(AbortSignal.timeout(TIMEOUT));
         this.error = null;
       } catch (error) {
         this.error = error;
@@ -32,11 +32,11 @@ export class Poller {
     }
   }
 
-  /** Why the list cannot be relied on, or null. Told by the clock too, in case a round hangs. */
+  /** Why the list cannot be relied on, or null. Checks the clock too, in case a round hangs. */
   get staleness() {
     if (this.error) return this.error.message;
     const quiet = Date.now() - this.#succeededAt;
-    if (quiet > this.every + PATIENCE) return `Nothing has been scored for ${duration(quiet)}.`;
+    if (quiet > this.every + TIMEOUT) return `Nothing has been scored for ${duration(quiet)}.`;
     return this.scored && this.#tooOld(this.writtenAt);
   }
 
@@ -45,7 +45,7 @@ export class Poller {
     return age > this.oldest ? `The export has not been written for ${duration(age)}.` : null;
   }
 
-  /** A file that is still being written would pass for a shorter list. */
+  /** Waits until the export stops changing: a half-written file would look like a shorter list. */
   async #whole(signal) {
     let [before, now] = [this.#seen, await this.source.read(signal)];
     while (now.stamp !== before.stamp || now.body.size !== before.body?.size) {
@@ -58,7 +58,7 @@ export class Poller {
 
   async #round(signal) {
     const { body, stamp, writtenAt } = await this.#whole(signal);
-    // A file dated in the future must still grow old.
+    // A file dated in the future counts as written when first seen, so that it can go stale.
     const at = stamp === this.#seen.stamp ? this.#seen.at : Math.min(writtenAt, Date.now());
     this.#seen = { stamp, body, at };
     const tooOld = this.#tooOld(this.#seen.at);

@@ -109,7 +109,7 @@ function fileChooser(choose, chosen) {
       "This browser cannot keep reading a file. Chrome and Edge can, over HTTPS or on localhost.",
     );
   }
-  // Closing the picker without a choice rejects.
+  // The promise rejects if the picker is closed without a choice.
   const pick = () =>
     showOpenFilePicker().then(
       ([handle]) => choose(handle),

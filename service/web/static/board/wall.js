@@ -1,4 +1,4 @@
-// The board itself, for a screen that nobody touches.
+// The triage board, for an unattended wall screen.
 
 import { BANDS, caseName, reasonChips, warningList } from "../scoring/cases.js";
 import { badge } from "../ui/content.js";
@@ -53,7 +53,7 @@ export async function wallPage({ query, signal }) {
     fill(time, clock(Date.now()));
     if (scored !== shown) {
       shown = scored;
-      fill(subtitle, meaning(scored.about));
+      fill(subtitle, meaning(scored));
       fill(
         tallies,
         BANDS.map((band) =>
@@ -143,13 +143,13 @@ function byBand(cases) {
   );
 }
 
-/** Nobody scrolls a wall screen, so it counts those who do not fit. */
+/** Says how many cases do not fit, since nobody scrolls a wall screen. */
 function headcount(cases) {
   const parts = byBand(cases).map(([some, band]) => `${some.length} ${band}`);
   return cases.length > 0 && `${count(cases.length)} more below: ${parts.join(", ")}`;
 }
 
-/** And it names the urgent among them. */
+/** Names the urgent cases among those that do not fit. */
 function rollCall(cases) {
   const names = (some) =>
     some.slice(0, MOST_NAMES).map(caseName).join(", ") +

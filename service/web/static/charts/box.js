@@ -2,7 +2,7 @@ import { svg } from "../ui/dom.js";
 
 const WIDTH = 110;
 
-/** From the minimum, quartiles and maximum: numbers or ISO dates. The text beside it says as much. */
+/** A box plot of five quantiles, numbers or ISO dates. Screen readers get the text beside it. */
 export function boxPlot(quantiles) {
   const values = quantiles.map((value) => (typeof value === "string" ? Date.parse(value) : value));
   const span = values[4] - values[0] || 1;

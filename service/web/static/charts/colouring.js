@@ -18,13 +18,13 @@ const RISK_COLOURS = ["#9cc3e0", "#5a9bc9", "#e3b23c", "#e0762b", "#bd3027", "#5
 const RISK_EDGES = [0.02, 0.05, 0.1, 0.2, 0.4];
 const UNKNOWN = "#9aa5b1";
 
-// Around the origin, with a radius near 1. Their number shares no factor with the colours'.
+// Bokeh's marker, and its outline for the legend. Five shapes and nine colours make 45 pairs.
 const SHAPES = [
-  "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
-  "M0-1.25L1.15 .85H-1.15Z",
-  "M-.9-.9H.9V.9H-.9Z",
-  "M0 1.25L1.15-.85H-1.15Z",
-  "M-.4-1.2H.4V-.4H1.2V.4H.4V1.2H-.4V.4H-1.2V-.4H-.4Z",
+  { marker: "circle", outline: "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0" },
+  { marker: "triangle", outline: "M0-1.25L1.15 .85H-1.15Z" },
+  { marker: "square", outline: "M-.9-.9H.9V.9H-.9Z" },
+  { marker: "inverted_triangle", outline: "M0 1.25L1.15-.85H-1.15Z" },
+  { marker: "plus", outline: "M-.4-1.2H.4V-.4H1.2V.4H.4V1.2H-.4V.4H-1.2V-.4H-.4Z" },
 ];
 
 /** `{classes, codes, ordered}`, where `codes` gives each point's class. Numbers are risks. */
@@ -37,7 +37,7 @@ export function swatch({ colour, shape, size }) {
   return svg(
     "svg",
     { viewBox: "-1.6 -1.6 3.2 3.2", width: 16, height: 16, "aria-hidden": "true" },
-    svg("path", { d: shape, fill: colour, transform: `scale(${Math.min(size, 1.5)})` }),
+    svg("path", { d: shape.outline, fill: colour, transform: `scale(${Math.min(size, 1.5)})` }),
   );
 }
 

@@ -1,43 +1,34 @@
 // The validation curve.
 
-import { svg } from "../ui/dom.js";
-import { figure } from "../ui/format.js";
+import { failure } from "../ui/content.js";
+import { fill, h } from "../ui/dom.js";
+import { figureIn, loadBokeh } from "./bokeh.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [860, 250, 56, 16, 14, 40];
+const BLUE = "#17558f";
 
-export function curveChart(errors) {
-  const least = errors.reduce((a, b) => Math.min(a, b));
-  const most = errors.reduce((a, b) => Math.max(a, b));
-  const margin = 0.08 * (most - least) || 0.01;
-  const [low, high] = [least - margin, most + margin];
-  const x = (step) => LEFT + ((WIDTH - LEFT - RIGHT) * (step - 1)) / (errors.length - 1);
-  const y = (error) => TOP + ((HEIGHT - TOP - BOTTOM) * (high - error)) / (high - low);
-  const best = errors.indexOf(least) + 1;
-  const summary = `Lowest error ${least.toPrecision(3)}, at step ${best} of ${errors.length}`;
-  return svg(
-    "svg.chart",
-    {
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
-      role: "img",
-      "aria-label": `Validation curve. ${summary}.`,
+/** `show(errors)` draws into `element`, and can be called again as the curve grows. */
+export function curveChart(signal) {
+  const [area, caption] = [h("div.chart", { role: "img" }), h("p")];
+  const sources = loadBokeh().then(
+    ({ ColumnDataSource }) => {
+      const [line, best] = [0, 1].map(() => new ColumnDataSource({ data: { x: [], y: [] } }));
+      const plot = figureIn(area, signal, { x_axis_label: "Step", y_axis_label: "Error" });
+      plot.line({ source: line, color: BLUE, line_width: 2 });
+      plot.scatter({ source: best, color: BLUE, size: 9 });
+      plot.below[0].ticker.min_interval = 1;
+      return { line, best };
     },
-    ticks(low, high).map((error) => [
-      svg("path.grid", { d: `M${LEFT} ${y(error)}H${WIDTH - RIGHT}` }),
-      svg("text", { x: LEFT - 8, y: y(error) + 4, "text-anchor": "end" }, figure(error)),
-    ]),
-    ticks(1, errors.length)
-      .filter(Number.isInteger)
-      .map((step) => svg("text", { x: x(step), y: HEIGHT - 22, "text-anchor": "middle" }, step)),
-    svg("text", { x: WIDTH / 2, y: HEIGHT - 4, "text-anchor": "middle" }, summary),
-    svg("polyline.line", { points: errors.map((error, k) => `${x(k + 1)},${y(error)}`).join(" ") }),
-    svg("circle.point", { cx: x(best), cy: y(least), r: 4.5 }),
+    (error) => void area.replaceWith(failure(error)),
   );
-}
-
-/** About five round values. */
-function ticks(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 6));
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= 6.5);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+  async function show(errors) {
+    const least = errors.reduce((a, b) => Math.min(a, b));
+    const step = errors.indexOf(least) + 1;
+    fill(caption, `Lowest error ${least.toPrecision(3)}, at step ${step} of ${errors.length}.`);
+    const drawn = await sources;
+    if (!drawn) return;
+    area.setAttribute("aria-label", "Validation curve");
+    drawn.line.data = { x: errors.map((_, k) => k + 1), y: errors };
+    drawn.best.data = { x: [step], y: [least] };
+  }
+  return { element: h("div.stack.tight", area, caption), show };
 }

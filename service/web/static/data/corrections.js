@@ -53,7 +53,7 @@ const COLUMN_OPTIONS = {
   keep: ["Does not mean missing", LIST, "Such as NA or 999, where it is a value"],
 };
 
-// Each answer about a code such as 999 is the option that it goes under.
+// An answer's value is the option, `missing` or `keep`, that lists a code such as 999.
 const ANSWERS = [
   ["", "Choose"],
   ["missing", "A code for not measured"],

@@ -39,7 +39,7 @@ export async function datasetsPage() {
   );
 }
 
-/** What a file can be read like: the live models, and the newest data sets. */
+/** The choices for the `like` option: the live models, and the newest data sets. */
 async function earlierReadings() {
   const [versions, { items }] = await Promise.all([getAll("/v1/models"), get("/v1/datasets")]);
   return [

@@ -36,7 +36,7 @@ export async function jobPage({ steps: [id], signal }) {
       ? progress(job, signal)
       : [
           await ending(job, signal),
-          job.curve.length > 1 && job.model && card("Validation curve", curve(job)),
+          job.curve.length > 1 && job.model && curveCard(job, signal).element,
         ],
     disclosure("The request", code(job.request)),
   );
@@ -51,13 +51,13 @@ function remove({ id }) {
 }
 
 function progress(first, signal) {
-  const [stage, figures, trouble, chart] = [
+  const [stage, figures, trouble] = [
     h("div.row", { role: "status" }),
     h("span.hint"),
     h("div.slot"),
-    h("div"),
   ];
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
+  const curve = first.model && curveCard(first, signal);
   let said = null;
   function show(job) {
     if (!isUnfinished(job)) return refresh();
@@ -69,12 +69,7 @@ function progress(first, signal) {
       trouble,
       job.attempts > 1 && notice("info", `This is attempt ${job.attempts}: a worker stopped.`),
     );
-    fill(
-      chart,
-      job.curve.length > 1
-        ? curve(job)
-        : h("p.hint", "It appears once a method that learns in steps has taken two."),
-    );
+    curve?.show(job);
   }
   show(first);
   follow(first, { signal, every: 500, show, lost: (error) => fill(trouble, failure(error)) });
@@ -86,18 +81,25 @@ function progress(first, signal) {
       trouble,
       h("p.hint", "The job goes on if you leave this page."),
     ),
-    first.model && card("Validation curve", chart),
+    curve?.element,
   ];
 }
 
-function curve(job) {
-  return [
-    curveChart(job.curve),
-    h(
-      "p.hint",
-      "The error of one of the models in training, on rows that it does not learn from. Lower is better.",
-    ),
-  ];
+function curveCard(job, signal) {
+  const body = h(
+    "div",
+    h("p.hint", "It appears once a method that learns in steps has taken two."),
+  );
+  const hint =
+    "The error of one of the models in training, on rows that it does not learn from. Lower is better.";
+  let chart = null;
+  function show({ curve }) {
+    if (curve.length < 2) return;
+    if (!chart) fill(body, (chart = curveChart(signal)).element, h("p.hint", hint));
+    chart.show(curve);
+  }
+  show(job);
+  return { element: card("Validation curve", body), show };
 }
 
 function ending(job, signal) {

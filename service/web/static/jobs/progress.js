@@ -15,7 +15,7 @@ export function timeTaken({ started_at: start, finished_at: end }) {
   return start ? duration((end ? new Date(end) : Date.now()) - new Date(start)) : NONE;
 }
 
-/** Calls `show` with each new state, and `lost` when there is none to be had for now. */
+/** Calls `show` with each new state, and `lost` when a poll fails. */
 export async function follow(job, { signal, every, show, lost }) {
   while (isUnfinished(job)) {
     await new Promise((resolve) => setTimeout(resolve, every));

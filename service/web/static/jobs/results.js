@@ -1,4 +1,4 @@
-// What each kind of job leaves behind.
+// The result of each kind of job.
 
 import { get, getAll, path, post, send } from "../app/api.js";
 import { go } from "../app/navigation.js";
@@ -117,7 +117,7 @@ async function evaluate(job) {
     const { about } = await get(path`/v1/models/${ref}/schema`);
     const unedited = JSON.stringify(about);
     async function work() {
-      // The old words are never sent as if they were new: the outcome may be another.
+      // Send `about` only if it was edited, so that the service can refuse a changed outcome.
       const words = JSON.stringify(about) === unedited ? null : about;
       const request = { evaluation: job.id, about: words };
       const made = await post(path`/v1/models/${ref}/recalibrate`, request);

@@ -62,7 +62,7 @@ export async function bandsTab({ ref }) {
   ];
 }
 
-/** Whom a version's bands take in, with what its report holds against them. */
+/** The share of patients in each band, with the report's cautions about the bands. */
 export function servedBands(title, { bands, findings }) {
   const cautions = findings.filter(({ topic, level }) => topic === "bands" && level === "caution");
   const why = bands.why_no_low_band;

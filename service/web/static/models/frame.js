@@ -5,7 +5,7 @@ import { h } from "../ui/dom.js";
 import { save } from "../ui/files.js";
 
 export function reportFrame(html, ref, ...actions) {
-  // The report wants the session's header, which a frame cannot send, so it is written into one.
+  // A frame cannot send the session's header, so the report is fetched and written into the frame.
   function onload() {
     const root = frame.contentDocument.documentElement;
     root.innerHTML = html;

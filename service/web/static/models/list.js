@@ -12,7 +12,7 @@ export const KINDS = { risk: "Risk model", ldr: "Map", transfer: "Transferred la
 
 export const isLive = ({ aliases }) => aliases.includes("live");
 
-/** How a page that scores should ask for a version: a live one by name, so as to follow `live`. */
+/** The reference to score with: the bare name for a live version, so that it follows `live`. */
 export const callName = (version) => (isLive(version) ? version.name : reference(version));
 
 export async function modelsPage({ me, signal }) {
@@ -33,7 +33,7 @@ export async function modelsPage({ me, signal }) {
       cell: (model) => h("a", { href: path`#/models/${reference(model)}` }, model.name),
     },
     { title: "Kind", kind: "nowrap", cell: ({ kind }) => KINDS[kind] },
-    { title: "Meaning", cell: ({ about }) => (about.outcome ? meaning(about) : NONE) },
+    { title: "Meaning", cell: (item) => (item.about.outcome ? meaning(item) : NONE) },
     {
       title: "In use",
       kind: "nowrap",

@@ -1,6 +1,7 @@
 // A model's map of its training rows, with new cases placed on it.
 
 import { get, path } from "../app/api.js";
+import { loadBokeh } from "../charts/bokeh.js";
 import { colouring, swatch } from "../charts/colouring.js";
 import { Scatter } from "../charts/scatter.js";
 import { caseName, readingNotes, scoreCases, warningList } from "../scoring/cases.js";
@@ -18,10 +19,11 @@ const RISK_TITLES = new Map([
   ["outcome", "Outcome"],
 ]);
 
-export async function mapTab({ version, ref }) {
+export async function mapTab({ version, ref, signal }) {
   const [map, schema] = await Promise.all([
     get(path`/v1/models/${ref}/map`),
     get(path`/v1/models/${ref}/schema`),
+    loadBokeh(),
   ]);
   const titles = version.kind === "risk" ? RISK_TITLES : new Map();
   const columns = new Map(
@@ -32,7 +34,7 @@ export async function mapTab({ version, ref }) {
   );
   const describe = (point) =>
     [...columns].map(([title, { classes, codes }]) => `${title}: ${classes[codes[point]].name}`);
-  const scatter = new Scatter(map.x, map.y, describe);
+  const scatter = new Scatter(map.x, map.y, describe, signal);
   const legend = h("div.legend", { role: "group", "aria-label": "Classes" });
   const choice = select([...columns.keys()], null, { onchange: recolour });
   const placed = h("div.stack");

@@ -58,13 +58,13 @@ export async function modelPage({ me, steps: [named, name], query, signal }) {
       offered.map((item) => [address(item), item.title]),
       address(tab),
     ),
-    await tab.build({ version, ref, query }).catch(failure),
+    await tab.build({ version, ref, query, signal }).catch(failure),
   );
 }
 
 function heading(version) {
   const ranks = version.actions.includes("rank");
-  const what = version.about.outcome ? meaning(version.about) : KINDS[version.kind];
+  const what = version.about.outcome ? meaning(version) : KINDS[version.kind];
   return pageHead(
     reference(version),
     [

@@ -1,4 +1,4 @@
-// Which version is live changes under an open page, so a page that says so keeps asking.
+// Polls the aliases, since the live version can change while a page is open.
 
 import { getAll } from "../app/api.js";
 import { reference } from "../ui/format.js";
@@ -12,7 +12,7 @@ const aliasing = (versions) =>
 
 /**
  * Calls `changed(versions)` whenever an alias has moved since `versions` were listed by `query`.
- * Returns a function that looks at once, and fails if the service does.
+ * Returns a function that checks at once, and rejects if the request fails.
  */
 export function watchAliases(versions, { query, signal }, changed) {
   let known = aliasing(versions);

@@ -109,7 +109,7 @@ function oneCase({ inputs }) {
   );
   function read() {
     const cells = inputs.map(({ name, type }, k) => [name, cellOf(controls[k].value.trim(), type)]);
-    // A form is also used to try values out, which must not pass for drift.
+    // People try out made-up values in the form, so it is kept out of the drift counts.
     return { json: { cases: [Object.fromEntries(cells)] }, query: { monitor: false } };
   }
   return {

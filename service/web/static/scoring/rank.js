@@ -27,7 +27,7 @@ export async function rankPage({ me, query, signal }) {
       noModels(me, "No model can rank patients yet"),
     );
 
-  // A name or an alias is followed as it moves; a number is kept to.
+  // A name or an alias follows promotions; a version number does not.
   const asked =
     query.model || callName(versions.find((item) => isLive(item) && ranks(item)) ?? versions[0]);
   const [head, standing, results] = [h("div"), h("div", { role: "status" }), h("div.stack")];
@@ -81,7 +81,7 @@ export async function rankPage({ me, query, signal }) {
     return () => {
       if (ref !== reference(version)) return;
       if (isLive(version)) fill(standing);
-      // A list takes the form's place; one patient's answer stands under the form, to be varied.
+      // A list replaces the form. One patient's result goes under it, so that values can be changed.
       source.hidden = Boolean(request.body);
       const tools = [
         source.hidden && button("Change the patients", reopen),
@@ -113,7 +113,7 @@ function isCalled({ name, version, aliases }, asked) {
   return own === name && [String(version), ...aliases].includes(tag);
 }
 
-/** Equal for two versions that take the same cells to mean the same. */
+/** A key that is equal for two versions that read the same inputs in the same way. */
 function formKey({ id_column: id, inputs }, version) {
   const fields = inputs.map(({ name, type, label, unit, categories, values }) => [
     [name, type, label, unit],
@@ -144,7 +144,7 @@ function heading(version, versions) {
   const onchange = ({ target }) => go(path`#/rank?model=${target.value}`);
   return pageHead(
     ranks(version) ? "Rank patients" : "Classify cases",
-    ranks(version) && meaning(version.about),
+    ranks(version) && meaning(version),
     h("label.row", "Model", select(choices, callName(version), { name: "model", onchange })),
   );
 }

@@ -50,7 +50,7 @@ export function markingTable(plan, changed) {
     const inputs = new Map();
     radios.set(column.name, inputs);
     const option = ([value, text]) => {
-      // Arrow keys click too.
+      // Choosing a radio button with an arrow key also fires `click`.
       const onclick = ({ shiftKey }) => choose(column, value, shiftKey);
       inputs.set(
         value,

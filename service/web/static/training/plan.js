@@ -109,7 +109,7 @@ export class Plan {
     return this.#positives.get(name);
   }
 
-  // No other column loses its mark, since arrow keys pass through every mark on their way.
+  // Leave other columns alone: arrow keys select each mark in passing, and would clear theirs.
   mark(names, mark) {
     for (const name of names) this.marks.set(name, mark);
   }

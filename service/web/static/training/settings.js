@@ -10,7 +10,7 @@ import { h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { GOALS } from "./marks.js";
 
-/** The few that everybody should see. `bases` are the references of models that can embed. */
+/** The settings that are always shown. `bases` are the references of models that can embed. */
 export function mainSettings(plan, bases) {
   const { kind, settings, target } = plan;
   if (kind === "transfer") settings.base ??= bases[0];
@@ -136,7 +136,7 @@ function methodFields({ kind, settings }) {
   ];
 }
 
-/** As options, if the profile tells them all. */
+/** A column's values as options, or false if its profile does not list them all. */
 function everyValue({ min, max, top, distinct }) {
   if (min === 0 && max === 1) return ["0", "1"].map((value) => [value, value]);
   return (

@@ -26,7 +26,7 @@ const TIMELINE = [
   ["outcome", "The outcome", "What happened in the end, and what patients are ranked by."],
 ];
 
-// By the file's hash, so that neither a look at another page nor a correction loses the marks.
+// Plans are kept by the file's hash, so that marks survive leaving the page or rereading the file.
 const plans = new Map();
 
 export async function trainingTab(dataset, { from }) {
@@ -137,7 +137,7 @@ function goalForm(plan, versions, update) {
       if (request.textContent !== text) fill(request, code(text));
     });
   }
-  // A browser cannot point at a faulty field that is folded away.
+  // Open the section of an invalid field, or the browser cannot show its error.
   element.addEventListener(
     "invalid",
     ({ target }) => target.closest("details")?.setAttribute("open", ""),

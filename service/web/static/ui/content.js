@@ -32,9 +32,9 @@ export function notice(level, ...children) {
   return h(`div.notice.${level}`, level === "caution" && h("strong", "Caution. "), children);
 }
 
-/** The service's sentences, which set the names of fields in backticks. */
-export function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, k) => (k % 2 ? h("code", part) : part));
+/** A message from the service, with its `backticked` parts as code elements. */
+export function prose(text, element = h) {
+  return text.split(/`([^`]+)`/).map((part, k) => (k % 2 ? element("code", {}, part) : part));
 }
 
 export function failure(error) {

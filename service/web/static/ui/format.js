@@ -15,7 +15,7 @@ export const clock = (time) => CLOCK.format(new Date(time));
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const reference = (model) => `${model.name}@${model.version}`;
 
-/** A share that is not quite none or all is never rounded to either. */
+/** Never rounds to 0% or 100%: such a share is written "<0.1%" or ">99.9%". */
 export function percent(share, digits = 1) {
   if (share == null) return NONE;
   const value = 100 * share;
@@ -38,8 +38,7 @@ export function duration(milliseconds) {
     : `${Math.round(seconds / 86400)} days`;
 }
 
-/** What a model's probability is the probability of. */
-export function meaning({ outcome, horizon, population }) {
-  const when = horizon ? ` (${horizon})` : "";
-  return `Risk of ${outcome ?? "the outcome"}${when}${population ? ` among ${population}` : ""}`;
+/** What a version or a ranking estimates: "Risk of death within 30 days among adults". */
+export function meaning({ event, about: { population } }) {
+  return `Risk of ${event}${population ? ` among ${population}` : ""}`;
 }

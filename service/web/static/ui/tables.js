@@ -60,7 +60,7 @@ export function pagedTable(label, columns, items, row) {
   return h("div.stack.tight", pager, body);
 }
 
-/** A list that the service pages, or null if it has no items. */
+/** A table over one of the API's paged lists, or null if the list is empty. */
 export async function listTable(label, columns, address, query) {
   let page = await get(address, query);
   if (!page.items.length) return null;

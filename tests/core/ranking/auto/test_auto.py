@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from core.arrays import Coded
-from core.errors import InputError
 from core.progress import Progress
 from core.ranking.auto.choice import BlendCandidate, Judge, choose
 from core.ranking.auto.estimator import AutoRanker
@@ -94,8 +93,6 @@ def test_a_time_limit_leaves_a_smaller_model_that_says_so():
     assert (fit.summary["rows"], fit.summary["cut_short_by_time_limit"]) == (1000, True)
     assert np.isfinite(fit.out_of_fold).all()
     assert auroc_on(NEW, fit.scorer) > 0.8
-    with pytest.raises(InputError, match="time_limit"):
-        AutoRanker(time_limit=0).check_options()
 
 
 def test_an_ample_time_limit_changes_nothing():

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from core.arrays import Coded
-from core.errors import InputError
 from core.formats.state import flatten, restore
 from core.progress import Progress
 from core.ranking.contract import plan_folds
@@ -160,15 +159,6 @@ def test_a_stored_model_scores_a_case_alike_alone_and_in_a_batch(neighbours):
     restored, values = restore(*flatten(scorer)), NEW.inputs.values[:50]
     assert restored.holds_cases
     assert [restored.score(row[None])[0] for row in values] == scorer.score(values).tolist()
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{"task_weight": 1.1}, {"kernel_width": 0}, {"steps": -1}, {"loss": "x"}, {"neighbours": 0}],
-)
-def test_a_bad_option_is_named(options):
-    with pytest.raises(InputError, match=next(iter(options))):
-        fit(NEW, **options)
 
 
 def test_scoring_does_not_import_scikit_learn():

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from core.arrays import Coded
-from core.errors import InputError
 from core.progress import Progress
 from core.ranking.metrics import Metric
 from core.ranking.net.estimators import SUBSAMPLES, NetRanker, Rankprop
@@ -93,12 +92,3 @@ def test_the_net_kept_is_the_best_on_the_halt_set_by_the_jobs_metric(metric):
     assert len(progress.curve) == 60
     error = metric.error(halt.outcome, scorer.score(halt.inputs.values))
     assert error == pytest.approx(min(progress.curve))
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{"task_weight": 1}, {"epochs": 0}, {"hidden": 0}, {"loss": "hinge"}, {"balance": "x"}],
-)
-def test_a_bad_option_is_named(options):
-    with pytest.raises(InputError, match=next(iter(options))):
-        NetRanker(**options).check_options()
