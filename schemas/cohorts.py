@@ -56,9 +56,9 @@ class Timeline(Request):
 _TIMELINES = TypeAdapter(list[Timeline])
 
 
-class DatasetJob(Request):
-    dataset: Text
-    """A data set's id."""
+class CohortRows(Request):
+    """Which of a data set's rows count, and where their readings are."""
+
     exclude: list[Exclusion] = Field(default=[], max_length=100)
     timeline: Timeline | Annotated[list[Timeline], Field(max_length=20)] | None = None
     """Timed readings of the rows. Those known by each decision are inputs; later ones, tasks."""
@@ -74,6 +74,11 @@ class DatasetJob(Request):
     @property
     def timelines(self) -> list[Timeline]:
         return [self.timeline] if isinstance(self.timeline, Timeline) else self.timeline or []
+
+
+class DatasetJob(CohortRows):
+    dataset: Text
+    """A data set's id."""
 
 
 class Rule(Request):

@@ -2,16 +2,15 @@
 
 from pydantic import Field
 
-from schemas.cohorts import About, ColumnMeaning, Columns, Exclusion, Rule
-from schemas.common import ColumnName, Reply, Request
+from schemas.cohorts import About, CohortRows, ColumnMeaning, Columns, Rule
+from schemas.common import ColumnName, Reply
 
 
-class RedFlagRequest(Request):
+class RedFlagRequest(CohortRows):
     """These fields of a `risk` job."""
 
-    inputs: Columns
+    inputs: Columns = []
     categorical: Columns = []
-    exclude: list[Exclusion] = Field(default=[], max_length=100)
     rules: list[Rule] = Field(default=[], max_length=100)
     about: About = About()
     columns: dict[ColumnName, ColumnMeaning] = {}

@@ -1,5 +1,6 @@
 """A batch of cases as a model takes them."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ class CaseOptions:
     invalid: Literal["refuse", "flag"] = "refuse"
     # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
     file: ReadOptions | None = None
+    most_readings: int = sys.maxsize  # that a request's cases may bring between them
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from core.arrays import Floats
 from core.cells.columns import unknown_column
 from core.cells.numerals import LARGEST, proven_marks
 from core.cells.options import Limits, ReadOptions
-from core.cells.text import EXACT_INTEGERS, as_written, cell_text, quote, quote_some
+from core.cells.text import EXACT_INTEGERS, as_written, cell_text, name_key, quote, quote_some
 from core.errors import InputError
 from core.inputs.batch import CaseOptions, Cases, CaseWarning
 from core.inputs.description import split_inputs
@@ -25,6 +25,8 @@ from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
 from core.reading.header import unique_names
 from core.tables.table import Table
+from core.timeline.files import cells_of
+from core.timeline.records import FIELD
 
 Cells = Sequence[Any] | pl.Series
 _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
@@ -47,10 +49,15 @@ class CaseReader:
         self,
         records: Sequence[Mapping[str, Any]],
         options: CaseOptions | None = None,
-        in_one_file: bool = False,
+    ) -> Cases:
+        options = options or _DEFAULTS
+        cases = self._own_cells(records, options, in_one_file=False)
+        return self._readings.from_records(cases, records, options) if self._readings else cases
+
+    def _own_cells(
+        self, records: Sequence[Mapping[str, Any]], options: CaseOptions, in_one_file: bool
     ) -> Cases:
         """Only in one file, which one program wrote, do some cases show how to read another."""
-        options = options or _DEFAULTS
         matched: dict[tuple[str, ...], list[Any]] = {}  # an absent input's name is None
         rows = []
         for number, record in enumerate(records):
@@ -69,18 +76,23 @@ class CaseReader:
         if options.id_column and rows and not has_ids:
             raise unknown_column(options.id_column, records[0])
         echoed = list(ids) if has_ids else None
-        cases = self._from_cells(len(rows), columns, echoed, options, None, in_one_file)
-        return self._readings.from_records(cases, records, options) if self._readings else cases
+        return self._from_cells(len(rows), columns, echoed, options, None, in_one_file)
 
     def from_file(
-        self, content: bytes, options: CaseOptions | None = None, limits: Limits | None = None
+        self,
+        content: bytes,
+        options: CaseOptions | None = None,
+        limits: Limits | None = None,
+        readings: Sequence[bytes] = (),
     ) -> Cases:
-        options = options or _DEFAULTS
+        """`readings` are files too. Without any, only JSON cases can have readings."""
+        options, limits, timed = options or _DEFAULTS, limits or _LIMITS, self._readings
+        linking = frozenset(map(name_key, timed.columns if timed else ()))
         reading = FileReading(
             options.file or _UNSPECIFIED,
-            limits or _LIMITS,
+            limits,
             io.BytesIO,
-            self._matcher.keys,
+            self._matcher.keys | linking,
             flags_lines=options.invalid == "flag",
         )
         grid = open_grid(io.BytesIO(content), reading)
@@ -88,15 +100,22 @@ class CaseReader:
             records = list(grid.records())
             for case in reading.untidy:
                 records[case] = dict.fromkeys(item.name for item in self.inputs)
-            cases = self.from_records(records, options, in_one_file=True)
-        elif self._readings:
+                if timed:
+                    records[case] |= dict.fromkeys((*timed.columns, *[FIELD] * (not readings)))
+            cases = self._own_cells(records, options, in_one_file=True)
+        elif timed and not readings:
             raise InputError(
                 "needs_timeline",
-                "This model reads timed readings, which a table of cases does not hold. Send each"
-                " case with its `readings` as JSON, or use a `score` job with a `timeline`.",
+                "This model reads timed readings, which a table of cases does not hold. Send a"
+                " form with the files `cases` and `readings` (on the command line, --readings), or"
+                " each case with its `readings` as JSON.",
             )
         else:
-            cases = self._from_grid(grid, options)
+            cases, records = self._from_grid(grid, options), _records(grid, linking)
+        if timed and readings:
+            cases = timed.from_files(cases, records, readings, options, limits)
+        elif timed:
+            cases = timed.from_records(cases, records, options)
         for case, fault in reading.untidy.items():
             cases.values[case], cases.invalid[case], cases.outside[case] = math.nan, True, False
             cases.warnings[case] = [CaseWarning("unreadable_line", "", fault)]
@@ -241,6 +260,16 @@ class CaseReader:
                 warning = CaseWarning(code, item.name, message)
             cases.warn(row, warning)
         return cases
+
+
+def _records(grid: Grid, keys: Collection[str]) -> list[dict[str, Any]]:
+    """Each row's cells in the columns whose names have these `keys`."""
+    if not keys:
+        return []
+    names = unique_names(grid.header)
+    places = [place for place, name in enumerate(names) if name_key(name) in keys] or [0]
+    found = [names[place] for place in places]
+    return [dict(zip(found, cells, strict=True)) for cells in cells_of(grid, places)]
 
 
 def _context(

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from core.cells.text import name_key, quote, quote_some
+from core.cells.options import Limits, ReadOptions
+from core.cells.text import as_written, name_key, quote, quote_some
 from core.errors import InputError
 from core.inputs.batch import CaseOptions, Cases, CaseWarning
 from core.inputs.description import widened
@@ -14,24 +15,61 @@ from core.inputs.histories import SeriesCoder
 from core.inputs.kinds.series import Series
 from core.inputs.series_doubts import note_doubts
 from core.tables.table import Table
+from core.timeline.files import or_none, read_files, share_out, too_many_readings
 from core.timeline.readings import Timelines
 from core.timeline.records import FIELD, SHAPE, read_records
+
+_DECISION, _KEY = "the time of the decision", "the key by which its readings are found"
 
 
 class ReadingsReader:
     def __init__(self, series: Sequence[Series]) -> None:
         self._coder = SeriesCoder(series)
         self.recipe = self._coder.recipe
+        # Of a file of cases, beside their inputs.
+        self.columns = (self.recipe.decision, *(layout.key for layout in self.recipe.layouts))
 
     def from_records(
         self, cases: Cases, records: Sequence[Mapping[str, Any]], options: CaseOptions
     ) -> Cases:
         """`cases` are the records' own cells."""
-        column, clock = self.recipe.decision, self.recipe.clock
+        decisions = _field(records, self.recipe.decision, None, options, _DECISION)
+        lists = _field(records, FIELD, [], options, SHAPE)
+        if sum(len(given) for given in lists if isinstance(given, list)) > options.most_readings:
+            raise too_many_readings()
+        return self._from_lists(cases, decisions, lists, options)
+
+    def from_files(
+        self,
+        cases: Cases,
+        records: Sequence[Mapping[str, Any]],
+        contents: Sequence[bytes],
+        options: CaseOptions,
+        limits: Limits,
+    ) -> Cases:
+        """`records` have the cases' `columns`, and `contents` are files of readings."""
+
+        def keys_of(column: str) -> list[str]:
+            strict = replace(options, absent="refuse")
+            return list(map(as_written, _field(records, column, "", strict, _KEY)))
+
+        if any(_spelt(FIELD, record) for record in records):
+            raise InputError(
+                "invalid_request", "The cases bring `readings`. Send those or files, not both."
+            )
+        decisions = _field(records, self.recipe.decision, None, options, _DECISION)
+        used, most = [item.name for item in self._coder.series], options.most_readings
+        files = read_files(contents, self.recipe, used, options.file or ReadOptions(), limits, most)
+        lists, notes = share_out(files, keys_of, most)
+        cases = replace(cases, notes=(*cases.notes, *notes))
+        return self._from_lists(cases, list(map(or_none, decisions)), lists, options)
+
+    def _from_lists(
+        self, cases: Cases, decisions: Sequence[Any], lists: Sequence[Any], options: CaseOptions
+    ) -> Cases:
+        clock = self.recipe.clock
         if options.file and options.file.date_order:
             clock = replace(clock, date_order=options.file.date_order)
-        decisions = _field(records, column, None, options, "the time of the decision")
-        lists = _field(records, FIELD, [], options, SHAPE)
         timelines, faults = read_records(clock, decisions, lists, self._is_used)
         for case, fault in sorted(faults.items()):
             if options.invalid == "refuse":

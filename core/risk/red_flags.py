@@ -77,7 +77,7 @@ def offer_red_flags(
             if (below or above) and _suits(flag, item):
                 rule = Rule(column, below=below, above=above)
                 offered.append(replace(rule, name=replace(rule, column=item.wording.label).title))
-    return offered
+    return list(dict.fromkeys(offered))  # One rule covers a column and readings of its name.
 
 
 def bears_on_red_flags(name: str, label: str | None) -> bool:

@@ -40,7 +40,7 @@ def with_readings(
             "`timeline` needs `decision`: the cohort's column of decision times.",
         )
     decision = cohort.column(named.pop() if named else recipe.decision if recipe else MEDS_DECISION)
-    known = (*(recipe.layouts if recipe else ()), MEDS)
+    known = recipe.layouts if recipe else ()
     completed = (
         (table, replace(spec, decision=decision.name, **vars(_layout(table, spec, known))))
         for table, spec in tables
@@ -72,7 +72,11 @@ def sources(cohort: Table, used: Collection[str] = ()) -> list[Source]:
         if not (spec.name or columns):
             columns = tuple(name for name in _names(table) if name_key(name) in keys)
         if not (spec.name or columns):
-            raise InputError("invalid_timeline", "No column of the readings is one of the model's.")
+            raise InputError(
+                "invalid_timeline",
+                "No column of the readings is one of the model's. If they are a long table, give"
+                " its `name` and `value` in `timeline`.",
+            )
         found.append(
             Source(table, spec, Layout(spec.key, spec.time, spec.name, spec.value), columns)
         )
@@ -80,8 +84,15 @@ def sources(cohort: Table, used: Collection[str] = ()) -> list[Source]:
 
 
 def fitting_layout(names: Collection[str], known: Sequence[Layout]) -> Layout | None:
-    """The one that a table with these columns has. A long layout says more, so it comes first."""
-    for layout in sorted(known, key=lambda layout: layout.name is None):
+    """The one that a table with these columns has. A long layout says more, so it comes first.
+
+    With a known key and time, a table may also be long under the plain names, or else wide.
+    """
+    long, wide = ([item for item in known if bool(item.name) == side] for side in (True, False))
+    long.sort(key=lambda item: (item.value not in names, item.value is not None))
+    plain = [replace(item, name="name", value="value") for item in known if "value" in names]
+    others = (replace(item, name=None, value=None) for item in long)
+    for layout in (*long, *plain, *wide, *others):
         if all(name in names for name in (layout.key, layout.time, layout.name) if name):
             return layout
     return None
@@ -94,7 +105,11 @@ def _layout(table: Table, spec: TimelineSpec, known: Sequence[Layout]) -> Layout
             "invalid_timeline",
             "A table of `timeline` has `columns`, or `name` and `value`, not both.",
         )
-    usual = fitting_layout(names, known) or known[0]
+    usual = fitting_layout(names, known) or (known[0] if known else MEDS)
+    if not known and "name" in names and MEDS.name not in names:
+        usual = replace(usual, name="name", value="value")
+    elif known and not fitting_layout(names, known) and {MEDS.key, MEDS.name} <= {*names}:
+        usual = MEDS
     key, time = spec.key or usual.key, spec.time or usual.time
     name = None if spec.columns else spec.name or usual.name
     value = spec.value or (usual.value if name == usual.name and usual.value in names else None)

@@ -10,11 +10,10 @@ import polars as pl
 from core.arrays import Floats, Ints
 from core.cells.columns import Spelling
 from core.cells.numerals import proven_marks
-from core.cells.text import category_key, quote, quote_some
-from core.errors import InputError
 from core.parallel import parallel_map
 from core.tables.table import Table, as_text
 from core.timeline.clock import Clock
+from core.timeline.keys import comparable_keys, unmatched_keys
 from core.timeline.layouts import MEDS_TEXT, Source, decision_column, sources
 from core.timeline.readings import Codes, Readings, Timelines, joined, plain_numbers
 from core.timeline.recipe import Recipe
@@ -89,25 +88,13 @@ def _match_keys(cohort: Table, source: Source) -> tuple[Ints, Codes]:
     """The keys of the rows and of the readings, as numbers. A reading of nobody's has -1."""
     key = source.layout.key
     (own, own_texts), (other, texts) = (_as_written(t, key) for t in (cohort, source.table))
-    sides = [
-        [text if text.isdecimal() and text.isascii() else category_key(text) for text in some]
-        for some in (own_texts, texts)
-    ]
-    # A spreadsheet drops the zeros that lead an id, often from one of the two files alone.
-    bare = [[text.lstrip("0") or text[:1] for text in side] for side in sides]
-    if all(len(set(a)) == len(set(b)) for a, b in zip(sides, bare, strict=True)):
-        sides = bare
+    sides = comparable_keys(own_texts, texts)
     # In the order of the cohort's rows, which unlike that of the distinct texts is always the same.
     in_order = (sides[0][code] for code in own.tolist())
     places = {text: place for place, text in enumerate(dict.fromkeys(filter(None, in_order)))}
     matched = np.array([places.get(text, -1) for text in sides[1]], dtype=np.int32)
     if (matched < 0).all():
-        theirs, ours = (quote_some(sorted(filter(None, some)), 2) for some in (texts, own_texts))
-        raise InputError(
-            "unmatched_keys",
-            f"No {quote(key)} of the readings, such as {theirs}, is in the cohort, which has"
-            f" {ours}. Check `key`, and that both files are of the same patients.",
-        )
+        raise unmatched_keys(key, own_texts, texts)
     of_rows = np.array([places.get(text, -1) for text in sides[0]])[own]
     nameless = np.flatnonzero(of_rows < 0)
     of_rows[nameless] = len(places) + np.arange(len(nameless))

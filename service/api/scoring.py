@@ -9,7 +9,6 @@ from starlette.datastructures import QueryParams
 
 from schemas.common import Reference
 from schemas.scoring import Action, CasesRequest, Classification, Embedding, Ranking, ScoringQuery
-from service.errors import Unsupported
 from service.http.downloads import answers
 from service.http.guard import Call, guarded_router, needs
 from service.http.problems import as_request_error
@@ -30,10 +29,15 @@ _PARAMETERS = [
     )
     for name, schema in schemas.items()
 ]
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"cases": _FILE, "readings": {"type": "array", "items": _FILE}}
 _BODIES = {
     "application/json": {"schema": CasesRequest.model_json_schema()},
     "text/csv": {"schema": {"type": "string"}},
-    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {
+        "schema": {"type": "object", "properties": _FORM, "required": [*_FORM]}
+    },
 }
 _ROUTE: dict[str, Any] = {
     "openapi_extra": needs(
@@ -73,15 +77,11 @@ async def _score(call: Call, action: Action) -> Response:
     ref = call.path_params["ref"]
     query = _validated(ref, call.scope["query_string"])
     version, media_type = await call.runtime.catalogue.version(call.caller, ref), call.media_type
-    if media_type.startswith("multipart/"):
-        raise Unsupported(
-            "unsupported_media_type",
-            "Send the file as the body itself, not in a form: curl --data-binary @cases.csv.",
-        )
+    content_type = call.headers.get("content-type", "")
     wants_csv = call.headers.get("accept", "").lower().startswith("text/csv")
     require_action(version.public.actions, action)
     body = Body(await call.body(), media_type == "application/json" and not wants_csv)
     reply, receipt = await call.runtime.dispatcher.respond(
-        call.sender, version, body, respond, action, query, media_type, wants_csv
+        call.sender, version, body, respond, action, query, content_type, wants_csv
     )
     return Response(reply, 200, receipt.headers, "text/csv" if wants_csv else "application/json")

@@ -23,6 +23,9 @@ def listed(help: str) -> Any:
 Yes = Annotated[bool, typer.Option("--yes", "--confirm", "-y", help="Go ahead without asking.")]
 ModelArgument = Annotated[str, typer.Argument(help="name, name@3 or name@alias.")]
 DatasetArgument = Annotated[str, typer.Argument(help="A data set's id or name.")]
+JobFields = Annotated[
+    str | None, typer.Option("--job", help="Any of the job's fields: JSON, or a file.")
+]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1254.")]
 Separator = Annotated[str | None, typer.Option(help="The character between cells.")]
 DecimalMark = Annotated[str | None, typer.Option("--decimal", help="'.' or ','.")]

@@ -64,8 +64,14 @@ def download(id: JobId, output: Folder = Path()) -> None:
     save_files(client, client.call("GET", "jobs", id), output)
 
 
+def submit(client: Client, request: Json) -> Json:
+    job = client.call("POST", "jobs", json=request)
+    warn(*(f"Caution: {caution}" for caution in job["cautions"]))
+    return job
+
+
 def run(client: Client, request: Json) -> Json:
-    return follow(client, client.call("POST", "jobs", json=request))
+    return follow(client, submit(client, request))
 
 
 def follow(client: Client, job: Json) -> Json:

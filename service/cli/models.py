@@ -48,9 +48,14 @@ def schema(model: take.ModelArgument, as_json: AsJson = False) -> None:
     found = Client.configured().call("GET", "models", model, "schema")
     if as_json:
         print_json(found)
-    else:
-        fields = ("name", "type", "label", "unit", "range", "categories")
-        print_items(found["inputs"], fields, as_json=False)
+        return
+    fields = ("name", "type", "label", "unit", "range", "categories")
+    print_items((item for item in found["inputs"] if not item["readings"]), fields, as_json=False)
+    if timeline := found["timeline"]:
+        times = f"numbers of {timeline['unit']}" if timeline["unit"] else "dates and times"
+        say("", f"A case also brings {timeline['decision']}, and these readings, timed in {times}:")
+        series = (item | item["readings"] for item in found["inputs"] if item["readings"])
+        print_items(series, ("name", "holds", *fields[2:], "window_hours"), as_json=False)
 
 
 @models.command()

@@ -9,12 +9,17 @@ import typer
 from schemas.scoring import Case, Classification, EmbeddedCase, Embedding, RankedCase, Ranking
 from service.cli import arguments as take
 from service.cli import jobs
+from service.cli import readings as timed
 from service.cli.client import Client, Json
 from service.cli.output import AsJson, percent, plain, print_json, print_table, save, say, warn
 
 app = typer.Typer()
 
 CasesFile = Annotated[Path, take.existing_file("The cases, in any format of `upload`.")]
+ReadingsFiles = Annotated[
+    list[Path] | None,
+    typer.Option(exists=True, dir_okay=False, help="A file of their timed readings. Repeatable."),
+]
 IdColumn = Annotated[str | None, typer.Option(help="The column to show as each case's id.")]
 Absent = Annotated[str | None, typer.Option(help="'missing' accepts a file that lacks an input.")]
 Invalid = Annotated[str | None, typer.Option(help="'flag' sets aside cases with unreadable cells.")]
@@ -30,6 +35,7 @@ ReadAs = Annotated[
 def rank(
     model: take.ModelArgument,
     file: CasesFile,
+    readings: ReadingsFiles = None,
     id_column: IdColumn = None,
     absent: Absent = None,
     invalid: Invalid = None,
@@ -46,7 +52,7 @@ def rank(
     query = _query(
         read, id_column=id_column, absent=absent, invalid=invalid, explain=explain, order=order
     )
-    if ranking := _score_file(model, "rank", file, query, output, as_json):
+    if ranking := _score_file(model, "rank", [file, *(readings or ())], query, output, as_json):
         print_ranking(Ranking(**ranking))
 
 
@@ -54,6 +60,7 @@ def rank(
 def embed(
     model: take.ModelArgument,
     file: CasesFile,
+    readings: ReadingsFiles = None,
     id_column: IdColumn = None,
     absent: Absent = None,
     invalid: Invalid = None,
@@ -67,9 +74,9 @@ def embed(
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
     if plot:
         client = Client.configured()
-        reply = _send(client, model, "embed", file, query).json()
+        reply = _send(client, model, "embed", [file, *(readings or ())], query).json()
         save_map(client, Embedding(**reply), plot, colour_by)
-    if embedding := _score_file(model, "embed", file, query, output, as_json):
+    if embedding := _score_file(model, "embed", [file, *(readings or ())], query, output, as_json):
         rows = ((_id(c), c.map, _labels(c), _notes(c)) for c in Embedding(**embedding).cases)
         print_table(("id", "map", "labels", "notes"), rows)
 
@@ -78,6 +85,7 @@ def embed(
 def classify(
     model: take.ModelArgument,
     file: CasesFile,
+    readings: ReadingsFiles = None,
     id_column: IdColumn = None,
     absent: Absent = None,
     invalid: Invalid = None,
@@ -87,7 +95,7 @@ def classify(
 ) -> None:
     """Give cases their class under a transfer model."""
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
-    if found := _score_file(model, "classify", file, query, output, as_json):
+    if found := _score_file(model, "classify", [file, *(readings or ())], query, output, as_json):
         cases = Classification(**found).cases
         rows = ((_id(c), c.label, percent(c.probability), _notes(c)) for c in cases)
         print_table(("id", "class", "probability", "notes"), rows)
@@ -103,22 +111,27 @@ def score(
     absent: Absent = None,
     invalid: Invalid = None,
     explain: Explain = False,
+    readings: timed.Tables = None,
+    job: take.JobFields = None,
     output: jobs.Folder = Path(),
 ) -> None:
     """Put a stored data set through a model as a job, and save the result."""
     client = Client.configured()
-    request = take.given(
+    fields = take.given(
         kind="score",
         model=model,
         dataset=client.dataset_id(dataset),
         action=action,
-        formats=take.split(formats) or ["csv"],
+        formats=take.split(formats),
         id_column=id_column,
         absent=absent,
         invalid=invalid,
-        explain=explain,
+        explain=explain or None,
     )
-    jobs.save_files(client, jobs.run(client, request), output)
+    request = {"formats": ["csv"]} | take.json_object(job, "--job") | fields
+    ended = jobs.run(client, timed.with_timeline(client, request, readings))
+    warn(*ended["result"]["notes"])
+    jobs.save_files(client, ended, output)
 
 
 def print_ranking(ranking: Ranking) -> None:
@@ -154,26 +167,29 @@ def _send(
     client: Client,
     model: str,
     action: str,
-    file: Path,
+    files: list[Path],
     query: Json,
     accept: str = "application/json",
 ) -> httpx.Response:
-    headers = {"Content-Type": "application/octet-stream", "Accept": accept}
-    content = file.read_bytes()
-    return client.send(
-        "POST", "models", model, action, params=query, content=content, headers=headers
-    )
+    """`files` are the cases, and then any readings."""
+    cases, *readings = (file.read_bytes() for file in files)
+    body: Json = {"headers": {"Accept": accept}}
+    if readings:
+        body["files"] = [("cases", cases), *(("readings", content) for content in readings)]
+    else:
+        body["content"], body["headers"]["Content-Type"] = cases, "application/octet-stream"
+    return client.send("POST", "models", model, action, params=query, **body)
 
 
 def _score_file(
-    model: str, action: str, file: Path, query: Json, output: Path | None, as_json: bool
+    model: str, action: str, files: list[Path], query: Json, output: Path | None, as_json: bool
 ) -> Json | None:
     """Save the reply as CSV, or print it as JSON, or else return it to be shown as a table."""
     client = Client.configured()
     if output:
-        save(output, _send(client, model, action, file, query, "text/csv").content)
+        save(output, _send(client, model, action, files, query, "text/csv").content)
         return None
-    reply: Json = _send(client, model, action, file, query).json()
+    reply: Json = _send(client, model, action, files, query).json()
     if as_json:
         print_json(reply)
         return None

@@ -7,8 +7,9 @@ import typer
 
 from service.cli import arguments as take
 from service.cli import jobs, red_flags
+from service.cli import readings as timed
 from service.cli.client import Client, Json
-from service.cli.output import AsJson, print_findings, print_json, print_table, say, warn
+from service.cli.output import AsJson, print_findings, print_json, print_table, say
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -24,9 +25,6 @@ Subgroups = Annotated[list[str] | None, take.listed("Columns to break the report
 Method = Annotated[str | None, typer.Option(help="The way to learn.")]
 Options = Annotated[str | None, typer.Option(help="The method's options, as JSON.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
-JobFields = Annotated[
-    str | None, typer.Option("--job", help="Any of the job's fields: JSON, or a file.")
-]
 
 
 @app.command()
@@ -54,7 +52,17 @@ def train(
     method: Method = None,
     options: Options = None,
     seed: Seed = None,
-    job: JobFields = None,
+    readings: timed.Tables = None,
+    key: timed.Key = None,
+    decision: timed.Decision = None,
+    unit: timed.Unit = None,
+    zone: timed.Zone = None,
+    time: timed.Time = None,
+    name: timed.Name = None,
+    value: timed.Value = None,
+    columns: timed.Wide = None,
+    use: timed.Use = None,
+    job: take.JobFields = None,
     wait: Annotated[bool, typer.Option(help="Follow the job to its end.")] = True,
     as_json: AsJson = False,
 ) -> None:
@@ -82,11 +90,24 @@ def train(
         seed=seed,
         **_label_fields(take.split(labels), is_transfer=base is not None),
     )
+    request = timed.with_timeline(
+        client,
+        request,
+        readings,
+        key=key,
+        decision=decision,
+        unit=unit,
+        zone=zone,
+        time=time,
+        name=name,
+        value=value,
+        columns=take.split(columns),
+        use=take.split(use),
+    )
     request.setdefault("kind", "transfer" if base else "ldr" if labels else "risk")
     if add_red_flags:
         request = red_flags.job_with_red_flags(client, request)
-    submitted = client.call("POST", "jobs", json=request)
-    warn(*(f"Caution: {caution}" for caution in submitted["cautions"]))
+    submitted = jobs.submit(client, request)
     ended = jobs.follow(client, submitted) if wait else submitted
     if as_json:
         print_json(ended)
@@ -110,7 +131,17 @@ def study(
     method: Method = None,
     options: Options = None,
     seed: Seed = None,
-    job: JobFields = None,
+    readings: timed.Tables = None,
+    key: timed.Key = None,
+    decision: timed.Decision = None,
+    unit: timed.Unit = None,
+    zone: timed.Zone = None,
+    time: timed.Time = None,
+    name: timed.Name = None,
+    value: timed.Value = None,
+    columns: timed.Wide = None,
+    use: timed.Use = None,
+    job: take.JobFields = None,
     output: jobs.Folder = Path(),
     as_json: AsJson = False,
 ) -> None:
@@ -133,6 +164,20 @@ def study(
         method=method,
         seed=seed,
     )
+    request = timed.with_timeline(
+        client,
+        request,
+        readings,
+        key=key,
+        decision=decision,
+        unit=unit,
+        zone=zone,
+        time=time,
+        name=name,
+        value=value,
+        columns=take.split(columns),
+        use=take.split(use),
+    )
     ended = jobs.run(client, request)
     jobs.save_files(client, ended, output)
     if as_json:
@@ -152,7 +197,8 @@ def evaluate(
     training_exclusions: Annotated[
         bool | None, typer.Option(help="Leave out whom training left out. On by default.")
     ] = None,
-    job: JobFields = None,
+    readings: timed.Tables = None,
+    job: take.JobFields = None,
     output: jobs.Folder = Path(),
     as_json: AsJson = False,
 ) -> None:
@@ -170,7 +216,7 @@ def evaluate(
         subgroups=take.split(subgroups),
         training_exclusions=training_exclusions,
     )
-    ended = jobs.run(client, request)
+    ended = jobs.run(client, timed.with_timeline(client, request, readings))
     jobs.save_files(client, ended, output)
     if as_json:
         print_json(ended)

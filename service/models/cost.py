@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from core.inputs.batch import CaseOptions
 from core.inputs.cases import CaseReader
+from core.inputs.description import recipe_of
 from core.risk.drift import Counter
 from schemas.scoring import Action
 from service.models.types import Model, actions, ranker
@@ -14,6 +15,8 @@ SAMPLE_CASES = 16
 SCORINGS_PER_INPUT = 4  # of an explained case
 # To read a case and write its answer, on an ordinary core.
 CASE_SECONDS, CELL_SECONDS = 10e-6, 0.5e-6
+# To read one timed reading from a file, where its time is a number and where it is a date.
+READING_SECONDS, DATED_READING_SECONDS = 4e-6, 15e-6
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Cost:
     columns: int  # that those become
     score_seconds: float  # of one row through the scorer
     embed_seconds: float
+    reading_seconds: float
 
     def of_case(self, action: Action, explain: bool) -> float:
         """In seconds of one core."""
@@ -43,7 +47,9 @@ def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
     if "embed" in actions(model):
         model.embed(one)
         embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
-    return Cost(len(model.inputs), one.values.shape[1], score_seconds, embed_seconds)
+    recipe = recipe_of(model.inputs)
+    of_reading = DATED_READING_SECONDS if recipe and not recipe.clock.unit else READING_SECONDS
+    return Cost(len(model.inputs), one.values.shape[1], score_seconds, embed_seconds, of_reading)
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Flags, Json
-from core.cells.options import ReadOptions
-from core.inputs.batch import CaseOptions, Cases
+from core.inputs.batch import Cases
 from core.ldr.predictions import Placement
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
@@ -15,10 +14,6 @@ from core.transfer.model import TransferModel
 from schemas import scoring
 from service.models.types import Model, ranker
 from service.scoring.layout import Columns
-
-
-def case_options(options: scoring.CaseOptions, file: ReadOptions | None = None) -> CaseOptions:
-    return CaseOptions(options.id_column, options.absent, options.invalid, file)
 
 
 def predict(

@@ -1,13 +1,16 @@
-"""Our own protocol: cases as JSON or as a file, and a reply as JSON or CSV."""
+"""Our own protocol: cases as JSON or as files, and a reply as JSON or CSV."""
 
 import io
 import re
 
 from core.arrays import Json
 from core.errors import InputError
+from core.inputs.description import recipe_of
 from core.reading.json_text import parse_json, write_json
 from core.tables.export import write_table
 from schemas.scoring import Action, ScoringQuery
+from service.errors import Unsupported
+from service.scoring.forms import split_form
 from service.scoring.layout import as_frame, as_records
 from service.scoring.session import ScoringSession
 
@@ -21,10 +24,20 @@ def respond(
     body: bytes,
     action: Action,
     query: ScoringQuery,
-    media_type: str,
+    content_type: str,
     wants_csv: bool,
 ) -> bytes:
-    if media_type == "application/json" or (media_type in _UNTYPED and _ENVELOPE.match(body)):
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type.startswith("multipart/"):
+        if not recipe_of(session.loaded.model.inputs):
+            raise Unsupported(
+                "unsupported_media_type",
+                "This model reads no timed readings, so send the file as the body itself, not in a"
+                " form: curl --data-binary @cases.csv.",
+            )
+        cases, readings = split_form(body, content_type)
+        scored = session.score_file(action, cases, query, readings)
+    elif media_type == "application/json" or (media_type in _UNTYPED and _ENVELOPE.match(body)):
         scored = session.score_records(action, _records(parse_json(body, session.limits)), query)
     else:
         scored = session.score_file(action, body, query)

@@ -1,8 +1,9 @@
 """The one scoring call. Each protocol reads its own request, calls this, and renders the result."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -10,17 +11,19 @@ from msgspec import Struct
 from core.cells.options import Limits
 from core.errors import LimitError
 from core.inputs.batch import CaseOptions, Cases
+from core.reading.files import is_packed
 from core.risk.drift import Counted
 from schemas.cohorts import About
 from schemas.scoring import Action, ScoringQuery
 from service.datasets.options import file_options
 from service.models.cache import LoadedModel
 from service.models.types import actions, require_action
-from service.scoring.columns import case_options, predict
+from service.scoring.columns import predict
 from service.scoring.layout import Columns
 from service.subprocesses.pool import TASK_SECONDS
 
 CELL_BYTES = 2  # the fewest that a value can take in a body
+READING_BYTES = 32  # and that a reading takes as JSON, so that files may hold no more
 
 
 class OverBudget(Exception):
@@ -80,20 +83,41 @@ class ScoringSession:
             raise _too_many(allowed, query)
         if len(records) > affordable:
             raise OverBudget
-        return self._score(action, self.loaded.reader.from_records(records, _options(query)), query)
+        cases = self._read(partial(self.loaded.reader.from_records, records), query)
+        return self._score(action, cases, query)
 
-    def score_file(self, action: Action, content: bytes, query: ScoringQuery) -> Scored:
+    def score_file(
+        self, action: Action, content: bytes, query: ScoringQuery, readings: Sequence[bytes] = ()
+    ) -> Scored:
+        """`readings` are the files that came beside that of the cases."""
         allowed, affordable = self._most_cases(action, query)
-        if not affordable:
+        is_unbounded = bool(readings) and any(map(is_packed, (content, *readings)))
+        if not affordable or (is_unbounded and self.budget < math.inf):
             raise OverBudget
         limits = replace(self.limits, cases=min(allowed, affordable))
+        read = partial(self.loaded.reader.from_file, content, limits=limits, readings=readings)
         try:
-            cases = self.loaded.reader.from_file(content, _options(query), limits)
+            cases = self._read(read, query)
         except LimitError as error:
             if error.code != "too_many_cases":
                 raise
             raise OverBudget if affordable < allowed else _too_many(allowed, query) from None
         return self._score(action, cases, query)
+
+    def _read(self, read: Callable[[CaseOptions], Cases], query: ScoringQuery) -> Cases:
+        """The cases, unless they bring more readings than the limit or the budget allows."""
+        allowed = self.limits.request_bytes // READING_BYTES
+        affordable = int(min(allowed, self.budget / self.loaded.cost.reading_seconds))
+        file = file_options(query) if query.model_fields_set else None
+        try:
+            return read(CaseOptions(query.id_column, query.absent, query.invalid, file, affordable))
+        except LimitError as error:
+            if error.code != "too_many_readings":
+                raise
+            if affordable < allowed:
+                raise OverBudget from None
+            detail = f"A request may hold {allowed:,} readings. Split it, or use a `score` job."
+            raise LimitError(error.code, detail) from None
 
     def _most_cases(self, action: Action, query: ScoringQuery) -> tuple[int, int]:
         """The most cases that the limits allow, and the most that also fit in the budget."""
@@ -111,10 +135,6 @@ class ScoringSession:
             counted = self.loaded.counter.count(cases, assessment)
         self.usage = Usage(action, len(cases), counted)
         return Scored(columns, cases.notes)
-
-
-def _options(query: ScoringQuery) -> CaseOptions:
-    return case_options(query, file_options(query) if query.model_fields_set else None)
 
 
 def _too_many(allowed: int, query: ScoringQuery) -> LimitError:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from core.errors import InputError
-from core.inputs.batch import Cases
+from core.inputs.batch import CaseOptions, Cases
 from core.inputs.cases import CaseReader
 from core.progress import Progress
 from core.tables.export import SHEET_ROWS, write_table
@@ -12,7 +12,7 @@ from schemas.jobs import ScoreJob
 from service import specs
 from service.jobs.kinds.context import JobContext, Kind, Product
 from service.models.types import Model, require_action
-from service.scoring.columns import case_options, predict
+from service.scoring.columns import predict
 from service.scoring.layout import as_frame
 
 XLSX_ROWS_BY_DEFAULT = 100_000
@@ -57,7 +57,8 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
 
 def _read(model: Model, context: JobContext, request: ScoreJob) -> tuple[Table, Cases]:
     table = context.cohort(model).exclude(specs.exclusions(request.exclude))
-    return table, CaseReader(model.inputs, model.id_column).from_table(table, case_options(request))
+    options = CaseOptions(request.id_column, request.absent, request.invalid)
+    return table, CaseReader(model.inputs, model.id_column).from_table(table, options)
 
 
 KIND = Kind(check, run)
