@@ -107,7 +107,7 @@ def _choose(
 ) -> tuple[list[Series], tuple[LeftOut, ...]]:
     allowed, fewest = _allowed(stored), max(FEWEST_ROWS, RARE_SHARE * samples.patients)
     series: list[Series] = []
-    left_out = [LeftOut(name, "no_times", 0) for name in samples.untimed]
+    left_out = [LeftOut(sample.name, "no_times", sample.patients) for sample in samples.untimed]
     for sample in samples.known:
         reason = None
         if name_key(sample.name) not in allowed:

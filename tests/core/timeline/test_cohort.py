@@ -154,6 +154,13 @@ def test_rare_names_and_free_text_are_left_out_and_listed(plain):
     assert "free text: 'note'" in text
 
 
+def test_a_name_for_every_reading_is_only_counted(plain):
+    notes = pl.DataFrame({"id": "s1", "time": 5, "name": [f"note {k}" for k in range(30_000)]})
+    built = build(linked(STAYS, pl.concat([READINGS, notes], how="diagonal_relaxed")))
+    assert same(built, plain)
+    assert "and 29970 more" in submission_cautions(built.timeline)[0]
+
+
 def test_use_limits_the_inputs_but_not_the_tasks():
     built = build(linked(STAYS, READINGS, use=("hr",)), inputs=())
     assert [item.name for item in built.inputs] == ["HR"]
