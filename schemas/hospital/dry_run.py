@@ -31,6 +31,8 @@ class InputCounts(Reply):
 
     name: str
     label: str
+    is_series: bool
+    """A series and a cohort's column may have one name."""
     found: int
     """With a value, or for a condition, with that condition."""
     stale: int

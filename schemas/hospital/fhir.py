@@ -98,6 +98,7 @@ class Observation(AboutPatient, Measurement):
     effective_date_time: str | None = None
     effective_instant: str | None = None
     effective_period: Period | None = None
+    issued: str | None = None
     component: list[Measurement] = []
 
 

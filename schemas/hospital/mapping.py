@@ -91,8 +91,11 @@ class FromObservation(Translated):
     factors: dict[Unit, PositiveFloat] = Field(default={}, max_length=100)
     """What to multiply a reading by, for units that UCUM alone cannot convert."""
     max_age_hours: float = Field(default=24, gt=0, le=1_000_000)
+    """Of a cohort's column. A series goes by the model's own window."""
     range: tuple[float, float] | None = None
     """The lowest and highest plausible readings, in `unit`."""
+    any_value: bool = False
+    """For a series of events: each such Observation is one, whatever it found."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -100,7 +103,10 @@ class FromObservation(Translated):
             raise ValueError("give a code in `loinc` or `codes`")
         if self.range and self.range[0] > self.range[1]:
             raise ValueError("`range` must give its lower end first")
-        if not self.unit and (self.bins or self.factors or self.range or not self.values):
+        if self.any_value:
+            if self.unit or self.values or self.bins or self.factors or self.range:
+                raise ValueError("`any_value` reads no value, so give it codes alone")
+        elif not self.unit and (self.bins or self.factors or self.range or not self.values):
             raise ValueError(
                 "give the `unit` that the model was trained in, or `values` for a coded reading"
             )
@@ -213,6 +219,8 @@ class FhirMapping(Request):
     """Such as `Europe/Oslo`: where the record's dates, and its times with no offset, are meant."""
     no_conditions_means: Literal["unknown", "none"] = "unknown"
     """For `$predict`: how to read a Bundle that has no Condition of the patient."""
+    series_timed_by: Literal["issued", "effective"] = "issued"
+    """Whether training's times were when readings became known, or when they were made."""
     probability_as: Literal["percent", "fraction"] = "percent"
     """For `$predict`: whether `probabilityDecimal` writes 2% as 2, as FHIR says, or as 0.02."""
     indicators: dict[Band, Indicator] = {}

@@ -86,7 +86,7 @@ def _print_dry_run(report: DryRun) -> None:
     say(f"Patients: {counts.format(**dict(report))}.", "")
     rows = (
         (
-            i.name,
+            f"{i.name} (series)" if i.is_series else i.name,
             i.found,
             i.stale,
             i.unreadable,

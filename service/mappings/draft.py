@@ -7,6 +7,7 @@ from core.cells.text import quote, quote_some
 from core.risk.vitals import BY_NAME, Vital, read_name, ucum_code
 from schemas.hospital.mapping import MappingDraft
 from service.mappings.inputs import ModelInput
+from service.mappings.series_names import event_named, measurement_named
 
 _SEXES = {"male": ("male", "m", "man"), "female": ("female", "f", "woman")}
 _ADULT = 18
@@ -14,16 +15,23 @@ _ADULT = 18
 
 def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
     sources: Json = {}
-    questions, unknown = [], []
+    questions, unknown, unknown_events = [], [], []
     population = {}
     for item in inputs:
+        if item.name in sources:  # A cohort's column and a series of one name share a source.
+            continue
         name, unit = read_name(item.name, item.label)
         unit = ucum_code(item.unit) if item.unit else unit
+        vital = BY_NAME.get(name) or (measurement_named(item) if item.series else None)
         source: Json = {"constant": None}
-        if name in BY_NAME and item.type == "number":
-            source = _observation(BY_NAME[name], item, unit)
+        if item.is_event:
+            source = event_named(item.name) or source
+            if "constant" in source:
+                unknown_events.append(item.name)
+        elif vital and item.type == "number":
+            source = _observation(vital, item, unit)
             if source["unit"] is None:
-                choices = " or ".join(BY_NAME[name].plausible)
+                choices = " or ".join(vital.plausible) or "mg/dL"
                 questions.append(f"Give the `unit` of {quote(item.name)}, such as {choices}.")
         elif name == "age" and item.type == "number":
             source = {"patient": "age"} | ({"unit": unit} if unit in ("mo", "d") else {})
@@ -41,6 +49,11 @@ def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
         sources[item.name] = source
     if unknown:
         questions.append(f"Until given a source, {quote_some(unknown, 50)} will count as missing.")
+    if unknown_events:
+        questions.append(
+            f"Until given a source, {quote_some(unknown_events, 50)} may or may not have happened,"
+            " so no patient will be called low."
+        )
     questions.append("Check each code, unit and greatest age, and say whom the model `applies_to`.")
     return MappingDraft(mapping={"applies_to": population, "inputs": sources}, to_confirm=questions)
 
@@ -50,7 +63,8 @@ def _observation(vital: Vital, item: ModelInput, unit: str | None) -> Json:
         median = item.usual[1]
         possible = [code for code, (low, high) in vital.plausible.items() if low <= median <= high]
         unit = possible[0] if len(possible) == 1 else None
-    return {"loinc": list(vital.loinc), "unit": unit, "max_age_hours": vital.max_age_hours}
+    source = {"loinc": list(vital.loinc), "unit": unit}
+    return source if item.series else source | {"max_age_hours": vital.max_age_hours}
 
 
 def _sex_code(item: ModelInput, words: tuple[str, ...]) -> str | float | None:

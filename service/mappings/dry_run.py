@@ -9,6 +9,7 @@ from core.errors import InputError, LimitError
 from core.evidence.ordinary import Ordinary
 from core.reading.json_text import parse_json
 from core.risk.model import RiskModel
+from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.dry_run import (
     LAST_READING,
@@ -27,6 +28,7 @@ from service.mappings.record.bundles import parse
 from service.mappings.record.cases import CaseExtractor
 from service.mappings.record.charts import Chart
 from service.mappings.record.codes import CodeList, canonical, code_list, tokens
+from service.mappings.record.courses import HAPPENED
 from service.mappings.record.observations import index_readings
 from service.mappings.record.patients import charts_of, whole_bundle
 from service.mappings.record.times import Decision
@@ -63,13 +65,16 @@ def dry_run(
             raise LimitError("too_many_cases", f"A request may hold {most:,} patients. Split it.")
         for chart in charts:
             is_own = request.at == LAST_READING
-            totals.add(chart, _at_last_reading(chart, decision) if is_own else decision)
+            totals.add(chart, _at_last_reading(chart, decision, mapped) if is_own else decision)
     return totals.report(refused, model)
 
 
-def _at_last_reading(chart: Chart, present: Decision) -> Decision:
+def _at_last_reading(chart: Chart, present: Decision, mapped: Mapped) -> Decision:
     readings = index_readings(chart.observations, present).values()
-    times = [one.when for group in readings for one in group if not present.is_before(one.when)]
+    made = [one for group in readings for one in group if not present.is_before(one.when)]
+    times = [one.when for one in made]
+    if mapped.timeline and mapped.mapping.series_timed_by == "issued":
+        times += [present.span(one.observation.resource.issued) for one in made]
     last = max((when.last for when in times if when), default=present.at)
     return replace(present, at=min(last, present.at))
 
@@ -105,6 +110,7 @@ class _UnmappedCodes:
 class _Counts:
     def __init__(self, mapped: Mapped) -> None:
         self._mapped = mapped
+        self._names = {item.key: item.name for item in mapped.inputs}
         self.standings: Counter[str] = Counter()
         self._states: Counter[tuple[str, str]] = Counter()
         self._faults: Counter[tuple[str, str]] = Counter()
@@ -122,7 +128,7 @@ class _Counts:
         extract = extractor.extract()
         self.standings[extract.standing] += 1
         self._states.update(extract.states.items())
-        self._faults.update(extract.faults.items())
+        self._faults.update({(self._names[key], why) for key, why in extract.faults.items()})
         self._conditions.add(entry.item.resource.code for entry in extractor.conditions.entries)
         observations = (item.resource for item in chart.observations)
         self._readings.add(part.code for one in observations for part in one.component or [one])
@@ -131,12 +137,13 @@ class _Counts:
         inside, inputs = self.standings["inside"], []
         for item, ordinary in zip(self._mapped.inputs, model.ordinary, strict=True):
             states = ("found", "stale", "unreadable", "absent")
-            counts = {state: self._states[item.name, state] for state in states}
+            counts = {state: self._states[item.key, state] for state in states}
             source = self._mapped.mapping.inputs[item.name]
             inputs.append(
                 InputCounts(
                     name=item.name,
                     label=item.label,
+                    is_series=item.series is not None,
                     **counts,
                     share=counts["found"] / inside if inside else None,
                     training_share=_training_share(source, item, ordinary),
@@ -159,11 +166,15 @@ class _Counts:
 
 
 def _training_share(source: Source, item: ModelInput, ordinary: Ordinary) -> float | None:
-    """The share of training rows that had the input measured or, for a condition, present."""
+    """The share of training rows that had the input measured, or had the condition or event."""
     measured = 1 - float(ordinary.missing_share)
-    if not isinstance(source, FromCondition):
+    yes: Cell | None
+    if item.is_event:
+        yes = HAPPENED
+    elif isinstance(source, FromCondition):
+        yes = source.values["true"] if source.values else item.yes_and_no and item.yes_and_no[0]
+    else:
         return measured
-    yes = source.values["true"] if source.values else item.yes_and_no and item.yes_and_no[0]
     if yes is not None and item.categories:
         yes = item.category(yes)
     if ordinary.discrete:

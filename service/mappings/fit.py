@@ -21,7 +21,7 @@ from schemas.hospital.mapping import (
 from service.mappings.inputs import Mapped, ModelInput
 from service.mappings.record import units
 from service.mappings.record.observations import plausible_range
-from service.mappings.record.values import UnusableValue, translate
+from service.mappings.record.values import UnusableValue, happened, translate
 
 FAULTS_SHOWN = 5
 
@@ -38,7 +38,7 @@ def require_fit(mapping: FhirMapping, about: About, inputs: Sequence[ModelInput]
         source = mapping.inputs.get(item.name)
         if source and (fault := _value_fault(source, item) or _unit_fault(source, item)):
             faults.append(f"{quote(item.name)}: {fault}.")
-    if faults:
+    if faults := list(dict.fromkeys(faults)):  # A column and a series may share a source.
         more = len(faults) - FAULTS_SHOWN
         rest = [f"There are {more} more faults."] if more > 0 else []
         raise InputError("mapping_does_not_fit", " ".join(faults[:FAULTS_SHOWN] + rest))
@@ -46,10 +46,10 @@ def require_fit(mapping: FhirMapping, about: About, inputs: Sequence[ModelInput]
 
 def inherit(earlier: Mapped, about: About, inputs: Sequence[ModelInput]) -> FhirMapping | None:
     """The earlier mapping, less the inputs that have gone, if all others still mean the same."""
-    before, sources = {item.name: item for item in earlier.inputs}, earlier.mapping.inputs
+    before, sources = {item.key: item for item in earlier.inputs}, earlier.mapping.inputs
     fits = _is_described(about) and all(
-        item.name in before
-        and _means_the_same(before[item.name], item, sources[item.name])
+        item.key in before
+        and _means_the_same(before[item.key], item, sources[item.name])
         and not _value_fault(sources[item.name], item)
         for item in inputs
     )
@@ -63,6 +63,8 @@ def _is_described(about: About) -> bool:
 
 
 def _means_the_same(old: ModelInput, new: ModelInput, source: Source) -> bool:
+    if old.is_event or new.is_event:
+        return old.is_event == new.is_event
     if isinstance(source, FromConstant) and source.constant is None:
         return True
     same_units = {ucum_code(old.unit or ""), _unit_of(source)}
@@ -78,8 +80,8 @@ def _means_the_same(old: ModelInput, new: ModelInput, source: Source) -> bool:
 
 
 def _name_faults(mapping: FhirMapping, inputs: Sequence[ModelInput]) -> Iterator[str]:
-    names = {item.name for item in inputs}
-    unmapped = [item.name for item in inputs if item.name not in mapping.inputs]
+    names = dict.fromkeys(item.name for item in inputs)
+    unmapped = [name for name in names if name not in mapping.inputs]
     for count, name in enumerate(name for name in mapping.inputs if name not in names):
         near = nearest(name, unmapped) if count < FAULTS_SHOWN else None
         hint = f" Did you mean {quote(near)}?" if near else ""
@@ -96,6 +98,8 @@ def _value_fault(source: Source, item: ModelInput) -> str | None:
         return "`bins` need a number, and this source gives none. Use `values`"
     cells = [*source.values.values(), *(entry.value for entry in source.bins)]
     match source:
+        case FromObservation(any_value=True) if not item.is_event:
+            return "`any_value` is for a series of events. Give `unit` or `values`"
         case FromConstant(constant=constant):
             try:
                 cells = [constant if constant is None else translate(source, constant)]
@@ -104,14 +108,29 @@ def _value_fault(source: Source, item: ModelInput) -> str | None:
         case FromCondition() if source.values:
             if source.values.keys() != {"true", "false"}:
                 return 'its `values` must have the keys "true" and "false"'
-        case FromCondition() if not item.yes_and_no:
+        case FromCondition() if not item.yes_and_no and not item.is_event:
             return 'say how it writes present and absent: "values": {"true": ..., "false": ...}'
         case FromPatient(patient="sex") if source.values:
             if unknown := source.values.keys() - {"male", "female", "other", "unknown"}:
                 return f"FHIR has male, female, other and unknown, not {quote(min(unknown))}"
+    if item.is_event:
+        return _event_fault(source, cells)
     if not cells and not isinstance(source, FromCondition):
         return _untranslated_fault(source, item)
     return next(filter(None, (_cell_fault(cell, item) for cell in cells if cell is not None)), None)
+
+
+def _event_fault(source: Source, cells: Sequence[Cell | None]) -> str | None:
+    if unclear := [cell for cell in cells if cell is not None and happened(cell) is None]:
+        return f"an event takes 1 if it happened and 0 if not, and not {quote(str(unclear[0]))}"
+    match source:
+        case FromCondition(values={"true": present}) if not happened(present):
+            return "a Condition is an event that happened, so leave out its `values`"
+        case FromObservation() | FromCondition():
+            return None
+        case FromEncounter(encounter="start") | FromPatient(patient="age"):
+            return None
+    return None if cells else "say in `values` or `bins` what is this event, with the value 1"
 
 
 def _untranslated_fault(source: Source, item: ModelInput) -> str | None:
@@ -144,7 +163,7 @@ def _unit_fault(source: Source, item: ModelInput) -> str | None:
         return None
     if not units.is_ucum(unit):
         return f"{quote(unit)} is not a UCUM code, such as Cel, mm[Hg], /min, mg/dL or {{score}}"
-    if source.values or source.bins:
+    if source.values or source.bins or item.is_event:
         return None
     declared = ucum_code(item.unit) if item.unit else unit
     if units.is_ucum(declared) and not units.are_same(declared, unit):

@@ -7,12 +7,45 @@ from pydantic import BaseModel
 
 from core.cells.categories import Categories, has_decimals, plain_pair
 from core.cells.text import as_written
+from core.evidence.ordinary import Ordinary
+from core.inputs.kinds.series import Series
 from core.risk.model import RiskModel
 from core.risk.vitals import VITALS, Vital
+from core.tables.timeline import TimeUnit
 from schemas.common import Cell
 from schemas.hospital.mapping import FhirMapping, FromObservation
 
+ALL_HOURS = 1_000_000  # the window of a series that has no times
+
 _VITALS_BY_CODE = {code: vital for vital in VITALS for code in vital.loinc}
+
+
+class ModelTimeline(BaseModel):
+    """The parts of a model's `Recipe` that say how a case's times are written."""
+
+    decision: str
+    unit: TimeUnit | None = None  # None where times are dates
+    origin: float | None = None
+    usual_decision: float | None = None
+    # In hours: how long training's records had run at the decision.
+    shortest: float
+    longest: float
+
+
+class SeriesInput(BaseModel):
+    timeline: ModelTimeline
+    holds: Literal["numbers", "categories", "events"]
+    # In hours.
+    window: float
+    reach: float  # how far back readings are wanted, since those beyond the window show a late stay
+    stale_after: float
+    timeless: bool = False
+    by_date: bool = False
+    usual_count: float = 0  # of readings in the window, for a typical patient who has any
+
+    @property
+    def is_event(self) -> bool:
+        return self.holds == "events"
 
 
 class ModelInput(BaseModel):
@@ -24,6 +57,16 @@ class ModelInput(BaseModel):
     meanings: dict[str, str] = {}
     plausible: tuple[float, float] | None = None  # as the job declared
     usual: tuple[float, float, float] | None = None  # a number's 5th, 50th and 95th percentiles
+    series: SeriesInput | None = None  # None for a cohort's column
+
+    @property
+    def key(self) -> str:
+        """Tells a series from a cohort's column of the same name."""
+        return f"{self.name}\0readings" if self.series else self.name
+
+    @property
+    def is_event(self) -> bool:
+        return self.series is not None and self.series.is_event
 
     def category(self, cell: Cell) -> str | None:
         labels = self.categories
@@ -48,6 +91,16 @@ class Mapped(BaseModel):
     mapping: FhirMapping
     inputs: list[ModelInput]
 
+    @property
+    def timeline(self) -> ModelTimeline | None:
+        return next((item.series.timeline for item in self.inputs if item.series), None)
+
+    @property
+    def observed(self) -> list[tuple[ModelInput, FromObservation]]:
+        """The inputs that come from Observations, each with its source."""
+        pairs = ((item, self.mapping.inputs[item.name]) for item in self.inputs)
+        return [(item, source) for item, source in pairs if isinstance(source, FromObservation)]
+
 
 def vital_of(source: FromObservation) -> Vital | None:
     return next((_VITALS_BY_CODE[code] for code in source.loinc if code in _VITALS_BY_CODE), None)
@@ -70,6 +123,32 @@ def model_inputs(model: RiskModel) -> list[ModelInput]:
                 meanings=wording.meaning.values,
                 plausible=wording.meaning.range,
                 usual=usual,
+                series=_series_input(item, ordinary) if isinstance(item, Series) else None,
             )
         )
     return described
+
+
+def _series_input(item: Series, ordinary: Ordinary) -> SeriesInput:
+    recipe, count = item.recipe, 0.0
+    if "count" in item.summaries and ordinary.further is not None and len(ordinary.values):
+        counts = ordinary.further[:-1, item.summaries.index("count")]
+        count = float(np.median(np.nan_to_num(counts)))
+    window = ALL_HOURS if item.timeless else item.window
+    return SeriesInput(
+        timeline=ModelTimeline(
+            decision=recipe.decision,
+            unit=recipe.clock.unit,
+            origin=recipe.origin,
+            usual_decision=recipe.usual_decision,
+            shortest=recipe.shortest,
+            longest=recipe.longest,
+        ),
+        holds=item.holds,
+        window=window,
+        reach=window if item.holds == "events" else max(window, recipe.reach),
+        stale_after=window if item.timeless else item.stale_after,
+        timeless=item.timeless,
+        by_date=item.by_date,
+        usual_count=count,
+    )

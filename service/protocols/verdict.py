@@ -1,18 +1,24 @@
 """What is said of one patient, in the words that a card and a RiskAssessment share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
+from core.cells.text import list_some
 from core.inputs.batch import CaseWarning
 from core.risk.assessment import URGENCY, Explanation, Reason
+from core.timeline.clock import duration
 from schemas.scoring import Band, ScoringQuery
-from service.mappings.inputs import Mapped
-from service.mappings.record.cases import Extract
+from service.mappings.inputs import Mapped, ModelTimeline
+from service.mappings.record.extracts import Extract
 from service.scoring.session import Receipt, ScoringSession
 
 NOT_A_DEVICE = "It supports clinical judgement, and is not a certified medical device."
 NOT_LOW = "This is not a finding of low risk: assess the patient."
+MOST_NAMED = 12  # series in one sentence, since a model may have hundreds
+
+_LONG_DECIMAL = re.compile(r"(?<![\d.])\d{1,3}\.\d{4,}(?![\d.])")
 
 
 def percent(probability: float) -> str:
@@ -28,6 +34,22 @@ def _rounded(reason: Reason) -> str:
     if not isinstance(value, float) or abs(value) >= 1000:
         return text
     return text.replace(f"{value:.10g}", f"{value:.4g}", 1)
+
+
+def _untimely(timeline: ModelTimeline) -> dict[str, str]:
+    """By a warning's code, why the patient's readings are unlike those that the model knows."""
+    return {
+        "late_decision": (
+            f"The model is for the first {duration(timeline.longest)} of a patient's record, and"
+            " this one has run much longer."
+        ),
+        "early_decision": (
+            f"The model needs about {duration(timeline.shortest)} of readings, and this patient's"
+            " do not go back that far."
+        ),
+        "no_decision": "The record does not show how far into the stay this is.",
+        "no_readings": "The record has no recent reading that the model can use.",
+    }
 
 
 @dataclass(frozen=True)
@@ -80,7 +102,8 @@ class Verdict:
 
     @property
     def probability(self) -> float | None:
-        return self.case.probability if self.case and not self.extract.implausible else None
+        is_withheld = self.extract.implausible or self.extract.partial
+        return self.case.probability if self.case and not is_withheld else None
 
     @property
     def urgency(self) -> tuple[int, int]:
@@ -108,7 +131,12 @@ class Verdict:
             return [f"The risk of {self.event} is undetermined.", cause, NOT_LOW]
         said = [f"High by the site's rule: {rule}." for rule in self.rules]
         if self.probability is None:
-            return [*said, f"The probability of {self.event} is undetermined.", NOT_LOW]
+            return [
+                *said,
+                f"The probability of {self.event} is undetermined.",
+                *self._causes,
+                NOT_LOW,
+            ]
         band = "" if said else f", in the {self.band} band"
         said.append(f"The probability of {self.event} is {percent(self.probability)}{band}.")
         if self.extract.doubtful:
@@ -117,6 +145,13 @@ class Verdict:
         if self.extract.unsettled:
             unsettled = ", ".join(self._labels(self.extract.unsettled))
             said.append(f"Check {unsettled}: a condition that may count could not be used.")
+        if self.extract.gapped:
+            said.append(f"Check {self._some(self.extract.gapped)}: a reading is in doubt.")
+        if self.extract.unknown_events:
+            unknown = self._some(self.extract.unknown_events)
+            said.append(f"Check {unknown}: not known from the record, and counted as absent.")
+        if self.extract.is_latest_only:
+            said.append("Check for earlier readings: only one of each was sent.")
         if self.extract.is_cut_short:
             said.append("Check the record: its system warns that a search was cut short.")
         return said
@@ -131,29 +166,37 @@ class Verdict:
         """The leading reasons. There are none when the probability is undetermined."""
         if self.case is None or self.probability is None:
             return []
-        measured = self.extract.measured
-        return [
-            f"{reason.label}: {_rounded(reason)}"
-            + (f" ({measured[reason.column]})" if reason.column in measured else "")
-            + f", which {'raises' if reason.contribution > 0 else 'lowers'} the estimate"
-            + f" compared with {reason.compared_with}"
-            for reason in self.case.explanation.reasons
-        ]
+        # That an event was not recorded is no reason, where the record could not have shown it.
+        unknown = self.extract.unknown_events
+        reasons = self.case.explanation.reasons
+        return [self._reason(one) for one in reasons if one.value or one.column not in unknown]
 
     @property
     def missing(self) -> list[str]:
-        return self._labels(self.case.missing if self.case else [])
+        names, series = dict.fromkeys(self.case.missing if self.case else []), self._series
+        of_series = self._some([name for name in names if name in series])
+        own = self._labels([name for name in names if name not in series])
+        return [*own, of_series] if of_series else own
 
     @property
     def cautions(self) -> list[str]:
         warnings = self.case.warnings if self.case else []
         of_values = ("unseen_category", "outside_training", "invalid_value")
-        return [
+        grouped = {
+            "stale_reading": "Not measured recently enough to stand for the present",
+            "unmeasured_reading": "A reading that means “not measured” was left out",
+        }
+        said = [
             f"{self._labels([warning.column])[0]}: {warning.message}"
             if warning.code in of_values
             else warning.message
             for warning in warnings
-        ] + self.extract.notes
+            if warning.code not in grouped and warning.code not in self._untimely
+        ]
+        for code, words in grouped.items():
+            if names := [warning.column for warning in warnings if warning.code == code]:
+                said.append(f"{words}: {self._some(names)}.")
+        return said + self.extract.notes
 
     @property
     def provenance(self) -> str:
@@ -161,6 +204,35 @@ class Verdict:
         trained = f", trained on {population}" if population else ""
         return f"From {self.model}, mapping {self.mapped.revision}{trained}. {NOT_A_DEVICE}"
 
+    @property
+    def _series(self) -> set[str]:
+        return {item.name for item in self.mapped.inputs if item.series}
+
+    @property
+    def _untimely(self) -> dict[str, str]:
+        return _untimely(self.mapped.timeline) if self.mapped.timeline else {}
+
+    @property
+    def _causes(self) -> list[str]:
+        """What is wrong with the readings as a whole."""
+        warnings, words = self.case.warnings if self.case else [], self._untimely
+        causes = [words[warning.code] for warning in warnings if warning.code in words]
+        if self.extract.partial:
+            causes.append(f"The model needs all recent readings, but {self.extract.partial}.")
+        return causes
+
+    def _reason(self, reason: Reason) -> str:
+        effect = f"which {'raises' if reason.contribution > 0 else 'lowers'} the estimate"
+        if reason.column in self._series:
+            story = _LONG_DECIMAL.sub(lambda number: f"{float(number[0]):.4g}", reason.text)
+            return f"{reason.label} {story}, {effect}"
+        measured = self.extract.measured.get(reason.column)
+        value = _rounded(reason) + (f" ({measured})" if measured else "")
+        return f"{reason.label}: {value}, {effect} compared with {reason.compared_with}"
+
+    def _some(self, names: Sequence[str]) -> str:
+        return list_some(self._labels(names), MOST_NAMED, str)
+
     def _labels(self, names: Sequence[str]) -> list[str]:
         labels = {item.name: item.label for item in self.mapped.inputs}
-        return [labels[name] for name in names]
+        return [labels.get(name, name) for name in names]

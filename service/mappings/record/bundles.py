@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+from urllib.parse import parse_qsl, unquote
 
 import pydantic
 
@@ -52,6 +53,10 @@ class Contents:
     items: list[Item[fhir.Resource]] = field(default_factory=list)
     gap: str | None = None  # why the contents are incomplete, if they are
     warnings: list[fhir.Issue] = field(default_factory=list)
+    # What searches for Observations say of themselves, in their `self` links.
+    limit: str | None = None  # how one asked for only the latest few
+    since: list[str] = field(default_factory=list)  # the times from which they asked
+    is_fetched: bool = False  # by us, and not by the caller
 
     def add(self, resource: dict[str, Any], place: str, url: str | None = None) -> None:
         """Add a resource, or all that a Bundle holds."""
@@ -84,6 +89,18 @@ class Contents:
             self.gap = f"{place} is one page of several"
         elif (pages[0].total or 0) > len(distinct):
             self.gap = f"{place} has {len(distinct)} of its {pages[0].total} resources"
+        self._read_search(pages[0], len(distinct))
+
+    def _read_search(self, page: fhir.Bundle, found: int) -> None:
+        path, _, query = (link(page, "self") or "").partition("?")
+        if "Observation" not in path:
+            return
+        asked = parse_qsl(query)
+        self.since += [v[2:] for k, v in asked if k == "date" and v.startswith(("ge", "gt", "sa"))]
+        if unquote(path).endswith("$lastn"):
+            self.limit = "the search asked for the latest readings alone"
+        elif page.total is None and found and ("_count", str(found)) in asked:
+            self.limit = "the search stopped at its `_count`"
 
 
 def says_cut_short(issue: fhir.Issue) -> bool:

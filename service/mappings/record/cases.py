@@ -1,10 +1,7 @@
-"""One patient's chart as a case, with an account of what went into it."""
+"""One patient's chart as a case."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
-
-from pydantic import BaseModel
 
 from core.cells.text import list_some
 from schemas.common import Cell
@@ -24,6 +21,7 @@ from service.mappings.record.bundles import Item, says_cut_short
 from service.mappings.record.charts import Chart
 from service.mappings.record.conditions import ConditionMatch, Conditions, DatedCondition
 from service.mappings.record.encounters import Encounters, encounter_value
+from service.mappings.record.extracts import Citation, Extract, State, Supplied
 from service.mappings.record.notes import NAMED
 from service.mappings.record.observations import (
     LeftOut,
@@ -33,53 +31,9 @@ from service.mappings.record.observations import (
     is_old,
     plausible_range,
 )
+from service.mappings.record.series import SeriesExtractor
 from service.mappings.record.times import Decision
 from service.mappings.record.values import Found, UnusableValue, translate
-
-# A stale value is too old, or of another encounter. A condition that is not there is absent.
-State = Literal["found", "stale", "unreadable", "absent"]
-
-
-class Citation(BaseModel):
-    reference: str | None
-    name: str
-
-    @classmethod
-    def of(cls, item: Item[fhir.Resource]) -> "Citation":
-        return cls(reference=item.reference, name=item.name)
-
-
-class Extract(BaseModel):
-    patient: Citation
-    encounter: Citation | None = None
-    standing: Literal["inside", "outside", "unknown"] = "inside"  # of the model's population
-    why: str = ""  # the reason, when `standing` is not "inside"
-    case: dict[str, Cell | None] = {}
-    basis: list[Citation] = []
-    measured: dict[str, str] = {}  # by input: its reading's age or date, in words
-    conditions: dict[str, str] = {}  # by label: the Condition that was used, and its date
-    states: dict[str, State] = {}  # by input
-    faults: dict[str, str] = {}  # why, for each input that is unreadable
-    notes: list[str] = []
-    routine: list[str] = []  # the notes that most patients would have, which cards leave out
-    doubtful: list[str] = []  # inputs whose latest reading may be one that could not be used
-    unsettled: list[str] = []  # inputs with a listed Condition that may or may not count
-    is_cut_short: bool = False  # The record system warned that a search was incomplete.
-    implausible: list[str] = []  # inputs whose latest reading is outside its plausible range
-
-    @property
-    def needs_checking(self) -> bool:
-        """Whether the record may hold worse findings than those that reached the case."""
-        return bool(self.doubtful or self.unsettled or self.is_cut_short)
-
-
-@dataclass(frozen=True)
-class Supplied:
-    """What the caller searched for. Only then does an empty result mean that there is none."""
-
-    conditions: bool = False
-    encounters: bool = False
-    encounter_id: str | None = None
 
 
 @dataclass
@@ -116,14 +70,16 @@ class CaseExtractor:
             # Those may be this patient's, so it is not known that there are none.
             self._knows_conditions = self._has_conditions
         self._judge_population()
+        extract.is_cut_short = any(map(says_cut_short, warnings))
         if extract.standing == "inside":
-            for item in self.mapped.inputs:
+            for item in (item for item in self.mapped.inputs if not item.series):
                 value = self._value(self.mapped.mapping.inputs[item.name], item)
                 extract.case[item.name] = value
                 extract.states.setdefault(item.name, "absent" if value is None else "found")
+            if timeline := self.mapped.timeline:
+                self._series(strays).add_to(extract, timeline)
             extract.states |= dict.fromkeys(extract.faults, "unreadable")
         extract.notes += notes.unread(list(self._unread.values()), self._unknown_labels)
-        extract.is_cut_short = any(map(says_cut_short, warnings))
         extract.routine += (information := notes.warned(warnings, "information"))
         extract.notes += notes.warned(warnings, "warning") + information
         if strays:
@@ -132,6 +88,26 @@ class CaseExtractor:
         extract.basis = list({citation.name: citation for citation in extract.basis}.values())
         extract.notes = list(dict.fromkeys(extract.notes))
         return extract
+
+    def _series(self, strays: Sequence[Item[fhir.Resource]]) -> SeriesExtractor:
+        chart, supplied = self.chart, self.supplied
+        searched: dict[type[fhir.Resource], bool] = {
+            fhir.Observation: supplied.observations or bool(chart.observations),
+            fhir.Condition: self._knows_conditions,
+            fhir.Encounter: supplied.encounters or bool(chart.encounters),
+        }
+        return SeriesExtractor(
+            self.mapped,
+            self.decision,
+            chart,
+            supplied,
+            self._readings,
+            self._encounter,
+            searched=frozenset(kind for kind, was in searched.items() if was),
+            stray=frozenset(type(item.resource) for item in strays),
+            find_conditions=self._find_conditions,
+            present_value=self._value,
+        )
 
     def _judge_population(self) -> None:
         """Decide if the model applies. A failed criterion outweighs any unknown ones."""
@@ -193,7 +169,7 @@ class CaseExtractor:
         try:
             return None if found is None else translate(source, found)
         except UnusableValue as fault:
-            self._extract.faults[item.name] = f"the record {fault}"
+            self._extract.faults[item.key] = f"the record {fault}"
             self._note(item, f"the record {fault}")
             return None
 
@@ -206,8 +182,8 @@ class CaseExtractor:
         ages = history.ages(patient, self.decision, source.unit)
         if ages is None or ages[2] - ages[0] > 1:
             if patient.birth_date:
-                self._extract.faults[item.name] = "the birth date is impossible, or too vague"
-                self._note(item, self._extract.faults[item.name])
+                self._extract.faults[item.key] = "the birth date is impossible, or too vague"
+                self._note(item, self._extract.faults[item.key])
             return None
         if ages[0] != ages[2]:
             self._note(item, f"the birth date is partial, so it may be {ages[0]} or {ages[2]}")
@@ -218,24 +194,28 @@ class CaseExtractor:
             reading = "taken as none" if self._knows_conditions else "unknown"
             self._extract.notes.append(f"No Condition was supplied, so conditions are {reading}.")
         if not self._knows_conditions:
-            self._extract.states[item.name] = "absent"
+            self._extract.states[item.key] = "absent"
             return None
         finding = self._condition(source, item.label)
         if finding.held:
             self._extract.measured[item.name] = finding.held[0].dated
         elif finding.unsure:
             self._extract.unsettled.append(item.name)
-            self._extract.faults[item.name] = notes.doubt(finding.unsure[0])
+            self._extract.faults[item.key] = notes.doubt(finding.unsure[0])
         elif finding.is_largely_unread:
             self._unknown_labels.append(item.label)
-            self._extract.faults[item.name] = "half or more of the Conditions were not read"
+            self._extract.faults[item.key] = notes.LARGELY_UNREAD
         state: State = "found" if finding.held else "stale" if finding.lapsed else "absent"
-        self._extract.states[item.name] = state
+        self._extract.states[item.key] = state
         return finding.is_present
 
-    def _condition(self, rule: ConditionRule, label: str) -> ConditionMatch:
-        finding, extract = self.conditions.find(rule), self._extract
+    def _find_conditions(self, rule: ConditionRule) -> ConditionMatch:
+        finding = self.conditions.find(rule)
         self._unread |= {entry.item.name: entry for entry in finding.unread}
+        return finding
+
+    def _condition(self, rule: ConditionRule, label: str) -> ConditionMatch:
+        finding, extract = self._find_conditions(rule), self._extract
         if finding.held:
             used = finding.held[0]
             extract.basis.append(Citation.of(used.item))

@@ -30,6 +30,7 @@ class DatedCondition:
     in_encounter: bool | None
     when: Span | None  # a problem's start, or the last that is known of a diagnosis's encounter
     dated: str  # in words
+    known: Span | None  # when it entered the record, as nearly as that is told
 
     @property
     def systems(self) -> set[str]:
@@ -154,7 +155,20 @@ class Conditions:
         is_over = self._was_over(condition)
         listed = [canonical(token) for token in tokens(condition.code)]
         dated += ", and now over" if is_over else ""
-        return DatedCondition(item, listed, is_diagnosis, is_over, in_encounter, when, dated)
+        known = self._known(recorded, onset, self._encounters.period_of(id), is_diagnosis)
+        return DatedCondition(item, listed, is_diagnosis, is_over, in_encounter, when, dated, known)
+
+    def _known(
+        self, recorded: str | None, onset: str | None, visit: fhir.Period, is_diagnosis: bool
+    ) -> Span | None:
+        """A diagnosis with no date of recording was known by its encounter's end."""
+        decision = self._decision
+        ended, began = decision.span(visit.end), decision.span(visit.start)
+        of_visit = ended if ended and ended.last <= decision.at else began
+        since = decision.span(onset)
+        if is_diagnosis and of_visit and not (since and since.first > of_visit.last):
+            since = of_visit
+        return decision.span(recorded) or since or of_visit
 
     def _adjoins(self, when: Span | None) -> bool:
         """Whether `when` is within a day of the decision or of the current encounter's start.

@@ -106,6 +106,10 @@ class Encounters:
         return self._decision.at - start.last > (LONGEST_VISIT if is_visit else LONGEST_STAY)
 
 
+def has_begun(encounter: fhir.Encounter) -> bool:
+    return encounter.status not in _NEVER_BEGAN
+
+
 def _id_in(reference: str | None) -> str | None:
     if reference and reference.startswith("urn:uuid:"):
         return reference.removeprefix("urn:uuid:")

@@ -9,6 +9,7 @@ from service.mappings.record.conditions import ConditionMatch, DatedCondition
 
 NAMED = 5  # of those left out, for each input and reason
 QUOTED = 300  # characters of a warning
+LARGELY_UNREAD = "half or more of the Conditions were not read"
 
 
 def left_out(finding: ConditionMatch, rule: ConditionRule) -> Iterator[str]:

@@ -16,8 +16,9 @@ from service.mappings.record.codes import canonical, system_uri, tokens
 from service.mappings.record.times import Decision, Span
 from service.mappings.record.values import Found, UnusableValue, translate
 
+MADE_LATER = "was made after the decision"
+AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
 _STALE = "stale: older than"
-_AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
 _VALID_STATUSES = {"preliminary", "final", "amended", "corrected"}
 _WITHDRAWN = {
     "entered-in-error": "was entered in error",
@@ -72,7 +73,7 @@ def index_readings(
     for item in observations:
         resource = item.resource
         period = resource.effective_period or fhir.Period()
-        # Never `issued`: a result may be issued days after the patient was like that.
+        # Not `issued`: a result may be issued days after the patient was like that.
         moment = resource.effective_date_time or resource.effective_instant
         written = moment or period.end or period.start
         when = decision.span(written)
@@ -95,24 +96,29 @@ def plausible_range(source: FromObservation, item: ModelInput) -> tuple[float, f
     return source.range or declared or known or (-math.inf, math.inf)
 
 
+def matching(source: FromObservation, index: dict[str, list[Reading]]) -> list[Reading]:
+    """The readings that have any of the source's codes, newest first."""
+    found = {id(r): r for token in source.tokens for r in index.get(canonical(token), ())}
+    return sorted(found.values(), key=_newest_first)
+
+
 def choose(
     source: FromObservation, item: ModelInput, index: dict[str, list[Reading]], decision: Decision
 ) -> Choice:
-    matching = {id(r): r for token in source.tokens for r in index.get(canonical(token), ())}
     choice = Choice()
     latest: list[tuple[Reading, Cell | None]] = []
     least, most = plausible_range(source, item)
     superseded = False
-    for reading in sorted(matching.values(), key=_newest_first):
+    for reading in matching(source, index):
         if reading.is_ongoing and superseded:
             reading = replace(reading, is_ongoing=False)
         if reason := _why_not_current(reading, source, decision):
             superseded |= _STALE in reason
-            choice.left_out.append(LeftOut(reading, reason, may_be_true=reason == _AHEAD))
+            choice.left_out.append(LeftOut(reading, reason, may_be_true=reason == AHEAD))
             continue
         try:
-            _require_interpretable(reading)
-            found = _value(reading.part, source)
+            require_interpretable(reading)
+            found = value_of(reading.part, source)
             value = translate(source, found)
         except UnusableValue as fault:
             choice.left_out.append(LeftOut(reading, str(fault), may_be_true=True))
@@ -140,7 +146,7 @@ def _newest_first(reading: Reading) -> tuple[float, bool, str]:
     return (-when.first.timestamp(), not when.is_exact, name) if when else (-math.inf, True, name)
 
 
-def _why_not_current(reading: Reading, source: FromObservation, decision: Decision) -> str | None:
+def why_not_valid(reading: Reading, decision: Decision) -> str | None:
     resource, part = reading.observation.resource, reading.part
     if resource.status in _WITHDRAWN:
         return _WITHDRAWN[resource.status]
@@ -149,7 +155,13 @@ def _why_not_current(reading: Reading, source: FromObservation, decision: Decisi
     if part.data_absent_reason:
         return "has no value"
     if decision.is_before(reading.when):
-        return _AHEAD if decision.is_just_before(reading.when) else "was made after the decision"
+        return AHEAD if decision.is_just_before(reading.when) else MADE_LATER
+    return None
+
+
+def _why_not_current(reading: Reading, source: FromObservation, decision: Decision) -> str | None:
+    if reason := why_not_valid(reading, decision):
+        return reason
     if reading.when and not reading.is_ongoing and is_old(reading.when, source, decision):
         is_sure = decision.at - reading.when.last > timedelta(hours=source.max_age_hours)
         return f"{'is' if is_sure else 'may be'} {_STALE} {_duration(source)}"
@@ -165,7 +177,7 @@ def _duration(source: FromObservation) -> str:
     return f"{hours:g} h" if hours <= 72 else f"{hours / 24:.4g} days"
 
 
-def _require_interpretable(reading: Reading) -> None:
+def require_interpretable(reading: Reading) -> None:
     resource = reading.observation.resource
     if resource.status not in _VALID_STATUSES:
         raise UnusableValue("has no status that says it stands")
@@ -176,7 +188,7 @@ def _require_interpretable(reading: Reading) -> None:
         raise UnusableValue(f"has {fault}")
 
 
-def _value(part: fhir.Measurement, source: FromObservation) -> Found:
+def value_of(part: fhir.Measurement, source: FromObservation) -> Found:
     if source.unit is None:
         coded = tokens(part.value_codeable_concept) if part.value_codeable_concept else None
         for found in (coded, part.value_boolean, part.value_string):

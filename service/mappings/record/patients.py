@@ -4,16 +4,18 @@ from core.errors import InputError, LimitError
 from schemas.hospital import fhir
 from service.mappings.inputs import Mapped
 from service.mappings.record.bundles import Contents, parse, resource_type
-from service.mappings.record.cases import CaseExtractor, Extract
+from service.mappings.record.cases import CaseExtractor
 from service.mappings.record.charts import GroupedCharts, sort_by_patient
+from service.mappings.record.extracts import Extract, Supplied
 from service.mappings.record.times import Decision
 
 
 def extract_patients(mapped: Mapped, decision: Decision, body: object, most: int) -> list[Extract]:
     contents = whole_bundle(body)
     found = charts_of(contents, decision, most)
+    supplied = Supplied(limit=contents.limit)
     return [
-        CaseExtractor(mapped, decision, chart).extract(found.strays, contents.warnings)
+        CaseExtractor(mapped, decision, chart, supplied).extract(found.strays, contents.warnings)
         for chart in found.charts
     ]
 

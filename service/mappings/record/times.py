@@ -12,6 +12,7 @@ from core.errors import InputError
 CLOCK_SKEW = timedelta(minutes=2)
 # A time this far ahead of the present is taken for a slip of a clock or a zone.
 CLOCK_SLIP = timedelta(hours=24)
+LONGEST_DAY = timedelta(hours=25)  # when clocks go back
 
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
@@ -55,6 +56,14 @@ class Decision:
     @property
     def day(self) -> date:
         return self.at.astimezone(self.zone).date()
+
+    @property
+    def is_now(self) -> bool:
+        """Whether it is the present, so that all that the record holds is known by it."""
+        return bool(self.slack)
+
+    def hours_before(self, hours: float) -> datetime:
+        return self.at - timedelta(hours=hours)
 
     def days_ago(self, days: int) -> Span | None:
         return self.span(date.fromordinal(max(1, self.day.toordinal() - days)).isoformat())

@@ -1,6 +1,7 @@
 """From a record's value to the model's, through a table or bins."""
 
-from core.cells.text import cell_text, number_label
+from core.cells.categories import SIDES
+from core.cells.text import category_key, cell_text, number_label
 from schemas.common import Cell
 from schemas.hospital.mapping import Translated
 from service.mappings.record.codes import canonical
@@ -11,6 +12,16 @@ Found = Cell | list[str]
 
 class UnusableValue(Exception):
     """The message completes a sentence about the reading, and does not quote it."""
+
+
+class UnlistedValue(UnusableValue):
+    pass
+
+
+def happened(cell: Cell | None) -> bool | None:
+    """What a value such as 1, no or true says of an event. None if it says neither."""
+    side = None if cell is None else SIDES.get(category_key(cell_text(cell)))
+    return None if side is None else bool(side)
 
 
 def translate(source: Translated, found: Found) -> Cell | None:
@@ -32,4 +43,4 @@ def translate(source: Translated, found: Found) -> Cell | None:
             raise UnusableValue("has codes that the mapping reads differently")
         if meanings:
             return meanings.pop()
-    raise UnusableValue("has a value that the mapping does not list")
+    raise UnlistedValue("has a value that the mapping does not list")

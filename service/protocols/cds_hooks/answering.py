@@ -32,9 +32,10 @@ def answer_hook(
     fetched: Fetched,
 ) -> HookAnswer:
     call = parse(HookCall, parse_json(body, session.limits), "body")
-    found = gather(mapped, call, fetched, session.limits)
+    decision = Decision.of(None, now, mapped.mapping.time_zone)
+    found = gather(mapped, decision, call, fetched, session.limits)
     if isinstance(found, FetchPlan):
         return HookAnswer(plan=found)
-    extract = extract_patient(mapped, Decision.of(None, now, mapped.mapping.time_zone), call, found)
+    extract = extract_patient(mapped, decision, call, found)
     cards = [card(verdict, card_id) for verdict in Verdict.of_all(session, mapped, [extract])]
     return HookAnswer(orjson.dumps({"cards": cards}))

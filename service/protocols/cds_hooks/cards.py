@@ -29,6 +29,8 @@ def card(verdict: Verdict, id: uuid.UUID) -> Json:
     }
     if verdict.probability is not None:
         extension["wardrank.probability"] = verdict.probability
+    if verdict.extract.decided_at:  # The score depends on each reading's exact age.
+        extension["wardrank.decision"] = verdict.extract.decided_at.isoformat()
     return {
         "uuid": str(id),
         "summary": _summary(verdict),
@@ -53,7 +55,9 @@ def _summary(verdict: Verdict) -> str:
     else:
         start, end = f"{verdict.band.capitalize()} risk of ", f": {percent(verdict.probability)}"
         if verdict.extract.needs_checking:
-            subject = "a reading" if verdict.extract.doubtful else "the record"
+            subject = (
+                "a reading" if verdict.extract.doubtful or verdict.extract.gapped else "the record"
+            )
             end += f", but {subject} needs checking"
     event, room = one_line(verdict.event), LONGEST_SUMMARY - len(start) - len(end)
     return start + (event if len(event) <= room else f"{event[: room - 1]}…") + end

@@ -7,6 +7,7 @@ from core.cells.options import Limits
 from core.errors import InputError
 from service.mappings.inputs import Mapped
 from service.mappings.record.times import Decision
+from service.protocols.cds_hooks.discovery import observation_keys
 from service.protocols.cds_hooks.fetching import FhirServer, NotFetched, connected, map_concurrently
 from service.protocols.cds_hooks.prefetch import NOT_SUPPLIED, WHOLE_RESULT, Fetched, FetchPlan, Gap
 from service.protocols.cds_hooks.readings import ReadingSearch
@@ -39,9 +40,9 @@ class Filler:
 
     async def _fill(self, server: FhirServer, gap: Gap) -> list[list[str]]:
         try:
-            if gap.key == "observations":
+            if wanted := observation_keys(self.mapped).get(gap.key):
                 id, base = self.plan.patient_id, self.plan.server
-                searches = await ReadingSearch(server, self.mapped, self.decision, id, base).run()
+                searches = await ReadingSearch(server, self.decision, id, base).run(wanted)
             elif "?" in gap.query:
                 searches = [await server.all_pages(gap.query)]
             else:

@@ -1,4 +1,6 @@
-"""Searching for each input's latest reading, without reading all of a long stay.
+"""Searching for the readings that a model needs, without reading all of a long stay.
+
+A series needs every page of its window. Any other input needs only its latest reading.
 
 The order of a server's results is not trusted. A complete result of `date=ge<time>` that has a
 valid reading must have the latest one. So where a result takes several pages, the time is bisected
@@ -14,13 +16,13 @@ import anyio
 
 from schemas.hospital import fhir
 from schemas.hospital.mapping import FromObservation
-from service.mappings.inputs import Mapped, ModelInput
+from service.mappings.inputs import ModelInput
 from service.mappings.record.bundles import Contents, Item
 from service.mappings.record.charts import sort_by_patient
 from service.mappings.record.codes import canonical
 from service.mappings.record.observations import choose, index_readings
 from service.mappings.record.times import Decision
-from service.protocols.cds_hooks.discovery import observation_search
+from service.protocols.cds_hooks.discovery import Observed, first_day, observation_search
 from service.protocols.cds_hooks.fetching import (
     READING_THREADS,
     FetchedPage,
@@ -51,24 +53,25 @@ class _ReadingTimes:
 @dataclass(frozen=True)
 class ReadingSearch:
     server: FhirServer
-    mapped: Mapped
     decision: Decision
     patient_id: str
     base: str | None
 
-    async def run(self) -> list[list[FetchedPage]]:
+    async def run(self, observed: list[Observed]) -> list[list[FetchedPage]]:
         """Some searches, each with all its pages, that between them settle every input."""
         windows: dict[date, list[_ObservedInput]] = {}
-        for item in self.mapped.inputs:
-            if isinstance(source := self.mapped.mapping.inputs[item.name], FromObservation):
-                wanted = _ObservedInput(source, item)
-                windows.setdefault(self._first_day(wanted), []).append(wanted)
-        found = await map_concurrently(self._search_group, windows.values())
+        series: dict[date, list[_ObservedInput]] = {}
+        for item, source in observed:
+            wanted, groups = _ObservedInput(source, item), series if item.series else windows
+            groups.setdefault(self._first_day(wanted), []).append(wanted)
+        found = await map_concurrently(self._search_group, [*windows.values(), *series.values()])
         return [pages for searches in found for pages in searches]
 
     async def _search_group(self, group: list[_ObservedInput]) -> list[list[FetchedPage]]:
         """Search once for inputs that share a start day, then singly for any still unsettled."""
         day = self._first_day(group[0])
+        if group[0].item.series:
+            return [await self.server.all_pages(self._query(group, day))]
         page = await self.server.search(self._query(group, day))
         start = datetime.combine(day, time.min, UTC)
         unsettled = [
@@ -125,8 +128,7 @@ class ReadingSearch:
         return self.decision.at - timedelta(hours=wanted.source.max_age_hours)
 
     def _first_day(self, wanted: _ObservedInput) -> date:
-        """The earliest day that a valid reading could have, in any of the server's time zones."""
-        return (self._oldest(wanted) - timedelta(days=1)).date()
+        return first_day([(wanted.item, wanted.source)], self.decision.at)
 
     def _query(self, group: list[_ObservedInput], since: date) -> str:
         search = observation_search([wanted.source for wanted in group], self.patient_id)

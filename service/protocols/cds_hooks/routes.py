@@ -54,7 +54,7 @@ _EXAMPLE = {
 async def discover_services(call: Call) -> Json:
     """Every model whose live version has a mapping."""
     known = call.runtime.catalogue.current
-    return {"services": services(known.versions, known.mappings, call.caller)}
+    return {"services": services(known.versions, known.mappings, call.caller, now())}
 
 
 @router.post("/{name}", openapi_extra=takes("application/json", _EXAMPLE))

@@ -4,7 +4,7 @@ import uuid
 from html import escape
 
 from core.arrays import Json
-from service.mappings.record.cases import Citation
+from service.mappings.record.extracts import Citation
 from service.protocols.fhir.conformance import extension
 from service.protocols.markdown import markdown_text, one_line
 from service.protocols.verdict import Verdict

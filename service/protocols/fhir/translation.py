@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.reading.json_text import parse_json
 from schemas.hospital import fhir
 from service.mappings.inputs import Mapped
-from service.mappings.record.cases import Extract
+from service.mappings.record.extracts import Extract
 from service.mappings.record.patients import extract_patients
 from service.mappings.record.times import Decision
 from service.protocols.fhir.resources import collection, operation_outcome, risk_assessment

@@ -14,6 +14,7 @@ from service.http.guard import Call, GuardedRoute, needs
 from service.http.problems import Problem
 from service.models.versions import Version
 from service.protocols.inference import outputs, translation
+from service.protocols.inference.inputs import describe_inputs
 from service.protocols.protocol import (
     protocol_router,
     refuse_other_paths,
@@ -91,10 +92,7 @@ def _metadata(call: Call, version: Version) -> Json:
         "name": version.name,
         "versions": [str(other.number) for other in versions if other.name == version.name],
         "platform": f"wardrank_{version.public.kind}",
-        "inputs": [
-            outputs.describe(item.name, "number" if item.type == "number" else "text")
-            for item in inputs
-        ],
+        "inputs": describe_inputs(inputs),
         "outputs": [outputs.describe(name, form) for name, form in offered.items()],
     }
 

@@ -10,11 +10,13 @@ from core.arrays import Json
 from core.cells.options import Limits
 from core.cells.text import quote
 from core.errors import InputError, LimitError
+from core.inputs.description import recipe_of
 from core.reading.json_text import parse_json
 from schemas.hospital.inference import InferenceParameters, InferenceRequest, RequestedOutput
 from schemas.scoring import Action, ScoringQuery
 from service.mappings.record.bundles import parse
 from service.protocols.inference import outputs
+from service.protocols.inference.inputs import decode_readings
 from service.protocols.inference.tensors import pack, read_column
 from service.scoring.session import ScoringSession
 
@@ -39,6 +41,8 @@ def infer(
     wanted = wanted_outputs(request, options, action)
     query = ScoringQuery(**options.model_dump(exclude={"action", "binary_data_output"}))
     records = read_cases(request, binary, session.limits)
+    if recipe_of(session.loaded.model.inputs):
+        decode_readings(records, session.limits)
     columns = session.score_records(action, records, query).columns
 
     forms, is_column = outputs.offered(action, options.explain), len(request.inputs[0].shape) == 2

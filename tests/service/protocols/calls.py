@@ -24,10 +24,10 @@ def read_call(mapped, prefetch, server=None, seconds=60, **fields):
     call = HookCall.model_validate(hook_call(prefetch, **named | fields))
     settings = Settings(fhir_servers=base, fhir_seconds=seconds)
     decision = Decision.of(None, NOW, None)
-    found = gather(mapped, call, {}, Limits())
+    found = gather(mapped, decision, call, {}, Limits())
     if isinstance(found, FetchPlan):
         fetched = anyio.run(Filler(mapped, decision, found).fetch, settings, Limits())
-        found = gather(mapped, call, fetched, Limits())
+        found = gather(mapped, decision, call, fetched, Limits())
     return extract_patient(mapped, decision, call, found)
 
 

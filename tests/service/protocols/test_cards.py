@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from core.risk.assessment import Explanation, Reason
 from schemas.cohorts import About
-from service.mappings.record.cases import Citation, Extract
+from service.mappings.record.extracts import Citation, Extract
 from service.protocols.cds_hooks.cards import card
 from service.protocols.fhir.resources import risk_assessment
 from service.protocols.markdown import markdown_text, one_line

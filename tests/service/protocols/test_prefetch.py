@@ -15,7 +15,7 @@ from tests.service.mappings.records import (
     patient,
     searchset,
 )
-from tests.service.protocols.calls import read_call
+from tests.service.protocols.calls import NOW, read_call
 from tests.service.protocols.outside import MockServer
 
 MAPPED = mapped(
@@ -47,15 +47,15 @@ def refusal(*arguments, **options):
 
 def test_templates_ask_for_what_the_mapping_reads_and_for_its_panels():
     systolic = {"loinc": ["8480-6"], "codes": ["urn:x|a&b$"], "unit": "mm[Hg]"}
-    mapping = mapped({"x": systolic}, applies_to={"encounter_classes": ["EMER"]}).mapping
+    mapping = mapped({"x": systolic}, applies_to={"encounter_classes": ["EMER"]})
     codes = "".join(f"http://loinc.org%7C{code}," for code in ("55284-4", "8480-6", "85354-9"))
     codes += "urn:x%7Ca%26b%5C%24"
-    assert templates(mapping, "encounter-start") == {
+    assert templates(mapping, "encounter-start", NOW) == {
         "patient": "Patient/{{context.patientId}}",
         "observations": "Observation?patient={{context.patientId}}&code=" + codes,
         "encounter": "Encounter/{{context.encounterId}}",
     }
-    assert "encounterId" not in str(templates(mapping, "patient-view"))
+    assert "encounterId" not in str(templates(mapping, "patient-view", NOW))
 
 
 @pytest.mark.parametrize("none", [None, searchset(), searchset(total=0)])
