@@ -18,6 +18,7 @@ def drift(service, reference):
     return service.call("GET", f"/v1/models/{reference}/drift")
 
 
+@pytest.mark.one_backend
 def test_a_board_is_the_same_patients_after_restarts(new_service, service, model, tmp_path):
     archive, board = service.http.get(f"/v1/models/{model}/export").content, cases(40)
     site = new_service(tmp_path, workers=0)
