@@ -36,6 +36,8 @@ class Origin(Reply):
     created_by: str | None
     """Who submitted the job."""
     dataset: OriginDataset | None
+    readings: list[OriginDataset] = []
+    """The data sets of the job's `timeline`."""
     period: Period | None
     """Of the time column, or else of the first column of dates that is not a birth's or death's."""
     exclusions: list[str] | None

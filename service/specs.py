@@ -21,6 +21,17 @@ def stored_exclusions(rules: Sequence[Json]) -> tuple[Exclusion, ...]:
     return exclusions([cohorts.Exclusion.model_validate(rule) for rule in rules])
 
 
+def stored_timeline(request: Json) -> list[cohorts.Timeline]:
+    """From a job's request as the database has it."""
+    return cohorts.CohortRows(timeline=request.get("timeline")).timelines
+
+
+def identifier_columns(request: Json) -> list[str | None]:
+    """Those that a stored job says name its patients."""
+    keys = [item.key for item in stored_timeline(request)]
+    return [request.get("id_column"), request.get("group_column"), *keys]
+
+
 def rules(given: Sequence[cohorts.Rule]) -> tuple[Rule, ...]:
     return tuple(Rule(**plain_fields(rule)) for rule in given)
 

@@ -15,7 +15,8 @@ from core.inputs.histories import SeriesCoder
 from core.inputs.kinds.series import Series
 from core.inputs.series_doubts import note_doubts
 from core.tables.table import Table
-from core.timeline.files import or_none, read_files, share_out, too_many_readings
+from core.timeline.files import or_none, read_files, share_out, too_many_readings, unread_columns
+from core.timeline.layouts import sources
 from core.timeline.readings import Timelines
 from core.timeline.records import FIELD, SHAPE, read_records
 
@@ -82,7 +83,16 @@ class ReadingsReader:
         return self._with_readings(cases, timelines)
 
     def from_table(self, cases: Cases, table: Table) -> Cases:
-        return self._with_readings(cases, self._coder.stored(table))
+        timelines = self._coder.stored(table)
+        unread = [
+            column.name
+            for source in sources(table, [item.name for item in self._coder.series])
+            for column in source.table.columns
+            if source.columns
+            and column.name not in (*source.columns, *vars(source.layout).values())
+        ]
+        cases = replace(cases, notes=(*cases.notes, *unread_columns(unread)))
+        return self._with_readings(cases, timelines)
 
     def _is_used(self, name: str) -> bool:
         return self._coder.place(name) >= 0

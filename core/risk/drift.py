@@ -15,6 +15,7 @@ from core.inputs.kinds.base import ANY
 from core.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
+from core.risk.frequencies import Frequencies
 from core.risk.model import RiskModel
 from core.risk.repeats import Repeats
 from core.risk.wording import Wording
@@ -41,6 +42,7 @@ class Counter:
         self._id = uuid.uuid4().hex
         self._reference = model.reference
         self._repeats = Repeats(model.reference)
+        self._frequencies = Frequencies(model.inputs)
 
     def count(self, cases: Cases, assessment: Assessment) -> Counted:
         new = self._repeats.first_sightings(cases)
@@ -49,13 +51,17 @@ class Counter:
         by_score = self._reference.score.count(assessment.score[rows, None])
         by_band = np.bincount(assessment.band[rows], minlength=len(BANDS))
         far = cases.outside[rows].sum(axis=0)
+        if frequency := self._reference.frequency:
+            by_frequency = frequency.count(self._frequencies.of(cases.values[rows]))
+            by_input = np.vstack((by_input, by_frequency))
+            far = np.append(far, np.zeros(len(by_frequency), dtype=far.dtype))
         parts = (by_input.ravel(), by_score[0], by_band, far, [len(cases)])
         return Counted(self._id, np.concatenate(parts))
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Views of the vectors of some counters, one a row."""
+    """Views of the vectors of some counters, one a row. Frequencies count as further inputs."""
 
     slots: Ints  # (counters, inputs and then the score, SLOTS)
     bands: Ints  # (counters, BANDS)
@@ -101,6 +107,11 @@ def compare(model: RiskModel, vectors: Sequence[Ints]) -> Json:
         )
         for k, wording in enumerate(model.wordings)
     ]
+    if reference.frequency and reference.frequency_counts is not None:
+        for row, owner in enumerate(Frequencies(model.inputs).inputs):
+            k, edges = len(inputs) + row, reference.frequency.edges[row]
+            training, recent = reference.frequency_counts[row], slots[k] / by_column[k]
+            inputs[owner] = _with_frequency(inputs[owner], edges, training, recent, error)
     inputs.sort(key=lambda entry: (-STATUSES.index(entry["status"]), -entry["psi"]))
     score = _score(model, slots[-1] / by_column[-1], error)
     shares = (by_band / max(1, by_band.sum())).tolist()
@@ -218,6 +229,28 @@ def _input(
         "missing_share": {"training": before, "recent": after},
         "message": " ".join(messages) or None,
         "bins": _bins(names, training, recent) if gaps[1][1] >= FEWEST_ROWS else [],
+    }
+
+
+def _with_frequency(
+    entry: Json, edges: Floats, training: Ints, recent: Floats, error: float
+) -> Json:
+    """A site that sends only the latest reading, or measures far less often, moves no value."""
+    before, after = _measured(training), _measured(recent)
+    status = _status(*stability(before, after), error)
+    if status == "stable":
+        return entry
+    bins = np.arange(len(before))
+    is_fewer = np.average(bins, weights=after) < np.average(bins, weights=before)
+    median = int(np.searchsorted(before.cumsum(), before.sum() / 2))
+    message = (
+        f"Patients have {'fewer' if is_fewer else 'more'} readings of {entry['label']} than"
+        f" training's usual {edges[max(median - 1, 0)]:.0f} or so: check that all are sent, and"
+        " whether it is measured as often and decided as late."
+    )
+    return entry | {
+        "status": max(entry["status"], status, key=STATUSES.index),
+        "message": " ".join(filter(None, (entry["message"], message))),
     }
 
 

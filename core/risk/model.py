@@ -52,6 +52,9 @@ class DriftReference:
     score: Histograms
     input_counts: Ints
     score_counts: Ints
+    # Of how many readings a patient has, for each series that `Frequencies` follows.
+    frequency: Histograms | None = None
+    frequency_counts: Ints | None = None
 
 
 @storable("risk_model")
@@ -84,7 +87,7 @@ class RiskModel:
 
     @cached_property
     def wordings(self) -> tuple[Wording, ...]:
-        return tuple(Wording.of(item, self.columns) for item in self.inputs)
+        return Wording.of_all(self.inputs, self.columns)
 
     @cached_property
     def _unseen_codes(self) -> Floats:

@@ -76,7 +76,8 @@ def offer_red_flags(
             below, above = None if has_below else flag.below, None if has_above else flag.above
             if (below or above) and _suits(flag, item):
                 rule = Rule(column, below=below, above=above)
-                offered.append(replace(rule, name=replace(rule, column=item.wording.label).title))
+                label = item.wording.meaning.label or column
+                offered.append(replace(rule, name=replace(rule, column=label).title))
     return list(dict.fromkeys(offered))  # One rule covers a column and readings of its name.
 
 
@@ -91,7 +92,7 @@ def _read(name: str, label: str | None) -> tuple[str, str | None]:
 
 def _measured(wordings: Sequence[Wording], ordinary: Sequence[Ordinary]) -> Iterator[_Measured]:
     for wording, usual in zip(wordings, ordinary, strict=True):
-        name, unit = _read(wording.input.name, wording.label)
+        name, unit = _read(wording.input.name, wording.meaning.label)
         if name and wording.input.has_unit and len(usual.values):
             declared = wording.meaning.unit or wording.input.spelling.unit
             middle = np.searchsorted(usual.shares.cumsum(), usual.shares.sum() / 2)

@@ -29,6 +29,7 @@ from core.ranking.scorer import Scorer, find_embedder
 from core.risk.abstention import Abstention
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
+from core.risk.frequencies import Frequencies
 from core.risk.model import DriftReference, RiskModel
 from core.risk.report.training import training_report
 from core.risk.serving import as_served
@@ -163,7 +164,11 @@ def _finish(
         tails=Tails.fit(lead, cohort.outcome, served.scores, held_out[:, : len(built.inputs)]),
         ordinary=ordinary,
         reference=DriftReference(
-            by_input, by_score, by_input.count(lead.values), by_score.count(served.scores[:, None])
+            by_input,
+            by_score,
+            by_input.count(lead.values),
+            by_score.count(served.scores[:, None]),
+            *Frequencies(built.inputs).fit(values),
         ),
         training_rows=RowSketch.of(values),
         atlas=atlas,

@@ -1,13 +1,17 @@
 """Inputs and their values in the site's own words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
 
+from core.cells.text import name_key
+from core.inputs.description import split_inputs
 from core.inputs.kinds.base import Input
 from core.risk.spec import ColumnMeaning
 from core.tables.table import Table
+
+OF_READINGS = " (readings)"
 
 
 def with_file_labels(
@@ -27,14 +31,32 @@ def with_file_labels(
 class Wording:
     input: Input
     meaning: ColumnMeaning
+    suffix: str = ""  # tells readings from a column of the cohort that has their name
 
     @classmethod
     def of(cls, item: Input, columns: Mapping[str, ColumnMeaning]) -> "Wording":
         return cls(item, columns.get(item.name, ColumnMeaning()))
 
+    @classmethod
+    def of_all(
+        cls, inputs: Sequence[Input], columns: Mapping[str, ColumnMeaning]
+    ) -> tuple["Wording", ...]:
+        flat, series = split_inputs(inputs)
+        taken = {name_key(item.name) for item in flat}
+        suffixes = [*[""] * len(flat), *(OF_READINGS * (name_key(s.name) in taken) for s in series)]
+        return tuple(
+            replace(cls.of(item, columns), suffix=suffix)
+            for item, suffix in zip(inputs, suffixes, strict=True)
+        )
+
+    @property
+    def name(self) -> str:
+        """Its own among a model's inputs."""
+        return self.input.name + self.suffix
+
     @property
     def label(self) -> str:
-        return self.meaning.label or self.input.name
+        return (self.meaning.label or self.input.name) + self.suffix
 
     @property
     def heading(self) -> dict[str, str | None]:

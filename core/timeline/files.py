@@ -90,6 +90,11 @@ def too_many_readings() -> LimitError:
     return LimitError("too_many_readings", "The request holds too many readings.")
 
 
+def unread_columns(names: Sequence[str]) -> list[str]:
+    """The note on a wide table's columns that were not read, if there are any."""
+    return [f"Did not read the readings' columns {quote_some(names, 20)}."] if names else []
+
+
 def cells_of(grid: Grid, places: Sequence[int]) -> Iterator[tuple[Any, ...]]:
     """Each row's cells in these columns."""
     for block in grid.blocks({}):
@@ -112,8 +117,9 @@ def _read(grid: Grid, recipe: Recipe, used: Collection[str], most: int) -> Readi
         measured = {name: places[name_key(name)] for name in used if name_key(name) in places}
         if not measured:
             raise _unlike(recipe)
-        if others := [header[place] for place in sorted({*places.values()} - {*measured.values()})]:
-            notes.append(f"The model has no use for the columns {quote_some(others, 20)}.")
+        notes = unread_columns(
+            [header[k] for k in sorted({*places.values()} - {*measured.values()})]
+        )
         rows = _wide(grid, whose, measured)
     by_key: dict[str, list[Json]] = {}
     count = 0

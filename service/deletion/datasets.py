@@ -12,7 +12,7 @@ from service.deletion.jobs import remove_job
 from service.errors import Conflict
 from service.lifecycle.registry import remove_version
 from service.models.versions import read_versions
-from service.specs import stored_exclusions
+from service.specs import identifier_columns, stored_exclusions, stored_timeline
 from service.storage.database import Database, find
 from service.storage.removal import purge, schedule_removal
 from service.storage.stores import Stores
@@ -45,10 +45,9 @@ def delete_dataset(stores: Stores, caller: Caller, id: str, with_holders: bool) 
 def _holders(connection: sa.Connection, dataset: Row) -> DatasetHolders:
     same_file = sa.select(datasets.c.id).filter_by(sha256=dataset.sha256)
     copies = [id for id in connection.scalars(same_file.order_by("serial")) if id != dataset.id]
-    using = sa.select(jobs.c.id).where(jobs.c.dataset.in_([dataset.id, *copies]))
     return DatasetHolders(
         copies=copies,
-        jobs=list(connection.scalars(using.order_by("serial"))),
+        jobs=[job.id for job in _jobs_using(connection, [dataset.id, *copies])],
         models_holding_cases=[
             version.reference
             for version in read_versions(connection).newest_first
@@ -57,13 +56,28 @@ def _holders(connection: sa.Connection, dataset: Row) -> DatasetHolders:
     )
 
 
+def _jobs_using(connection: sa.Connection, ids: list[str]) -> list[Row]:
+    """As their cohort, or as their readings, which only their requests name."""
+    mentions = (sa.cast(jobs.c.request, sa.Text).contains(id) for id in ids)
+    found = jobs.select().where(sa.or_(jobs.c.dataset.in_(ids), *mentions)).order_by("serial")
+    return [job for job in connection.execute(found) if {job.dataset, *_readings(job)} & {*ids}]
+
+
+def _readings(job: Row) -> list[str]:
+    return [item.dataset for item in stored_timeline(job.request)]
+
+
 def _remove_dataset(connection: sa.Connection, actor: str, dataset: Row) -> None:
-    for job in connection.execute(jobs.select().filter_by(dataset=dataset.id)).all():
+    for job in _jobs_using(connection, [dataset.id]):
         if job.state in UNFINISHED:
             raise Conflict(
                 "dataset_in_use", f"Job {job.id} uses this data set. Wait for it, or cancel it."
             )
         changes: Json = {"request": _without_listed_patients(job, dataset)}
+        if dataset.id in _readings(job):  # These quote names that one patient alone may have had.
+            changes["cautions"] = []
+            if job.kind == "score" and job.result:
+                changes["result"] = job.result | {"notes": []}
         if job.kind == "score":  # Its files are a copy of the rows' ids and risks.
             schedule_removal(connection, job.folder)
             changes |= {"folder": None, "files": []}
@@ -76,7 +90,7 @@ def _remove_dataset(connection: sa.Connection, actor: str, dataset: Row) -> None
 def _without_listed_patients(job: Row, dataset: Row) -> Json:
     """Its request, less the exclusions that name patients one by one."""
     request, columns = dict(job.request), restore(dataset.columns, {})
-    identifiers = {request.get("id_column"), request.get("group_column")}
+    identifiers = set(identifier_columns(request))
     identifiers |= {column.name for column in columns if may_identify(column, dataset.rows)}
     for field in {"exclude", "holdout"} & request.keys():
         request[field] = [

@@ -14,6 +14,7 @@ from service.errors import Conflict, TooMany
 from service.jobs.queue import JobQueue
 from service.jobs.records import describe
 from service.jobs.tasks import Checked, check_job
+from service.specs import stored_timeline
 from service.storage.database import find
 from service.storage.stores import Stores
 from service.storage.tables import datasets, jobs, new_id
@@ -76,7 +77,8 @@ def _insert(stores: Stores, queue: JobQueue, identity: _Identity, checked: Check
     with stores.database.exclusive() as connection:
         if repeated := _admit(stores, connection, identity):
             return repeated
-        find(connection, datasets, request["dataset"], "data set")
+        for id in (request["dataset"], *(item.dataset for item in stored_timeline(request))):
+            find(connection, datasets, id, "data set")
         values = asdict(identity) | {
             "id": new_id(),
             "kind": request["kind"],

@@ -4,12 +4,25 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from core.cells.text import category_key, cell_text, name_key, quote, quote_some, value_key
+from core.cells.text import (
+    category_key,
+    cell_text,
+    list_some,
+    name_key,
+    quote,
+    quote_some,
+    value_key,
+)
+from core.inputs.description import recipe_of, split_inputs
+from core.inputs.kinds.base import Input
+from core.inputs.kinds.series import Series
 from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.vitals import ucum_code
 from core.risk.wording import Wording
 from core.tables.table import Value
+from core.timeline.clock import Clock, duration
+from core.timeline.recipe import Recipe
 from service.mappings.inputs import model_inputs
 from service.models.types import Model, actions, ranker, wordings
 
@@ -37,6 +50,7 @@ def differences(old: Model, new: Model) -> list[Change]:
         "outcome_changed": _outcome(old, new),
         "input_needed": _needed_inputs(old, new),
         "input_changed": _changed_inputs(old, new),
+        "timeline_changed": _timeline(old, new),
         "action_dropped": (f"It can no longer {action}." for action in lost),
     }
     changes = [Change(code, message) for code, messages in found.items() for message in messages]
@@ -82,19 +96,68 @@ def _event(model: RiskModel) -> str:
 
 
 def _needed_inputs(old: Model, new: Model) -> Iterator[str]:
-    sent = {name_key(item.name) for item in old.inputs}
-    if needed := [item.name for item in new.inputs if name_key(item.name) not in sent]:
-        yield f"It needs {quote_some(needed, 20)}, which callers need not send today."
+    sent = set(map(_place, old.inputs))
+    flat, series = split_inputs(new.inputs)
+    for inputs, what in ((flat, ""), (series, "readings of ")):
+        needed = [item for item in inputs if _place(item) not in sent]
+        if names := [item.name for item in needed if _other_place(item) not in sent]:
+            yield f"It needs {what}{quote_some(names, 20)}, which callers need not send today."
+        if names := [item.name for item in needed if _other_place(item) in sent]:
+            ways = ["as a case's own field", "among a case's readings"][:: -1 if what else 1]
+            yield f"It needs {quote_some(names, 20)} {ways[0]}, where today it comes {ways[1]}."
+
+
+def _place(item: Input) -> tuple[bool, str]:
+    """Where a case has it: among its readings or its own fields, and under which name."""
+    return isinstance(item, Series), name_key(item.name)
+
+
+def _other_place(item: Input) -> tuple[bool, str]:
+    return not isinstance(item, Series), name_key(item.name)
+
+
+def _timeline(old: Model, new: Model) -> Iterator[str]:
+    was, now = recipe_of(old.inputs), recipe_of(new.inputs)
+    if not (was and now):
+        if now:
+            yield f"It needs each case's decision time, {quote(now.decision)}, and its readings."
+        elif was:
+            yield "It reads no timed readings, and refuses files of them."
+        return
+    if name_key(was.decision) != name_key(now.decision):
+        yield f"The decision's field changes from {quote(was.decision)} to {quote(now.decision)}."
+    if (before := _times(was.clock)) != (after := _times(now.clock)):
+        yield f"Times change from {before} to {after}."
+    if lost := _layout_columns(was) - _layout_columns(now):
+        yield f"Files of readings are no longer read by the columns {quote_some(sorted(lost))}."
+    windows = {_place(item): item.window for item in split_inputs(old.inputs)[1]}
+    longer = [
+        f"{quote(item.name)} for {duration(item.window)} in place of {duration(window)}"
+        for item in split_inputs(new.inputs)[1]
+        if (window := windows.get(_place(item), math.inf)) < item.window
+    ]
+    if longer:
+        yield f"It needs readings from further back: {list_some(longer, 8)}."
+
+
+def _times(clock: Clock) -> str:
+    if clock.unit:
+        return f"numbers of {clock.unit}"
+    return f"dates, in {clock.zone or f'UTC{clock.offset:+g}'} where they give no zone"
+
+
+def _layout_columns(recipe: Recipe) -> set[str]:
+    return {name_key(name) for item in recipe.layouts for name in vars(item).values() if name}
 
 
 def _changed_inputs(old: Model, new: Model) -> Iterator[str]:
     before = _expectations(old)
     for key, now in _expectations(new).items():
         if key in before and (how := _how_changed(before[key], now)):
-            yield f"The input {quote(now.wording.input.name)} {how}."
+            yield f"The input {quote(now.wording.name)} {how}."
 
 
-def _expectations(model: Model) -> dict[str, _Expected]:
+def _expectations(model: Model) -> dict[tuple[bool, str], _Expected]:
     expected = [_Expected(wording) for wording in wordings(model)]
     if risk := _risk(model):
         expected = [
@@ -103,11 +166,13 @@ def _expectations(model: Model) -> dict[str, _Expected]:
                 risk.wordings, model_inputs(risk), risk.ordinary, strict=True
             )
         ]
-    return {name_key(item.wording.input.name): item for item in expected}
+    return {_place(item.wording.input): item for item in expected}
 
 
 def _how_changed(old: _Expected, new: _Expected) -> str | None:
     was, now = old.wording.input, new.wording.input
+    if isinstance(was, Series) and isinstance(now, Series) and was.holds != now.holds:
+        return f"changes from {was.holds} to {now.holds}"
     if was.type != now.type:
         return f"changes from a {was.type} to a {now.type}"
     before, after = _unit(old.wording), _unit(new.wording)

@@ -26,8 +26,10 @@ def change_bands(stores: Stores, version: Version, changes: BandSettings) -> Dra
     settings = replace(
         model.bands.settings, **{name: given[name] for name in changes.model_fields_set}
     )
-    with table_if_stored(stores, validation.dataset or files.summary["dataset"]) as table:
-        revised = revision.revise_bands(model, validation, files.report(), settings, table)
+    report, dataset = files.report(), validation.dataset or files.summary["dataset"]
+    job = (report.get("origin") or {}).get("job")  # training's, or a recalibration's evaluation
+    with table_if_stored(stores, dataset, job, model) as table:
+        revised = revision.revise_bands(model, validation, report, settings, table)
     return _store(stores, files, reference, revised)
 
 
@@ -45,7 +47,7 @@ def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest)
 
     model, validation = with_exclusions(stores, files), read_validation(read)
     about = About(**plain_fields(request.about)) if request.about else None
-    with table_if_stored(stores, job.dataset) as table:
+    with table_if_stored(stores, job.dataset, job.id, model) as table:
         report = read_evaluation_report(read)
         revised = revision.recalibrate(model, validation, report, about, table)
     return _store(stores, files, reference, revised)

@@ -58,7 +58,7 @@ def with_ranker(model: Model, risk: RiskModel) -> Model:
 def wordings(model: Model) -> tuple[Wording, ...]:
     if "rank" in actions(model):
         return ranker(model).wordings
-    return tuple(Wording.of(item, {}) for item in model.inputs)
+    return Wording.of_all(model.inputs, {})
 
 
 def summarise(model: Model, report: Json) -> Json:

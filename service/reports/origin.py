@@ -18,14 +18,14 @@ from schemas.models import ModelSummary
 from schemas.origin import Origin, OriginDataset, OriginVersion, Period
 from service.models.files import ModelFiles
 from service.models.types import ranker
-from service.specs import stored_exclusions
+from service.specs import identifier_columns, stored_exclusions, stored_timeline
 from service.storage.retry import retry_outages
 from service.storage.stores import Stores
 from service.storage.tables import Row, datasets, jobs, model_versions, now
 
 NO_PERIOD = re.compile(r"birth|born|dob|death|died|dod", re.IGNORECASE)
 LEAST_FILLED = 0.9  # A column of dates gives the period only if this share of rows has one.
-UNKNOWN = Origin.model_validate(dict.fromkeys(Origin.model_fields))
+UNKNOWN = Origin.model_validate(dict.fromkeys(Origin.model_fields) | {"readings": []})
 
 
 def job_origin(
@@ -100,22 +100,29 @@ def _reconstructed(stores: Stores, report: Json, summary: ModelSummary) -> Origi
 
 def _recorded(stores: Stores, job: Row) -> Origin:
     """As much of a job's origin as the database holds."""
+    row = _row(stores, datasets, job.dataset)
+    readings = dict.fromkeys(item.dataset for item in stored_timeline(job.request))
     origin = Origin(
         job=job.id,
         created_at=job.finished_at or job.created_at,
         created_by=job.created_by,
-        dataset=OriginDataset(id=job.dataset, name=None, sha256=None),
+        dataset=_named(job.dataset, row),
+        readings=[_named(id, _row(stores, datasets, id)) for id in readings],
         period=None,
         exclusions=_conditions(_exclusions(job), job),
         version=None,
     )
-    if row := _row(stores, datasets, job.dataset):
-        origin.dataset = OriginDataset(id=row.id, name=row.name, sha256=row.sha256)
+    if row:
         column = _period_column(restore(row.columns, {}), row.rows, job)
         # The profile covers excluded rows too, so it gives no period if some were excluded by time.
         if column and all(rule.column != column.name for rule in _exclusions(job)):
             origin.period = _period(column, column.profile.quantiles)
     return origin
+
+
+def _named(id: str, dataset: Row | None) -> OriginDataset:
+    name, sha256 = (dataset.name, dataset.sha256) if dataset else (None, None)
+    return OriginDataset(id=id, name=name, sha256=sha256)
 
 
 def _row(stores: Stores, table: sa.Table, id: str) -> Row | None:
@@ -128,7 +135,7 @@ def _exclusions(job: Row) -> tuple[Exclusion, ...]:
 
 
 def _conditions(rules: Sequence[Exclusion], job: Row, table: Table | None = None) -> list[str]:
-    identifiers = (job.request.get("id_column"), job.request.get("group_column"))
+    identifiers = identifier_columns(job.request)
     return [
         f"{rule.column} is one of {len(rule.values):,} listed"
         if lists_patients(rule, identifiers, table)

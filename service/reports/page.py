@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from core.arrays import Json
+from core.timeline.clock import duration
 from schemas.cohorts import About
 from service.reports import plots
 
@@ -73,5 +74,5 @@ _environment = Environment(
 )
 _environment.globals["plots"] = plots
 _environment.filters.update(
-    interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain
+    interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain, duration=duration
 )

@@ -37,10 +37,10 @@ def predict(
 def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
     count, unranked = len(assessment.score), assessment.rank == 0
     missing: dict[int, list[str]] = {}
-    names = [item.name for item in model.inputs]
+    wordings = model.wordings
     for cell in assessment.missing.ravel().nonzero()[0].tolist():
-        row, place = divmod(cell, len(names))
-        missing.setdefault(row, []).append(names[place])
+        row, place = divmod(cell, len(wordings))
+        missing.setdefault(row, []).append(wordings[place].name)
     columns: Columns = {
         "rank": _unless(unranked, assessment.rank.tolist()),
         "score": assessment.score.tolist(),

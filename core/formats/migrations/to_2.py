@@ -42,6 +42,10 @@ def _ordinary_values(ordinary: Record) -> None:
     ordinary["places"], ordinary["further"] = (), None
 
 
+def _drift_reference(reference: Record) -> None:
+    reference["frequency"], reference["frequency_counts"] = None, None
+
+
 def _coded_rule(rule: Record) -> None:
     rule["namesake"] = None
 
@@ -80,6 +84,7 @@ MIGRATION = Migration(
     {
         "coded_rule": _coded_rule,
         "column": _column,
+        "drift_reference": _drift_reference,
         "input": _input,
         "ordinary_values": _ordinary_values,
         "outcome": _outcome,

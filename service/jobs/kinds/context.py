@@ -16,7 +16,7 @@ from core.risk.validation import Validation
 from core.tables.table import Table
 from schemas.cohorts import Timeline
 from schemas.common import Request
-from service.datasets.records import OpenDataset, open_dataset
+from service.datasets.records import OpenDataset, find_dataset, open_dataset
 from service.datasets.timelines import open_timeline
 from service.lifecycle.drafts import Draft, store_model
 from service.models.cost import warm_up
@@ -78,6 +78,10 @@ class JobContext:
         version = retry_outages(find, self.stores.retry_seconds)  # Training may be over by now.
         return version, ModelFiles.stored(self.stores.blobs, version.location)
 
+    def _hashes(self) -> set[str]:
+        readings = (find_dataset(self.stores, item.dataset) for item in self.timeline)
+        return {self.dataset.sha256, *(row.sha256 for row in readings)}
+
     def store(
         self,
         model: Model,
@@ -88,7 +92,9 @@ class JobContext:
         base: Version | None = None,
     ) -> Draft:
         warm_up(model)  # A new installation compiles the scoring loops here, and not in a request.
-        held = {self.dataset.sha256} if model.holds_cases else set()
+        held = (
+            retry_outages(self._hashes, self.stores.retry_seconds) if model.holds_cases else set()
+        )
         if base and model.holds_cases:
             held.update(base.public.holds_cases_of)
         origin = {

@@ -1,6 +1,6 @@
 // Choosing a wall screen's model and export.
 
-import { getAll, withQuery } from "../app/api.js";
+import { get, getAll, path, withQuery } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { isLive, noModels } from "../models/list.js";
 import { card, notice, pageHead } from "../ui/content.js";
@@ -43,6 +43,8 @@ export async function boardSetupPage({ me }) {
   }
 
   async function submit() {
+    if ((await get(path`/v1/models/${model.value}/schema`)).timeline)
+      throw new Error(`${model.value} needs timed readings, and the board reads one flat export.`);
     if (address.value) servedExport(address.value);
     else if (!handle) throw new Error("Choose the export’s file, or give its address.");
     go(

@@ -41,7 +41,8 @@ export async function bandsTab({ ref }) {
     const made = await post(path`/v1/models/${ref}/bands`, settings);
     go(path`#/models/${reference(made)}/versions?changed=bands`);
   }
-  const names = schema.inputs.filter(({ type }) => type !== "date").map(({ name }) => name);
+  const tested = schema.inputs.filter(({ type }) => type !== "date");
+  const names = [...new Set(tested.map(({ name }) => name))];
   const rules = rulesEditor(settings.rules, names, async () => schema.red_flags);
   await rules.offer();
   return [

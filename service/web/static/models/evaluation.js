@@ -10,11 +10,17 @@ import { form } from "../ui/forms.js";
 import { isLive } from "./list.js";
 
 export async function evaluationTab({ version, ref }) {
-  const [datasets, versions, { inputs }] = await Promise.all([
+  const [datasets, versions, { inputs, timeline }] = await Promise.all([
     getAll("/v1/datasets"),
     getAll("/v1/models"),
     get(path`/v1/models/${ref}/schema`),
   ]);
+  if (timeline) {
+    return empty(
+      "This model needs timed readings",
+      "The console cannot give it those yet. Use the API, or wardrank evaluate with --readings.",
+    );
+  }
   const others = datasets.filter(({ sha256 }) => sha256 !== version.dataset_sha256);
   const needed = new Set(inputs.map(({ name }) => name));
   const fit = ({ columns }) => columns.filter(({ name }) => needed.has(name)).length;

@@ -1,7 +1,7 @@
 // The ways to give new cases: pasted rows, a file, or a form for one.
 
 import { rangeInWords } from "../models/inputs.js";
-import { disclosure } from "../ui/content.js";
+import { disclosure, notice } from "../ui/content.js";
 import { checkbox, field, input, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { dropZone } from "../ui/files.js";
@@ -12,6 +12,11 @@ import { form } from "../ui/forms.js";
  * soon as anything is changed, so that no result stands beside cases that did not give it.
  */
 export function patientsForm(schema, { action, noun, work, clear, options = [] }) {
+  if (schema.timeline)
+    return notice(
+      "info",
+      `This model needs each ${noun}’s timed readings, which the console cannot send yet. Use the API, or the command line with --readings.`,
+    );
   const ways = [
     [`Many ${noun}s`, manyCases(schema, options)],
     [`One ${noun}`, oneCase(schema)],

@@ -114,12 +114,12 @@ function isCalled({ name, version, aliases }, asked) {
 }
 
 /** A key that is equal for two versions that read the same inputs in the same way. */
-function formKey({ id_column: id, inputs }, version) {
+function formKey({ id_column: id, inputs, timeline }, version) {
   const fields = inputs.map(({ name, type, label, unit, categories, values }) => [
     [name, type, label, unit],
     [categories, values],
   ]);
-  return JSON.stringify([ranks(version), id, fields]);
+  return JSON.stringify([ranks(version), id, fields, timeline]);
 }
 
 function casesForm(schema, version, work, clear) {

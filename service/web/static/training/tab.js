@@ -47,6 +47,11 @@ export async function trainingTab(dataset, { from }) {
   }
   update();
   return [
+    plan.earlier.timeline &&
+      notice(
+        "caution",
+        "That job also read timed readings, which the console cannot give yet. What is built here sees these columns alone.",
+      ),
     h(
       "section.card.stack.tight",
       h(
