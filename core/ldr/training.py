@@ -16,6 +16,7 @@ from core.maps.mds import fit_atlas
 from core.progress import Progress
 from core.tables.sketch import RowSketch
 from core.tables.table import Table
+from core.timeline.layouts import echoed_column
 
 
 class TrainedLdr(NamedTuple):
@@ -50,7 +51,7 @@ def _train(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
     )
     model = LdrModel(
         inputs=cohort.inputs,
-        id_column=spec.id_column,
+        id_column=echoed_column(table, spec.id_column),
         label_sets=cohort.rows.label_sets,
         embedder=extraction.extractor,
         atlas=atlas,

@@ -24,7 +24,7 @@ from core.tables.copies import with_copies
 from core.tables.patients import population_exclusions, repeating_patient_column
 from core.tables.table import Exclusion, Table
 from core.timeline.groups import with_shared_keys
-from core.timeline.layouts import key_columns
+from core.timeline.layouts import echoed_column
 
 FEWEST_TRAINING_PATIENTS = 4  # of each class in every fold: some to learn from, some to halt on
 
@@ -86,7 +86,7 @@ def build_cohort(
     subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
     notes = (*_input_notes(used, inputs, coded.values), *(timeline.cautions if timeline else ()))
     rows = replace(rows, notes=(*rows.notes, *notes))
-    id_column = spec.id_column or next(iter(key_columns(table)), None)
+    id_column = echoed_column(table, spec.id_column)
     exclude = population_exclusions(spec.exclude, (id_column, group_column), table)
     return RiskCohort(
         rows, inputs, cohort, folds, subgroups, id_column, group_column, exclude, timeline

@@ -56,6 +56,11 @@ def key_columns(cohort: Table) -> list[str]:
     return list(dict.fromkeys(spec.key for _, spec in cohort.readings if spec.key))
 
 
+def echoed_column(cohort: Table, id_column: str | None) -> str | None:
+    """A model's id column: the job's, or else the key of its readings."""
+    return id_column or next(iter(key_columns(cohort)), None)
+
+
 def sources(cohort: Table, used: Collection[str] = ()) -> list[Source]:
     """`used` are the names that a model reads, by which a wide table's columns are found."""
     if not cohort.readings:

@@ -16,6 +16,7 @@ from core.risk.training import train_with_method
 from core.risk.validation import Validation
 from core.tables.patients import population_exclusions
 from core.tables.table import Table
+from core.timeline.layouts import echoed_column
 from core.transfer.classifier import TransferRanker, fit_classifier
 from core.transfer.cohort import TransferCohort, build_transfer_cohort
 from core.transfer.model import (
@@ -49,6 +50,7 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
     cohort = build_transfer_cohort(table, spec, base)
     learning, comparing = progress.split([1, 1])
     coordinates = cohort.embedder.coordinates(cohort.coded.values)
+    id_column = echoed_column(table, spec.id_column)
     untrained = TransferClassifier(cohort.embedder, (), _embedder_holds_cases(base))
 
     head: TransferClassifier | RiskModel
@@ -60,13 +62,11 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
     else:
         rows, method = cohort.rows.table.take(cohort.train), TransferRanker(untrained, spec.seed)
         ranked = train_with_method(rows, cohort.risk, method, learning, base.inputs)
-        exclude = population_exclusions(spec.exclude, (spec.id_column, spec.group_column), table)
+        exclude = population_exclusions(spec.exclude, (id_column, spec.group_column), table)
         head = replace(ranked.model, exclude=exclude)  # They were already applied to `rows`.
         report, validation = ranked.report, ranked.validation
     (label,) = cohort.rows.label_sets
-    model = TransferModel(
-        base.inputs, spec.id_column, label, head, cohort.atlas, base.training_rows
-    )
+    model = TransferModel(base.inputs, id_column, label, head, cohort.atlas, base.training_rows)
 
     progress.begin("Training on the raw inputs, to compare")
     encoder = Encoder.fit(cohort.coded.take(cohort.train))

@@ -126,6 +126,7 @@ def test_deleted_readings_leave_no_rare_name_and_their_holders_are_listed(servic
     assert service.rank(name, as_cases(stays.head(1), readings))[0]["probability"]
 
 
+@pytest.mark.slow
 def test_a_representation_and_a_transfer_read_readings_by_json_and_by_files(service, icu):
     tables = {field: icu.job["request"][field] for field in ("dataset", "timeline")}
     base, name = unique("map"), unique("icu")

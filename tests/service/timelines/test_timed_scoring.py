@@ -9,6 +9,7 @@ import pytest
 
 from tests.core.timeline.stays import as_cases, simulate
 from tests.core.uploads import workbook
+from tests.service.live import unique
 from tests.service.problems import refusal
 
 pytestmark = pytest.mark.one_backend
@@ -154,3 +155,37 @@ def test_a_column_and_readings_of_one_name_are_told_apart(service, icu):
     report = service.call("GET", f"/v1/models/{icu.model}/report")
     labels = {item["label"] for item in report["inputs"] if item["column"] == "SBP"}
     assert labels == {"SBP", "SBP (readings)"}
+
+
+def dated(frame, column):
+    """Minutes become moments around the night when London's clocks went forward."""
+    start = pl.datetime(2024, 3, 30, 22, time_zone="UTC")
+    return frame.with_columns((start + pl.duration(minutes=column)).alias(column))
+
+
+def written(frame, column, zone, form):
+    return frame.with_columns(pl.col(column).dt.convert_time_zone(zone).dt.to_string(form))
+
+
+def test_dated_readings_score_alike_however_their_times_are_written(service):
+    stays, readings = simulate(200, seed=7)
+    stays, readings = dated(stays, "at"), dated(readings, "time")
+    local = written(readings, "time", "Europe/London", "%d/%m/%Y %H:%M")
+    timeline = {"dataset": service.upload(local), "key": "id", "decision": "at"}
+    job = {"kind": "risk", "model": unique("icu"), "outcome": "died", "method": "kernel"}
+    job |= {"dataset": service.upload(stays)}
+    refusal(service.http.post("/v1/jobs", json=job | {"timeline": timeline}), 422, "mixed_zones")
+    model = service.train(**job, timeline=timeline | {"zone": "Europe/London"})
+
+    stays, mine = stays.head(9), pl.col("id").is_in(stays["id"].head(9).implode())
+    readings, local = readings.filter(mine), local.filter(mine)
+    expected = by_json(
+        service,
+        model,
+        written(stays, "at", "UTC", "%FT%TZ"),
+        written(readings, "time", "America/New_York", "%FT%T%:z"),
+    )
+    assert all(case["probability"] is not None for case in expected)
+    assert by_files(service, model, parquet(stays), parquet(readings)) == expected
+    assert by_files(service, model, csv(stays), csv(local)) == expected
+    assert by_job(service, model, stays, local)[0] == scores(expected)
