@@ -234,5 +234,6 @@ class Verdict:
         return list_some(self._labels(names), MOST_NAMED, str)
 
     def _labels(self, names: Sequence[str]) -> list[str]:
-        labels = {item.name: item.label for item in self.mapped.inputs}
+        # Where a column and a series share a name, the bare name means the column.
+        labels = {item.name: item.label for item in reversed(self.mapped.inputs)}
         return [labels.get(name, name) for name in names]

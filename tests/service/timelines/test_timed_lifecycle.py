@@ -150,5 +150,5 @@ def test_a_net_learns_from_readings_and_a_study_weighs_the_later_ones(service, i
     job = {field: icu.job["request"][field] for field in ("dataset", "timeline", "outcome")}
     trained = service.run(kind="risk", model=unique("icu"), method=method, **job)
     assert trained["result"]["auroc"]["low"] > 0.55
-    study = {"trials": 3, "sizes": [200], "task_weights": [0, 1]}
+    study = {"trials": 3, "sizes": [200], "task_weights": [0, 0.5]}
     assert service.run(kind="study", method=method, **job, **study)["result"]["by_size"]
