@@ -19,13 +19,13 @@ NEARLY_ALWAYS = 0.05  # the missing share up to which training nearly always had
 @storable("trust")
 @dataclass(frozen=True)
 class Abstention:
-    weights: Ints  # what is lost with each input
+    weights: Ints  # of each input, out of `WHOLE`
     limits: Ints  # as `MAY_LACK`, raised to what training's own rows lacked
     expected: Flags  # the inputs that training nearly always had
 
     @classmethod
     def fit(cls, missing: Flags, importance: Floats, always_known: Flags) -> "Abstention":
-        """Half the weight goes by importance and half evenly, to inputs as often as measured."""
+        """An input's weight is its importance plus an equal share, times how often it was had."""
         missing_share = missing.mean(axis=0)
         shares = (importance + ~always_known / max(1, (~always_known).sum())) * (1 - missing_share)
         weights = np.rint(WHOLE * shares / shares.sum()).astype(np.int64)

@@ -51,7 +51,7 @@ class Assessment:
     explanations: list[Explanation] | None
 
     def order(self) -> Ints:
-        """As given, among cases of one urgency and rank."""
+        """The cases' places by urgency and then rank. Ties keep the order that they came in."""
         return np.lexsort((self.rank, np.take([URGENCY[name] for name in BANDS], self.band)))
 
 

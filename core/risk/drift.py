@@ -36,7 +36,7 @@ class Counted(NamedTuple):
 
 
 class Counter:
-    """Counts each patient once, as far as one process can know them again."""
+    """Counts cases for drift, leaving out those that this process recognises as repeats."""
 
     def __init__(self, model: RiskModel) -> None:
         self._id = uuid.uuid4().hex
@@ -77,7 +77,7 @@ class Counts:
 
 
 def without_bands(vector: Ints) -> Ints:
-    """What still holds for a version with the same scores but other cuts or rules."""
+    """The counts with the bands' at zero, for a version that differs only in cuts or rules."""
     kept = np.array([vector])
     Counts.of(kept).bands[:] = 0
     return np.asarray(kept[0])
@@ -124,7 +124,7 @@ def compare(model: RiskModel, vectors: Sequence[Ints]) -> Json:
 
 
 def times_counted(bins: Ints) -> tuple[float, Floats]:
-    """How often a patient is in the sum of (counters, columns, bins): overall, and by column.
+    """How many counters a patient is in, from (counters, columns, bins): in all, and by column.
 
     Processes know nothing of each other's patients, but their counts show it. Between counters of
     different patients, Pearson's statistic is about their number less one for each degree of
@@ -153,7 +153,7 @@ def stability(training: Weights, recent: Weights) -> tuple[float, float]:
     if freedom < 1 or not totals.all():
         return 0.0, 1.0
     expected = np.outer(totals, table.sum(axis=0)) / totals.sum()
-    # Pearson's test cries wolf over cells that expect almost nothing, so those are given room.
+    # Pearson's test gives false alarms where a cell expects few, so each expects at least 3.
     statistic = (np.square(table - expected) / np.maximum(expected, 3)).sum()
     before, after = (table + 0.5) / (table + 0.5).sum(axis=1, keepdims=True)
     index = ((after - before) * np.log(after / before)).sum() - freedom * (1 / totals).sum()
@@ -235,7 +235,7 @@ def _input(
 def _with_frequency(
     entry: Json, edges: Floats, training: Ints, recent: Floats, error: float
 ) -> Json:
-    """A site that sends only the latest reading, or measures far less often, moves no value."""
+    """Drift in the number of readings, which the latest values alone would not show."""
     before, after = _measured(training), _measured(recent)
     status = _status(*stability(before, after), error)
     if status == "stable":
@@ -261,7 +261,7 @@ def _beyond_chance(count: float, recent: Floats, share: float, error: float) -> 
 
 
 def _stray_share(training: Ints) -> float:
-    """Few training rows cannot show that something is rare."""
+    """The share of odd values to expect by chance. It is greater where training had few rows."""
     return STRAYS + 3 / max(1.0, float(_measured(training).sum()))
 
 
@@ -270,7 +270,7 @@ def _percent(share: float) -> str:
 
 
 def _new_categories(wording: Wording, training: Ints, recent: Floats, error: float) -> str | None:
-    """Where training had rare categories, as many new ones are no surprise."""
+    """A message if new categories are commoner than rare ones were in training."""
     count, share = recent[NOT_SEEN], recent[NOT_SEEN] / max(1, _measured(recent).sum())
     usual = _stray_share(training) + training[EDGES] / max(1, _measured(training).sum())
     if not ((count >= FEWEST_ROWS and share >= 0.1) or _beyond_chance(count, recent, usual, error)):
@@ -283,7 +283,7 @@ def _new_categories(wording: Wording, training: Ints, recent: Floats, error: flo
 def _out_of_range(
     wording: Wording, edges: Floats, training: Ints, recent: Floats, far: float, error: float
 ) -> str | None:
-    """A change of unit puts most values beyond the usual range, or a few very far beyond it."""
+    """A message if the unit seems changed: most values are out of range, or a few far out."""
     item, measured = wording.input, max(1, _measured(recent).sum())
     if not item.has_unit:
         return None

@@ -37,7 +37,7 @@ OTHER_EVENT = "The model was trained to predict"
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSpec:
-    """What is left out is as in the first model's training, save `subgroups`."""
+    """A field that is not given is as in the first model's training, except `subgroups`."""
 
     outcome: str | None = None
     positive: tuple[Value, ...] = ()
@@ -114,7 +114,7 @@ def read_evaluation(
 def _inherited_exclusions(
     models: Sequence[RiskModel], table: Table, spec: EvaluationSpec
 ) -> tuple[Exclusion, ...]:
-    """A model is judged on the patients whom it is for; several, on those whom all are for."""
+    """The exclusions from the models' training, so that each is judged on its own population."""
     if not spec.training_exclusions:
         return ()
     replaced, names = {rule.column for rule in spec.exclude}, {c.name for c in table.columns}

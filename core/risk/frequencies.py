@@ -10,7 +10,7 @@ from core.inputs.kinds.base import Input
 
 
 class Frequencies:
-    """Follows the measurements, and not the events, of which a count is itself a finding."""
+    """Counts the readings of measurements. Not of events, whose count is a finding."""
 
     def __init__(self, inputs: Sequence[Input]) -> None:
         further = [(k, name) for k, item in enumerate(inputs) for name in item.summaries]

@@ -22,7 +22,7 @@ class RuleRows:
 @storable("guards")
 @dataclass(frozen=True)
 class Guards:
-    """Of some rows, all that their bands need of their inputs, wherever the cuts are put."""
+    """What is needed to give some rows their bands at any cuts, without their inputs."""
 
     lifts: Floats  # how much higher their gaps could make them score; infinite if never low
     rules: tuple[RuleRows, ...]

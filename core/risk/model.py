@@ -139,7 +139,7 @@ class RiskModel:
         return Embedding(coordinates, self.atlas.place(coordinates))
 
     def determined(self, cases: Cases, warnings: Warnings) -> Flags:
-        """Whose scores can be trusted. Each of the others gains a warning."""
+        """Which cases have a score that can be trusted. Adds a warning for each of the others."""
         unknown = np.isnan(cases.lead) | self.unfamiliar(cases)
         if not unknown.any():
             return ~cases.set_aside
@@ -151,7 +151,7 @@ class RiskModel:
         return np.asarray(~(doubted | cases.set_aside))
 
     def guards(self, cases: Cases) -> Guards:
-        """What `assess` would make of these rows' inputs, at any cuts."""
+        """The guards and rules that `assess` applies, in a form that holds for any band cuts."""
         values, lead, gaps = cases.values, cases.lead, self._gaps(cases.lead)
         never_low = self._unvouched(lead) | cases.doubted | self.tails.lacking(lead)
         lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
@@ -171,7 +171,7 @@ class RiskModel:
         return np.asarray(np.isnan(values) & self.abstention.expected)
 
     def _not_low(self, cases: Cases, rows: Ints, warnings: Warnings) -> Ints:
-        """Those of some `rows` with low scores that the promise of the low band does not cover."""
+        """The low-scoring `rows` that a guard keeps out of the low band. Adds their warnings."""
         values, lead = cases.values[rows], cases.lead[rows]
         unvouched, gaps = self._unvouched(lead) | cases.doubted[rows], self._gaps(lead)
         refused = np.asarray(unvouched.any(axis=1))
@@ -191,7 +191,7 @@ class RiskModel:
         return rows[refused]
 
     def _warn(self, warnings: Warnings, kind: tuple[str, str], rows: Ints, causes: Flags) -> None:
-        """Name, for each of `rows`, the weightiest input among its `causes`."""
+        """Warn each of `rows`, naming the most important input that `causes` flags for it."""
         code, message = kind
         for row, of_row in zip(rows.tolist(), causes, strict=True):
             wording = self.wordings[int(np.where(of_row, self.abstention.weights, -1).argmax())]

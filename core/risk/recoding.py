@@ -39,7 +39,7 @@ def inherited_positive(trained: Outcome, table: Table) -> tuple[Value, ...]:
 
 
 def is_same_event(trained: Outcome, judged: Outcome) -> bool:
-    """Whether `judged` is the event that a model was trained on, if in other codes."""
+    """Whether `judged` is the event that a model was trained on, even if coded differently."""
     if category_key(judged.column) != category_key(trained.column):
         return False
     before, after = _keys(trained.positive), _keys(judged.positive)
@@ -51,7 +51,7 @@ def is_same_event(trained: Outcome, judged: Outcome) -> bool:
 
 
 def is_opposite(trained: Outcome, table: Table, events: Flags) -> bool:
-    """Whether a model's own event, where the table has it, goes with the absence of `events`."""
+    """Whether the table has a model's own event, and it is rarer among the rows with `events`."""
     if trained.column not in {column.name for column in table.columns}:
         return False
     try:

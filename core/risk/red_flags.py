@@ -58,7 +58,7 @@ class _Measured:
 def offer_red_flags(
     wordings: Sequence[Wording], ordinary: Sequence[Ordinary], about: About, rules: Sequence[Rule]
 ) -> list[Rule]:
-    """Where the site has a limit of its own on the same side of an input, it has chosen.
+    """The red flags to offer. None is where the site has its own limit on the same side.
 
     A limit that no patient could pass, as 9 for 90, is a slip and not a choice.
     """

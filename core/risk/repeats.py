@@ -21,14 +21,14 @@ from core.tables.sketch import row_hashes
 Keys = NDArray[np.uint64]
 Places = NDArray[np.float32]
 
-PATIENTS = 1024  # remembered; each repeat of a larger crowd moves no index by much
+PATIENTS = 1024  # that are remembered; among more than these, a repeat hardly moves the counts
 LONGEST_LIST = 512  # beyond this a list is compared as a whole, which is quicker
 SHORTEST_LIST = 10  # that can be recognised as a whole
 LISTS, LISTED_KEYS = 32, 200_000
 TELLING_INPUT = 10  # cases that other patients would leave unpaired, for an input to name a list
 NEIGHBOURS, NEARER = 5, 0.4  # a patient's earlier self is this much nearer than the fifth nearest
 NEAR_NAMESAKE = 0.25  # an id may be a bed or a row: its last holder must be among this nearest part
-LOOKALIKES = 0.1  # the strangers with a case's values to expect, above which values name nobody
+LOOKALIKES = 0.1  # if more strangers are expected to share a case's values, they identify nobody
 VALUES_IN_A_BIN = 3  # at least, where no one value fills the bin
 FEWEST_TO_LEARN_FROM, PAIRS = 16, 8000  # to learn which inputs go together
 BLANK, FAR, UNEQUAL = -9.0, 0.5, 0.1  # places run from 0 to 1, as shares of training
@@ -189,7 +189,7 @@ def _recognise(
     known_ids, oddities, seen = patients[0], patients[1], patients[2]
     room, nearest = np.empty(PATIENTS, dtype=np.float32), np.empty(NEIGHBOURS, dtype=np.float32)
     for row in range(len(places)):
-        # A value that leaves training's range, as in a change of unit, is news of any patient.
+        # A value that leaves training's range, as in a change of unit, is always counted.
         oddity = (np.flatnonzero(outside[row]) + 1).sum()
         distances = room[: min(clock[1], PATIENTS)]
         _measure(places[row], known, distances)

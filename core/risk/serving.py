@@ -16,14 +16,14 @@ _AS_THEY_ARE = CaseOptions(absent="missing", invalid="flag")
 
 
 def as_served(model: RiskModel, validation: Validation, rows: Table) -> Validation:
-    """`rows` are the validation's own. They keep their held-out scores."""
+    """The validation with abstention and guards applied to its `rows`. Scores stay as they are."""
     cases = CaseReader(model.inputs).from_table(rows, _AS_THEY_ARE)
     determined, guards = model.determined(cases, {}), model.guards(cases)
     return replace(validation, determined=determined, guards=guards, places=rows.rows)
 
 
 def estimated_share(model: RiskModel, rule: CodedRule) -> float:
-    """Of the training rows that a rule catches, from the model's summary of that input."""
+    """The share of training rows that a rule catches, from the model's summary of that input."""
     item, ordinary = model.inputs[rule.input], model.ordinary[rule.input]
     if ordinary.discrete:
         share = ordinary.shares[rule.catches(ordinary.values)].sum()

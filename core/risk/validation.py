@@ -30,8 +30,8 @@ class Validation:
     inflation: float
     subgroups: tuple[Subgroups, ...]
     seen: Fingerprints  # of all rows that the model was trained or calibrated on
-    guards: Guards | None = None  # None where the rows' inputs were never put to them
-    # Where the inputs are, for counting a new rule. An export must not carry them along.
+    guards: Guards | None = None  # None where the guards were never applied to these rows
+    # The data set and rows that hold the inputs, for counting a new rule. Left out of exports.
     dataset: str | None = None
     places: Ints | None = None
 

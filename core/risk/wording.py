@@ -51,7 +51,7 @@ class Wording:
 
     @property
     def name(self) -> str:
-        """Its own among a model's inputs."""
+        """A name that no other input of the model has."""
         return self.input.name + self.suffix
 
     @property

@@ -15,7 +15,7 @@ from core.risk.validation import Validation
 
 
 def complete_report(given: Json, model: RiskModel, validation: Validation) -> Json:
-    """`given` has the parts that took the table to write; all others are written anew."""
+    """`given` has the sections that need the data set. The others are written from scratch."""
     band = model.bands.as_served(validation)
     report = {
         **given,

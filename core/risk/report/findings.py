@@ -117,7 +117,7 @@ def _subgroups(report: Json) -> Iterator[Finding]:
                 seen = level["low_band"]["event_rate"]
                 faults.append(f"the low band's event rate is too high ({_spelt(seen, '.1%')})")
             if figures := level["performance"]:
-                # Rows alike in an input are harder to order, so the whole is no fair standard.
+                # AUROC is lower within any subgroup, so it is also set beside the best subgroup.
                 if figures["auroc"]["high"] < min(best, report["auroc"]["low"]):
                     faults.append(f"ranking is weaker (AUROC {_spelt(figures['auroc'], '.3f')})")
                 ratio = figures["calibration"] and figures["calibration"]["observed_expected"]
@@ -130,7 +130,7 @@ def _subgroups(report: Json) -> Iterator[Finding]:
 
 
 def _is_misjudged(ratio: Json, looks: int) -> bool:
-    """By as much as would matter overall, and by more than chance gives in so many subgroups."""
+    """Whether observed/expected is outside `RATIOS`, by more than chance over so many looks."""
     estimate = ratio["estimate"]
     if RATIOS[0] <= estimate <= RATIOS[1]:
         return False

@@ -9,7 +9,7 @@ FAR = 2  # times beyond every training value: a slipped digit, or another unit
 
 
 def idle_limit_findings(model: RiskModel) -> list[Json]:
-    """Such a rule looks like a safeguard, while the patients it was meant for can be low."""
+    """A caution for each limit far beyond training's values, since it would protect nobody."""
     idle = []
     for rule in model.bands.rules:
         item = model.inputs[rule.input]

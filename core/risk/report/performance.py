@@ -55,7 +55,7 @@ def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -
 
 
 def event_count(validation: Validation, within: Flags) -> Json:
-    """Rows, and their events where the rows are many enough to hide in."""
+    """The number of rows, and of their events unless the rows are too few to be anonymous."""
     rows, outcome = int(within.sum()), validation.outcome[within]
     if rows < FEWEST_ROWS:
         return {"rows": rows, "events": None, "event_rate": None}
