@@ -58,3 +58,7 @@ def test_the_tutorial_runs(program, service, tmp_path):
     printed = follow(service, tmp_path, "docs/tutorial.md", "# Tutorial")
     assert "Risk of death within 30 days, by tutorial@2" in printed
     assert "AUROC" in (tmp_path / "report.html").read_text()
+    (card,) = json.loads((tmp_path / "card.json").read_text())["cards"]
+    assert card["indicator"] == "critical"
+    assert card["summary"].startswith("High risk of death within 30 days")
+    assert re.search(r"(rose|fell) from [\d.]+ to ", card["detail"])

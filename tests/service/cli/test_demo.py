@@ -41,9 +41,35 @@ def assert_ranks_a_waiting_room(printed, version):
     assert "Oxygen saturation below 90" in ranking
 
 
+def assert_ranks_a_ward(printed, version):
+    training, _, ranking = printed.partition(f"Risk of death within 30 days, by wards@{version}")
+    assert "ranks better than a plain logistic regression" in training
+    assert "ranks better than the same method without the extra tasks" in training
+    assert re.search(r"without the history.* \(0\.\d+ to ", training)
+    assert ranking.count("S1-") == 10
+    assert "undetermined" not in ranking
+    assert re.search(r"high .*↑ Systolic pressure: fell from \d+ to \d+ mmHg in \d+ hours", ranking)
+    for model in ("wards", "pneumonia"):
+        assert f"Mapped {model}@{version} to FHIR" in printed
+    assert " serve" in ranking
+
+
 @pytest.mark.slow
-def test_the_demo_ranks_a_waiting_room(tmp_path):
-    assert_ranks_a_waiting_room(demo(COMMAND, tmp_path), 1)
+def test_the_demo_ranks_a_ward(tmp_path):
+    assert_ranks_a_ward(demo(COMMAND, tmp_path), 1)
+
+
+@pytest.mark.soak
+def test_the_pneumonia_demo_ranks_a_waiting_room(tmp_path):
+    assert_ranks_a_waiting_room(demo(COMMAND, tmp_path, "pneumonia"), 1)
+
+
+def test_the_example_files_replace_nothing(tmp_path):
+    (tmp_path / "today.csv").write_text("mine")
+    done = subprocess.run([*COMMAND, "demo", "files"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "today.csv is here already" in done.stderr
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("today.csv", "mine")]
 
 
 @pytest.mark.soak
@@ -62,4 +88,4 @@ def test_the_demo_runs_twice_when_installed_elsewhere(tmp_path, source):
     run(UV, "venv", "--python", COMMAND[0], "tool", folder=tmp_path)
     run(UV, "pip", "install", "--python", "tool", package, folder=tmp_path)
     for version in (1, 2):
-        assert_ranks_a_waiting_room(demo([tmp_path / "tool/bin/wardrank"], tmp_path), version)
+        assert_ranks_a_ward(demo([tmp_path / "tool/bin/wardrank"], tmp_path), version)
