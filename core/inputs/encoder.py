@@ -20,6 +20,7 @@ PLACE = 4  # a ramp over a category's codes, since labels such as age brackets s
 CLIP = 3.0
 MOST_CATEGORIES = 64  # of one input; rarer ones count as "none of these"
 FEWEST_ROWS = 3  # that a category, or being missing, needs to earn a feature
+BENT_SUMMARY = "mean"  # the one further column that gets ramps, since the others bend much alike
 SAMPLE_ROWS = 50_000  # enough to place quantiles
 BLOCK_ROWS = 432  # whose features stay in cache; a power of two would crowd a few cache sets
 
@@ -49,12 +50,17 @@ class Encoder:
 
     @classmethod
     def fit(cls, coded: Coded, pieces: int = 0) -> "Encoder":
-        """`pieces` adds that many ramps between each number's quantiles, and categories' places."""
+        """`pieces` adds that many ramps between each number's quantiles, and categories' places.
+
+        A further column gets no flag for being missing, which would repeat its input's.
+        """
         sample = coded.values[:: len(coded) // SAMPLE_ROWS + 1]
+        bent, inputs = bent_columns(coded), len(coded.lead.levels)
         rows = [
             (source, *feature)
             for source, levels in enumerate(coded.levels)
-            for feature in _features(sample[:, source], levels, pieces)
+            for feature in _features(sample[:, source], levels, pieces if bent[source] else 0)
+            if source < inputs or feature[0] != MISSING
         ]
         # Inputs that never vary still give a model: one feature that is always zero.
         table = np.array(rows or [(0, MISSING, 0, 1, 0)], dtype=np.float64).T.copy()
@@ -98,6 +104,12 @@ class Encoder:
             features,
         )
         return features
+
+
+def bent_columns(coded: Coded) -> Flags:
+    """Which columns may be cut into ramps."""
+    further = [summary == BENT_SUMMARY for _, summary in coded.further]
+    return np.array([True] * len(coded.lead.levels) + further, dtype=bool)
 
 
 def thin_features(encoder: Encoder, coded: Coded, fewest: int) -> Flags:

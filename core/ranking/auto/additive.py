@@ -3,6 +3,9 @@
 Each group of coefficients (an input's slope, its bends, its categories) has its own prior
 variance, set by MacKay's evidence update and drawn towards that of the other groups of its kind.
 Inputs that matter are thus penalised less than those that don't, with no cross-validation.
+
+The summaries of timed readings are many and alike, so they share more. Each sort of summary is a
+kind of its own, and each series has a factor on the variances of all its groups.
 """
 
 from dataclasses import dataclass
@@ -13,11 +16,13 @@ from scipy.special import expit, logit
 
 from core.arrays import Floats, Floats32, Ints
 from core.inputs.encoder import Encoder
-from core.ranking.auto.encoding import is_piece
+from core.ranking.auto.encoding import Encoded, is_piece
 
 NEWTON_STEPS = 5
 UPDATES = 2  # of the variances, on each Newton step's quadratic approximation
 FIRST_VARIANCE = 0.02
+SUMMARY_VARIANCE = 0.002  # so that a series' ten or so columns start with one input's in all
+SERIES_KINSHIP = 2.0  # how many coefficients' worth of evidence holds a series' factor at 1
 KINSHIP = 3.0  # how many coefficients' worth of evidence a group borrows from its kind
 RARITY = 0.5  # a rare feature's prior variance is greater by its spread to this power
 LEAST_DISPERSION = 0.02  # targets that the features give exactly must still leave a penalty
@@ -28,20 +33,29 @@ BLOCK_ROWS = 4096
 class Grouping:
     groups: Ints  # per coefficient, numbered from 0 without gaps
     kinds: Ints  # per coefficient: even for slopes and categories, odd for bends
+    series: Ints  # per coefficient: as `Encoded.series`
 
     @classmethod
     def of(cls, encoder: Encoder) -> "Grouping":
         pairs = encoder.sources * (encoder.kinds.max(initial=0) + 1) + encoder.kinds
-        return cls(np.unique(pairs, return_inverse=True)[1], is_piece(encoder).astype(np.int64))
+        groups = np.unique(pairs, return_inverse=True)[1]
+        return cls(groups, is_piece(encoder).astype(np.int64), np.zeros_like(groups))
 
-    def with_singles(self, count: int) -> "Grouping":
-        added = self.groups.max() + 1 + np.arange(count)
-        return Grouping(np.r_[self.groups, added], np.r_[self.kinds, np.zeros_like(added)])
+    @classmethod
+    def of_matrix(cls, encoded: Encoded) -> "Grouping":
+        """Of its features and then its pools, each of which is a group."""
+        own, pools = cls.of(encoded.encoder), np.arange(encoded.pools.shape[1])
+        return cls(
+            np.r_[own.groups, own.groups.max() + 1 + pools],
+            np.r_[own.kinds + 2 * encoded.summaries, np.zeros_like(pools)],
+            np.r_[encoded.series, np.zeros_like(pools)],
+        )
 
     def beside(self, other: "Grouping") -> "Grouping":
         """Both, with nothing borrowed between them."""
         groups = np.r_[self.groups, other.groups + self.groups.max() + 1]
-        return Grouping(groups, np.r_[self.kinds, other.kinds + 2])
+        kinds = np.r_[self.kinds, other.kinds + 2 * (self.kinds.max() // 2 + 1)]
+        return Grouping(groups, kinds, np.r_[self.series, np.zeros_like(other.series)])
 
 
 @dataclass(frozen=True)
@@ -54,11 +68,12 @@ class Additive:
 def fit_additive(features: Floats32, targets: Floats, grouping: Grouping) -> Additive:
     """`targets` are outcomes or chances. Chances are less noisy, so they are penalised less."""
     groups = grouping.groups
-    kinds = np.zeros(groups.max() + 1, dtype=np.int64)
-    kinds[groups] = grouping.kinds
+    kinds, series = np.zeros((2, groups.max() + 1), dtype=np.int64)
+    kinds[groups], series[groups] = grouping.kinds, grouping.series
     squares = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
     room = np.where(grouping.kinds % 2, 1.0, (np.sqrt(squares) + 0.05) ** -RARITY)
-    kind_variances = np.full(kinds.max() + 1, FIRST_VARIANCE)
+    first_variances = np.where(np.bincount(kinds, series), SUMMARY_VARIANCE, FIRST_VARIANCE)
+    kind_variances, factors = first_variances, np.ones(series.max() + 1)
     variances = kind_variances[kinds]
     weights = np.append(np.zeros(len(groups)), logit(targets.mean()))  # the intercept is last
     soft = bool(((targets > 0) & (targets < 1)).any())
@@ -85,9 +100,14 @@ def fit_additive(features: Floats32, targets: Floats, grouping: Grouping) -> Add
             sizes = np.bincount(groups, solution[:-1] ** 2 / room)
             counts = np.bincount(groups, np.maximum(determined[:-1], 0))
             kind_variances = (
-                np.bincount(kinds, sizes / variances) * kind_variances + FIRST_VARIANCE / 2
+                np.bincount(kinds, sizes / variances) * kind_variances + first_variances / 2
             ) / (np.bincount(kinds, counts) + 0.5)
-            variances = (sizes + KINSHIP * kind_variances[kinds]) / (counts + KINSHIP)
+            factors = (np.bincount(series, sizes / variances) * factors + SERIES_KINSHIP) / (
+                np.bincount(series, counts) + SERIES_KINSHIP
+            )
+            factors[0] = 1  # flat inputs are no series
+            expected = kind_variances[kinds] * factors[series]
+            variances = (sizes + KINSHIP * expected) / (counts + KINSHIP)
         step = solution - weights
         weights += step * _step_length(
             targets, scores, _scores(features, step), weights, step, penalties

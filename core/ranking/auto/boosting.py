@@ -23,7 +23,13 @@ SAMPLE_ROWS = 2000  # these and a sixteenth of all rows choose a tree's splits; 
 LONGEST_STEP = 4.0  # in log-odds; Newton's step has no bound where the curvature vanishes
 
 
-def boost(features: Floats32, appeal: Floats, targets: Floats, seed: int) -> BoostedTrees:
+def boost(
+    features: Floats32,
+    appeal: Floats,
+    targets: Floats,
+    seed: int,
+    candidates: tuple[int, int] = CANDIDATES,
+) -> BoostedTrees:
     """Learn log-odds less the mean's, from (features, rows) whose rows are in random order.
 
     A feature is tried in proportion to its `appeal`.
@@ -31,7 +37,7 @@ def boost(features: Floats32, appeal: Floats, targets: Floats, seed: int) -> Boo
     random = np.random.default_rng(seed)
     rates = np.repeat([rate for _, rate in STAGES], [count for count, _ in STAGES])
     rows, mean = len(targets), float(targets.mean())
-    shape = (len(rates), LEVELS, int(np.clip(CANDIDATE_SHARE * appeal.sum(), *CANDIDATES)))
+    shape = (len(rates), LEVELS, int(np.clip(CANDIDATE_SHARE * appeal.sum(), *candidates)))
     tried = random.choice(len(features), shape, p=appeal / appeal.sum()).astype(np.uint32)
     cuts = np.array([_cuts(column) for column in features[:, :CUT_ROWS]])
     cuts = cuts[tried, random.integers(CUTS, size=shape)]

@@ -45,16 +45,20 @@ class Distillation:
         return np.asarray(share * self.outcome + (1 - share) * expit(self.teacher))
 
     def relevance(self) -> Floats:
-        """For each feature, how much its input matters, where the average input has 1."""
-        sources = self.encoded.encoder.sources
-        by_input = np.bincount(sources, self.additive.importances[: len(sources)]) + 1e-9
-        return np.asarray(by_input[sources] / by_input[np.unique(sources)].mean())
+        """For each feature, how much its column matters, where the average input has 1.
+
+        A series is one input, whose columns share what it has.
+        """
+        sources, series = self.encoded.encoder.sources, self.encoded.series
+        by_column = np.bincount(sources, self.additive.importances[: len(sources)]) + 1e-9
+        inputs = len(np.unique(np.where(series, -series, sources)))
+        return np.asarray(by_column[sources] / (by_column[np.unique(sources)].sum() / inputs))
 
 
 def prepare_lessons(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
     """The targets without extra tasks and, if the cohort has any, those with them."""
     encoded, outcome = encode(cohort, seed), cohort.outcome
-    grouping = Grouping.of(encoded.encoder).with_singles(encoded.pools.shape[1])
+    grouping = Grouping.of_matrix(encoded)
     rows = sample_rows(outcome, ADDITIVE_ROWS, seed)
     matrix = encoded.matrix[rows] if len(rows) < len(cohort) else encoded.matrix
     sampled_odds = logit(outcome[rows].mean())

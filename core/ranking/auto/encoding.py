@@ -12,6 +12,7 @@ from core.inputs.encoder import (
     SAMPLE_ROWS,
     SCALED,
     Encoder,
+    bent_columns,
     count_apart,
     thin_features,
 )
@@ -21,6 +22,7 @@ from core.ranking.cohort import Cohort
 
 MOST_PIECES = 6
 MOST_FEATURES = 600  # the additive model's cost grows as their cube
+MOST_TIMELINE_FEATURES = 750  # so that 40 names keep all their summaries, and some ramps
 # A category with more rated levels than this also gets its event rate as a number. Where each
 # level has a feature of its own, a rate adds only the noise of leaving rows out.
 MANY_LEVELS = 80
@@ -36,10 +38,18 @@ class Encoded:
     # A weight on a feature of a few rows would state their outcomes. Such a feature is zero in
     # `matrix`, and counts only through the pools.
     thin: Flags
+    # Per feature, numbered from 1, or 0 for a flat input: the series of readings that it comes
+    # from, and which summary of those it is. The latest reading is one, and its absence another.
+    series: Ints
+    summaries: Ints
 
     @property
     def encoder(self) -> Encoder:
         return self.features.encoder
+
+    @property
+    def has_series(self) -> bool:
+        return bool(self.series.any())
 
     def unpool(self, weights: Floats | Floats32) -> Floats32:
         """Weights on the columns of `matrix` as weights on the features alone."""
@@ -52,26 +62,37 @@ class Encoded:
 def encode(cohort: Cohort, seed: int) -> Encoded:
     rated, rates, own_rates = _category_rates(cohort, seed)
     inputs = cohort.inputs
+    most = MOST_TIMELINE_FEATURES if inputs.further else MOST_FEATURES
     if len(rated):
-        inputs = Coded(np.hstack((inputs.values, own_rates)), inputs.levels + (0,) * len(rated))
-    encoder = bounded_encoder(inputs, cohort.outcome, MOST_PIECES, MOST_FEATURES)
+        # Further columns come last, so after any of those the rates must be further ones too.
+        rate_columns = tuple((owner, "rate") for owner in rated.tolist() if inputs.further)
+        inputs = Coded(
+            np.hstack((inputs.values, own_rates)),
+            inputs.levels + (0,) * len(rated),
+            inputs.further + rate_columns,
+        )
+    encoder = bounded_encoder(inputs, cohort.outcome, MOST_PIECES, most)
     matrix = np.empty((len(cohort), len(encoder) + 2), dtype=np.float32)
     features = encoder.transform(inputs.values, out=matrix[:, :-2])
     pools = _pools(encoder)
+    pools[encoder.sources >= len(inputs.lead.levels), 1] = 0  # a count of 0 or 1 is no new flag
     pools *= [count_apart(pool.round(3)) >= FEWEST_ROWS for pool in (features @ pools).T]
     pooled = features @ pools
     thin = thin_features(encoder, inputs, FEWEST_ROWS)
     features[:, thin] = 0
     spread = np.maximum(pooled.std(axis=0), 0.1)
     matrix[:, -2:] = pooled / spread
-    return Encoded(Features(encoder, rated, rates), matrix, pools / spread, thin)
+    series, summaries = _origins(encoder, cohort.inputs)
+    return Encoded(Features(encoder, rated, rates), matrix, pools / spread, thin, series, summaries)
 
 
 def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Encoder:
     """Of a wide table, fewer pieces, and then the features most correlated with the outcome."""
     sample = np.arange(0, len(coded), len(coded) // SAMPLE_ROWS + 1)
-    varied = sum(len(np.unique(column)) > 3 for column in coded.values[sample[:1000]].T)
-    encoder = Encoder.fit(coded, int(np.clip(most // (varied + 1) - 2, 1, pieces)))
+    bent = bent_columns(coded)
+    varied = sum(len(np.unique(column)) > 3 for column in coded.values[sample[:1000]].T[bent])
+    room = most - np.count_nonzero(~bent)
+    encoder = Encoder.fit(coded, int(np.clip(room // (varied + 1) - 2, 1, pieces)))
     if len(encoder) <= most:
         return encoder
     features = encoder.transform(coded.values[sample])
@@ -83,6 +104,18 @@ def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Enc
 def is_piece(encoder: Encoder) -> Flags:
     """Which features are ramps that bend a number that is also there whole."""
     return np.asarray((encoder.kinds == RAMP) & np.isin(encoder.sources, _numbers(encoder)))
+
+
+def _origins(encoder: Encoder, coded: Coded) -> tuple[Ints, Ints]:
+    """`Encoded.series` and `Encoded.summaries`."""
+    absent, latest, inputs = 1, 2, len(coded.lead.levels)
+    series, summaries = np.zeros((2, max(len(coded.levels), encoder.sources[-1] + 1)), np.int64)
+    codes: dict[str, int] = {}
+    for column, (owner, summary) in enumerate(coded.further, inputs):
+        code = codes.setdefault(summary.partition(":")[0], latest + 1 + len(codes))
+        series[[owner, column]], summaries[[owner, column]] = owner + 1, (latest, code)
+    series, summaries = series[encoder.sources], summaries[encoder.sources]
+    return series, np.where((series > 0) & (encoder.kinds == MISSING), absent, summaries)
 
 
 def _numbers(encoder: Encoder) -> Ints:

@@ -89,7 +89,7 @@ class AutoRanker(RiskMethod):
         """The blends of all the candidates, then, as a twin, of those that had no extra tasks."""
         judge = Judge(cohort.outcome, [fold.test for fold in folds], self.metric)
         plain = {c: scores for c, scores in trials.scores.items() if not c.with_tasks}
-        shares = prior_shares(cohort.outcome)
+        shares = prior_shares(cohort)
         fields = [trials.scores, plain] if cohort.tasks.levels else [plain]
         return parallel_map(lambda scores: choose(scores, shares, judge, self.seed), fields)
 

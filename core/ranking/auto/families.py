@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from core.arrays import Flags, Floats, Floats32, Ints
+from core.arrays import Floats, Floats32, Ints
 from core.inputs.encoder import MATCH
 from core.ranking.auto import boosting
 from core.ranking.auto.blend import Member, NetMember
 from core.ranking.auto.distillation import Distillation
 from core.ranking.auto.encoding import is_piece
 from core.ranking.auto.forest import grow_forest
+from core.ranking.cohort import Cohort
 from core.ranking.net.heads import Head
 from core.ranking.net.network import Network
 from core.ranking.net.product import LANES
@@ -26,6 +27,9 @@ FEWEST_EPOCHS = 6
 TASK_WEIGHT = 4.0  # of all the extra tasks together, where the outcome has 1
 TEACHER_WEIGHT = 0.3
 RELEVANCE_POWER = 0.6  # a net's inputs are scaled by their relevance to this power
+# Where the inputs sum up timed readings, and so are hundreds and much alike:
+TIMELINE_CANDIDATES = (6, 64)  # splits that a boosted tree tries at each level
+UNTAUGHT_DECAY, UNTAUGHT_INPUT_DROPOUT = 2.5, 0.4  # of a net that no extra tasks hold in check
 MANY_EVENTS = 400  # where a family's shares for few events and for many count equally
 
 
@@ -35,6 +39,7 @@ class Family:
         [Distillation, int], tuple[Member, ...]
     ]  # one member of each size, smallest first
     shares: tuple[float, float]  # of the blend, before any evidence: with few events, with many
+    timeline_share: float  # the same, where the inputs sum up timed readings
     cost: float  # its rough share of the time
 
 
@@ -59,6 +64,8 @@ def _fit_net(distillation: Distillation, recipe: Recipe, seed: int) -> tuple[Mem
             replace(task, weight=TASK_WEIGHT / len(distillation.tasks))
             for task in distillation.tasks
         ]
+    elif distillation.encoded.has_series:
+        recipe = replace(recipe, decay=UNTAUGHT_DECAY, input_dropout=UNTAUGHT_INPUT_DROPOUT)
     recipe = replace(
         recipe,
         batch=int(recipe.batch * min(size, 64) ** 0.5),
@@ -83,7 +90,11 @@ def _fit_boosted(distillation: Distillation, seed: int) -> tuple[Member, ...]:
     kinds = distillation.encoded.encoder.kinds[columns]
     # One rare category of many says less than a number does.
     appeal = np.where(kinds == MATCH, np.clip(1.5 * features.std(axis=1), 0.01, 1), 1.0)
-    trees = boosting.boost(features, appeal.astype(np.float64), targets, seed)
+    candidates = boosting.CANDIDATES
+    if distillation.encoded.has_series:
+        favour = np.sqrt(distillation.relevance()[columns])
+        appeal, candidates = appeal * favour / favour.mean(), TIMELINE_CANDIDATES
+    trees = boosting.boost(features, appeal.astype(np.float64), targets, seed, candidates)
     trees = replace(trees, features=columns[trees.features].astype(np.uint32))
     return tuple(trees.first(count) for count in np.cumsum([n for n, _ in boosting.STAGES]))
 
@@ -109,15 +120,15 @@ def _for_trees(distillation: Distillation, seed: int) -> tuple[Ints, Floats32, F
 
 # In the order in which a time limit lets them in.
 FAMILIES = {
-    "additive": Family(_fit_additive, (0.33, 0.1), 0.1),
+    "additive": Family(_fit_additive, (0.33, 0.1), 0.22, 0.1),
     "net": Family(
-        lambda distillation, seed: _fit_net(distillation, SHALLOW, seed), (0.33, 0.17), 2
+        lambda distillation, seed: _fit_net(distillation, SHALLOW, seed), (0.33, 0.17), 0.2, 2
     ),
-    "boosted_trees": Family(_fit_boosted, (0.03, 0.23), 3),
+    "boosted_trees": Family(_fit_boosted, (0.03, 0.23), 0.36, 3),
     "deep_net": Family(
-        lambda distillation, seed: _fit_net(distillation, DEEP, seed + 1), (0.2, 0.23), 2
+        lambda distillation, seed: _fit_net(distillation, DEEP, seed + 1), (0.2, 0.23), 0.12, 2
     ),
-    "forest": Family(_fit_forest, (0.11, 0.27), 2),
+    "forest": Family(_fit_forest, (0.11, 0.27), 0.1, 2),
 }
 PLAINEST = "additive"
 EMBEDDER = "net"
@@ -125,9 +136,14 @@ NETS = (EMBEDDER, "deep_net")
 ESSENTIAL = (PLAINEST, EMBEDDER)  # which no time limit leaves out
 
 
-def prior_shares(outcome: Flags) -> dict[str, float]:
-    """Flexible families are trusted more as events grow plentiful."""
-    events = min(outcome.sum(), (~outcome).sum())
+def prior_shares(cohort: Cohort) -> dict[str, float]:
+    """Flexible families are trusted more as events grow plentiful.
+
+    Among hundreds of summaries that are much alike, boosted trees do well even with few events.
+    """
+    if cohort.inputs.further:
+        return {name: family.timeline_share for name, family in FAMILIES.items()}
+    events = min(cohort.outcome.sum(), (~cohort.outcome).sum())
     plenty = events / (events + MANY_EVENTS)
     return {
         name: float(np.interp(plenty, (0, 1), family.shares)) for name, family in FAMILIES.items()

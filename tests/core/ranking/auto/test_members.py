@@ -79,7 +79,7 @@ def test_a_forest_scores_as_the_slow_reference_and_every_leaf_has_ten_rows():
 
 
 def singles(count):
-    return Grouping(np.arange(count), np.zeros(count, dtype=np.int64))
+    return Grouping(np.arange(count), *np.zeros((2, count), dtype=np.int64))
 
 
 @pytest.mark.parametrize("base", [0.0, -6.0])
