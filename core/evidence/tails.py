@@ -79,6 +79,45 @@ class Tails:
         return np.asarray((blank & self.risky_gaps) | (rare & (rare.sum(axis=1) > 1)[:, None]))
 
 
+@storable("window_tails")
+@dataclass(frozen=True)
+class WindowTails:
+    """For each input, the limits on any reading in its window, and not only on the latest.
+
+    A model can make little of a collapse between two ordinary readings. These limits are wider
+    than the latest's, since they come from training's lowest and highest readings.
+    """
+
+    floors: Floats
+    ceilings: Floats
+
+    @classmethod
+    def fit(
+        cls, inputs: Coded, measured: list[int], outcome: Flags, safest: Floats
+    ) -> "WindowTails":
+        """`measured` are the series of numbers. The cost is measured on the rows `safest`."""
+        count = len(inputs.lead.levels)
+        places = {summary: count + k for k, summary in enumerate(inputs.further)}
+        # A name that is seldom repeated has no extremes but its latest reading.
+        lows, highs = ([places.get((k, end), k) for k in measured] for end in ("lowest", "highest"))
+        limits = np.array(
+            [
+                [_limits(inputs.values[:, column], outcome, 0)[side] for column in columns]
+                for side, columns in enumerate((lows, highs))
+            ]
+        )
+        floors, ceilings = np.full(count, -np.inf), np.full(count, np.inf)
+        for floors[measured], ceilings[measured] in limits.transpose(2, 0, 1):
+            thin = (safest[:, lows] < floors[measured]) | (safest[:, highs] > ceilings[measured])
+            if thin.any(axis=1).mean() <= MOST_COST:
+                break
+        return cls(floors, ceilings)
+
+    def holding(self, inputs: Ints, values: Floats) -> Flags:
+        """Which of some readings are in a thin tail."""
+        return np.asarray((values < self.floors[inputs]) | (values > self.ceilings[inputs]))
+
+
 def _limits(column: Floats, outcome: Flags, levels: int) -> Floats:
     """(2, lines of `THICK_SHARES`): one input's floor and ceiling under each line."""
     measured = ~np.isnan(column)

@@ -1,12 +1,13 @@
 """A batch of cases as a model takes them."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from core.arrays import Flags, Floats
+from core.arrays import Flags, Floats, Ints
 from core.cells.options import ReadOptions
 from core.inputs.histories import Histories
 from core.inputs.kinds.series import Words
@@ -40,6 +41,7 @@ class Cases:
     doubted: Flags  # (cases, inputs): one of its readings was left out, or is unlike training's
     untimely: Flags  # (cases,): decided at a moment unlike any in training
     histories: Histories | None = None
+    spans: Ints | None = None  # as in `Summarised`
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -60,6 +62,18 @@ class Cases:
     def set_aside(self) -> Flags:
         """The cases of which nothing can be said, whatever their values."""
         return np.asarray(self.invalid | self.untimely)
+
+    def had(self, test: Callable[[Ints, Floats], Flags]) -> Flags:
+        """(cases, inputs): whether any reading in the window meets `test(inputs, values)`."""
+        found = np.zeros_like(self.outside)
+        if self.histories and self.spans is not None:
+            history, count = self.histories.history, len(self.histories.series)
+            first = found.shape[1] - count
+            good = ((history.states == GOOD) & (history.series < count)).nonzero()[0]
+            met = good[test(history.series[good].astype(np.int64) + first, history.values[good])]
+            before = met.searchsorted(self.spans)
+            found[:, first:] = before[..., 1] > before[..., 0]
+        return found
 
     def story(self, row: int, index: int, text: Words, quantity: Words) -> str | None:
         """An input's readings in words; None if it has none, or is one of the case's own cells."""

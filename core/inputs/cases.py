@@ -35,7 +35,7 @@ _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
 class CaseReader:
     def __init__(self, inputs: Sequence[Input], id_column: str | None = None) -> None:
         inputs, series = split_inputs(inputs)
-        self._readings = ReadingsReader(series) if series else None
+        self._readings = ReadingsReader(series, inputs) if series else None
         self.inputs = tuple(inputs)  # those that are a case's own cells
         self.id_column = id_column
         self._coders = [item.coder() for item in inputs]
@@ -141,7 +141,7 @@ class CaseReader:
             if name and coder.recoding(table.column(name).values)
         ]
         cases = _noting_recoded(self._judge(values, columns, ids, options), recoded)
-        return self._readings.from_table(cases, table) if self._readings else cases
+        return self._readings.from_table(cases, table, options) if self._readings else cases
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column

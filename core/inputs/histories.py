@@ -113,8 +113,8 @@ class SeriesCoder:
         first, *others = parts = in_parts(of, len(decisions), len(history.times))
         if not others:
             return first
-        amiss, lengths = zip(*((part.amiss, part.lengths) for part in parts), strict=True)
-        return Summarised(np.concatenate(amiss), np.concatenate(lengths))
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return Summarised(*map(np.concatenate, fields))
 
     def _values(self, readings: Readings, places: Places, series: Places) -> tuple[Floats, States]:
         """A plain number stands for itself. Any other cell is read once for each series."""

@@ -1,17 +1,24 @@
 """What is amiss with cases' readings, as warnings and as what may no longer be said of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.special import bdtr
 
 from core.arrays import Floats
 from core.cells.text import quote
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.histories import Histories
+from core.inputs.kinds.series import Series
 from core.timeline.clock import duration
 from core.timeline.history import CODE, GOOD, IMPLAUSIBLE, UNREADABLE, UNTIMED, WORD
 from core.timeline.summaries import DOUBTED, FAULTY, STALE, Summarised
 
 EARLY = 0.5  # of the shortest record in training
+FEW = 0.25  # of the cases that training's share would give a name
+BY_CHANCE = 1e-6
 NO_DECISION = "It has no decision time, so nothing shows which readings were known."
+NO_MARK = "A reading has no value, where training's had one such as 1 or yes, so it is left out."
 NO_READINGS = "It has no recent reading that the model knows, where nearly all in training had."
 
 
@@ -39,6 +46,16 @@ def note_doubts(cases: Cases, histories: Histories, found: Summarised, familiar:
     _note_timing(cases, histories, found, first)
 
 
+def scarce_names(series: Sequence[Series], latest: Floats) -> list[str]:
+    """Those that far fewer cases have than training's did, as when a table was left out."""
+    if len(latest) < 2:
+        return []
+    have = np.count_nonzero(~np.isnan(latest), axis=0)
+    shares = np.array([min(1 - item.missing_share, 0.99) for item in series])
+    scarce = (have < FEW * shares * len(latest)) & (bdtr(have, len(latest), shares) < BY_CHANCE)
+    return [item.name for item, is_scarce in zip(series, scarce, strict=True) if is_scarce]
+
+
 def _worst_reading(histories: Histories, row: int, place: int) -> tuple[str, str]:
     item = histories.series[place]
     ages, values, states = histories.known(row, place)
@@ -46,15 +63,18 @@ def _worst_reading(histories: Histories, row: int, place: int) -> tuple[str, str
     if state == GOOD:
         (least, most), _ = item.usual_bounds
         k = np.flatnonzero((values < least) | (values > most))[0]
-        message = item.doubt(values[k], values[k]).message
-        return "outside_training", f"{duration(ages[k])} before the decision: {message}"
+        code, message, _ = item.doubt(values[k], values[k])
+        return code, f"{duration(ages[k])} before the decision: {message}"
     value = values[states == state][-1]
     if state == UNTIMED:
         return "invalid_value", "A reading has no time, so it is left out."
+    if state == WORD and item.holds == "events":
+        return "invalid_value", NO_MARK
     if state in (WORD, UNREADABLE):
         cell = quote(histories.cells[int(value)]) if value < len(histories.cells) else "A value"
         code = "invalid_value" if state == UNREADABLE else "unmeasured_reading"
-        return code, f"{cell} is not plainly a number, so that reading is left out."
+        wanted = "yes or no" if item.holds == "events" else "a number"
+        return code, f"{cell} is not plainly {wanted}, so that reading is left out."
     if state == CODE:
         return "unmeasured_reading", f"{value:g} is taken for a code that means not measured."
     assert state == IMPLAUSIBLE

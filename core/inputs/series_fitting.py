@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from core.arrays import Floats
-from core.cells.categories import SIDES, count_texts, label_texts
+from core.cells.categories import count_texts, label_texts
 from core.cells.columns import Spelling
 from core.cells.sentinels import find_sentinels
 from core.cells.text import MissingTokens, category_key, number_label
@@ -16,7 +16,7 @@ from core.inputs.kinds.base import ANY, Range
 from core.inputs.kinds.category import with_categories
 from core.inputs.kinds.number import NumberInput
 from core.inputs.kinds.ordered import implausible, with_ranges
-from core.inputs.kinds.series import CategorySeries, EventSeries, NumberSeries, Series
+from core.inputs.kinds.series import HAPPENED, CategorySeries, EventSeries, NumberSeries, Series
 from core.inputs.notations import SpellingHints
 from core.privacy import FEWEST_ROWS, shared_quantiles
 from core.timeline.readings import NUMBER
@@ -28,7 +28,6 @@ NUMERIC_SHARE = 0.5  # of a name's values, for the others to be words in place o
 COMMON_SHARE = 0.5  # of a name's values that common categories must hold, or else it is free text
 MOST_FLAGGED = 24  # categories of one name, whose ever having occurred is a summary
 REPEATED_SHARE = 0.1  # of a name's patients, for it to have extremes and a trend
-HAPPENED = {"x", "present", "given", "done"} | {word for word, side in SIDES.items() if side}
 OF_REPEATS = ("lowest", "highest", "mean", "recent", "change", "spread")
 
 
@@ -58,6 +57,7 @@ def fit_series(sample: NameSample, recipe: Recipe, declared: Declared) -> Series
         has_values = 2 * len(given) > len(frame)
         timing = windows_for(given if has_values else frame, sample, recipe, is_event=True)
         shared |= {**timing, "low": 0.0, "high": 1.0, "has_values": has_values}
+        shared["had_blanks"] = len(given) < len(frame)
         summaries = () if sample.timeless else ("count", "age")
         return EventSeries(name, **shared, summaries=summaries)
     if not len(given):

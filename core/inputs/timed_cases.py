@@ -12,8 +12,10 @@ from core.errors import InputError
 from core.inputs.batch import CaseOptions, Cases, CaseWarning
 from core.inputs.description import widened
 from core.inputs.histories import SeriesCoder
+from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
-from core.inputs.series_doubts import note_doubts
+from core.inputs.series_doubts import note_doubts, scarce_names
+from core.inputs.unplaced import note_nameless, note_same_day
 from core.tables.table import Table
 from core.timeline.files import or_none, read_files, share_out, too_many_readings, unread_columns
 from core.timeline.layouts import sources
@@ -24,7 +26,8 @@ _DECISION, _KEY = "the time of the decision", "the key by which its readings are
 
 
 class ReadingsReader:
-    def __init__(self, series: Sequence[Series]) -> None:
+    def __init__(self, series: Sequence[Series], flat: Sequence[Input]) -> None:
+        self._flat = {name_key(item.name) for item in flat}
         self._coder = SeriesCoder(series)
         self.recipe = self._coder.recipe
         # Of a file of cases, beside their inputs.
@@ -38,6 +41,10 @@ class ReadingsReader:
         lists = _field(records, FIELD, [], options, SHAPE)
         if sum(len(given) for given in lists if isinstance(given, list)) > options.most_readings:
             raise too_many_readings()
+        fields = sorted({name for record in records for name in record} - {self.recipe.decision})
+        if stray := [n for n in fields if self._is_used(n) and name_key(n) not in self._flat]:
+            note = f"Did not read the cases' own {quote_some(stray, 20)}. Send them as `readings`."
+            cases = replace(cases, notes=(*cases.notes, note))
         return self._from_lists(cases, decisions, lists, options)
 
     def from_files(
@@ -63,7 +70,9 @@ class ReadingsReader:
         files = read_files(contents, self.recipe, used, options.file or ReadOptions(), limits, most)
         lists, notes = share_out(files, keys_of, most)
         cases = replace(cases, notes=(*cases.notes, *notes))
-        return self._from_lists(cases, list(map(or_none, decisions)), lists, options)
+        cases = self._from_lists(cases, list(map(or_none, decisions)), lists, options)
+        self._check_tables(cases, sum(file.is_table for file in files), options)
+        return cases
 
     def _from_lists(
         self, cases: Cases, decisions: Sequence[Any], lists: Sequence[Any], options: CaseOptions
@@ -71,7 +80,7 @@ class ReadingsReader:
         clock = self.recipe.clock
         if options.file and options.file.date_order:
             clock = replace(clock, date_order=options.file.date_order)
-        timelines, faults = read_records(clock, decisions, lists, self._is_used)
+        timelines, faults = read_records(clock, decisions, lists, self._is_used, self._needs_value)
         for case, fault in sorted(faults.items()):
             if options.invalid == "refuse":
                 raise InputError(
@@ -82,7 +91,7 @@ class ReadingsReader:
             cases.warn(case, CaseWarning("invalid_value", FIELD, fault))
         return self._with_readings(cases, timelines)
 
-    def from_table(self, cases: Cases, table: Table) -> Cases:
+    def from_table(self, cases: Cases, table: Table, options: CaseOptions) -> Cases:
         timelines = self._coder.stored(table)
         unread = [
             column.name
@@ -92,7 +101,26 @@ class ReadingsReader:
             and column.name not in (*source.columns, *vars(source.layout).values())
         ]
         cases = replace(cases, notes=(*cases.notes, *unread_columns(unread)))
-        return self._with_readings(cases, timelines)
+        cases = self._with_readings(cases, timelines)
+        self._check_tables(cases, len(table.readings), options)
+        return cases
+
+    def _scarce(self, cases: Cases) -> str:
+        series = self._coder.series
+        return quote_some(scarce_names(series, cases.lead[:, -len(series) :]), 20)
+
+    def _check_tables(self, cases: Cases, given: int, options: CaseOptions) -> None:
+        """Fewer tables than training's will do if they were merged, not if one was forgotten."""
+        trained = len(self.recipe.layouts)
+        if given < trained and options.absent == "refuse" and (scarce := self._scarce(cases)):
+            raise InputError(
+                "absent_input",
+                f"Training had {trained} tables of readings and these cases have {given}, with few"
+                f" or no readings of {scarce}. Send every table, or set absent=missing.",
+            )
+
+    def _needs_value(self, name: str) -> bool:
+        return self._is_used(name) and not self._coder.series[self._coder.place(name)].always_known
 
     def _is_used(self, name: str) -> bool:
         return self._coder.place(name) >= 0
@@ -112,9 +140,18 @@ class ReadingsReader:
             outside=outside,
             doubted=np.zeros_like(outside),
             histories=histories,
+            spans=found.spans,
             notes=notes,
         )
         note_doubts(cases, histories, found, self._coder.familiar)
+        note_same_day(cases, histories)
+        note_nameless(cases, histories, timelines)
+        if scarce := self._scarce(cases):
+            note = (
+                f"Far fewer cases than in training have a recent reading of {scarce}, so scores may"
+                " be too low. Check those readings' names, keys and times."
+            )
+            return replace(cases, notes=(*cases.notes, note))
         return cases
 
 

@@ -61,6 +61,7 @@ class FileReading:
     flags_lines: bool = False  # whether a line that cannot be read spoils its own case alone
     notes: list[str] = field(default_factory=list)
     untidy: dict[int, str] = field(default_factory=dict)  # by case: why its line was unreadable
+    sheets: list[str] = field(default_factory=list)  # those of a workbook that could be the table
 
     @property
     def scoring(self) -> bool:

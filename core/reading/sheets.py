@@ -117,6 +117,8 @@ def _choose_sheet(book: CalamineWorkbook, reading: FileReading) -> CalamineSheet
         # Prefer the first sheet, unless a later one scores far higher, as after a cover page.
         if sheet.start is not None and (score := _sheet_score(sheet, reading)) > 4 * most:
             best, most = sheet, score
+        if sheet.start is not None and score > 1:
+            reading.sheets.append(name)
     if best is None:
         raise empty_file()
     if wanted is None and len(names) > 1:

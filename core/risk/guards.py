@@ -8,6 +8,7 @@ import numpy as np
 from core.arrays import Flags, Floats
 from core.evidence.ordinary import Ordinary, typical_row
 from core.formats.state import storable
+from core.inputs.batch import Cases
 from core.risk.rules import CodedRule
 
 
@@ -16,7 +17,7 @@ from core.risk.rules import CodedRule
 class RuleRows:
     rule: CodedRule
     fires: Flags
-    could_fire: Flags  # with an ordinary value in place of a gap
+    could_fire: Flags  # with an ordinary value in place of a gap, or on an earlier reading
 
 
 @storable("guards")
@@ -30,6 +31,12 @@ class Guards:
 
 def could_fire(rule: CodedRule, ordinary: Sequence[Ordinary], gaps: Flags) -> Flags:
     return gaps[:, rule.input] & rule.catches(_candidates(ordinary[rule.input])).any()
+
+
+def fired_earlier(rule: CodedRule, cases: Cases) -> Flags:
+    """The cases with any reading in the window that the rule would catch, were it the latest."""
+    caught = cases.had(lambda inputs, values: (inputs == rule.input) & rule.catches(values))
+    return caught[:, rule.input]
 
 
 def worst_scores(

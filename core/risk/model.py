@@ -1,5 +1,6 @@
 """A trained risk model: all that scoring needs, and no more."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from core.evidence.contributions import contributions
 from core.evidence.histograms import Histograms
 from core.evidence.ordinary import Ordinary, typical_row
 from core.evidence.scale import ScoreScale
-from core.evidence.tails import Tails
+from core.evidence.tails import Tails, WindowTails
 from core.formats.state import storable
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
@@ -21,7 +22,7 @@ from core.ranking.scorer import Embedder, Scorer, find_embedder
 from core.risk.abstention import Abstention
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
-from core.risk.guards import Guards, RuleRows, could_fire, worst_scores
+from core.risk.guards import Guards, RuleRows, could_fire, fired_earlier, worst_scores
 from core.risk.outcome import Outcome
 from core.risk.spec import About, ColumnMeaning
 from core.risk.wording import Wording
@@ -36,6 +37,9 @@ TOO_LITTLE_KNOWN = (
 )
 FAR_OUTSIDE = ("far_outside_training", "{label} lies too far outside training to trust the score.")
 UNVOUCHED = ("not_low", "Not called low: too few in training had such a value of {label}.")
+DOUBTED = ("not_low", "Not called low: the readings of {label} are in doubt.")
+EXTREME = ("not_low", "Not called low: too few in training had such an earlier reading of {label}.")
+FIRED = ("not_low", "Not called low: an earlier reading of {label} met a site rule.")
 BLANK = ("not_low", "Not called low: training does not show that it is safe to lack {label}.")
 LIFTED = (
     "not_low",
@@ -72,6 +76,7 @@ class RiskModel:
     bands: Bands
     abstention: Abstention
     tails: Tails
+    window_tails: WindowTails | None  # None unless it reads series of numbers
     ordinary: tuple[Ordinary, ...]
     reference: DriftReference
     training_rows: RowSketch
@@ -154,12 +159,17 @@ class RiskModel:
         """The guards and rules that `assess` applies, in a form that holds for any band cuts."""
         values, lead, gaps = cases.values, cases.lead, self._gaps(cases.lead)
         never_low = self._unvouched(lead) | cases.doubted | self.tails.lacking(lead)
+        never_low |= self._extreme(cases)
         lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
         if (rows := gaps.any(axis=1) & (lifts == 0)).any():
             worst = worst_scores(self.scorer.score, self.ordinary, values[rows], gaps[rows])
             lifts[rows] = (worst - self.scorer.score(values[rows])).clip(0)
         rules = (
-            RuleRows(rule, rule.fires(values), could_fire(rule, self.ordinary, gaps))
+            RuleRows(
+                rule,
+                rule.fires(values),
+                could_fire(rule, self.ordinary, gaps) | fired_earlier(rule, cases),
+            )
             for rule in self.bands.rules
         )
         return Guards(lifts, tuple(rules))
@@ -167,15 +177,34 @@ class RiskModel:
     def _unvouched(self, values: Floats) -> Flags:
         return np.asarray(self.tails.holding(values) | (values == self._unseen_codes))
 
+    def _extreme(self, cases: Cases) -> Flags:
+        tails = self.window_tails
+        return cases.had(tails.holding) if tails else np.zeros_like(cases.outside)
+
+    def _of_readings(self, cases: Cases) -> Iterator[tuple[tuple[str, str], Flags]]:
+        """Each guard on timed readings, and (cases, inputs) where it holds."""
+        if not cases.histories:
+            return
+        yield DOUBTED, cases.doubted
+        fired = np.zeros_like(cases.outside)
+        for rule in self.bands.rules:
+            fired[:, rule.input] |= fired_earlier(rule, cases)
+        yield FIRED, fired
+        yield EXTREME, self._extreme(cases)
+
     def _gaps(self, values: Floats) -> Flags:
         return np.asarray(np.isnan(values) & self.abstention.expected)
 
     def _not_low(self, cases: Cases, rows: Ints, warnings: Warnings) -> Ints:
         """The low-scoring `rows` that a guard keeps out of the low band. Adds their warnings."""
         values, lead = cases.values[rows], cases.lead[rows]
-        unvouched, gaps = self._unvouched(lead) | cases.doubted[rows], self._gaps(lead)
+        unvouched, gaps = self._unvouched(lead), self._gaps(lead)
         refused = np.asarray(unvouched.any(axis=1))
         self._warn(warnings, UNVOUCHED, rows[refused], unvouched[refused])
+        for kind, causes in self._of_readings(cases):
+            held = causes[rows].any(axis=1) & ~refused
+            self._warn(warnings, kind, rows[held], causes[rows[held]])
+            refused |= held
         if np.isnan(lead).any():
             lacking = self.tails.lacking(lead)
             blank = lacking.any(axis=1) & ~refused

@@ -18,8 +18,9 @@ from core.evidence.overlap import fingerprints
 from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
 from core.evidence.served import estimate_served
-from core.evidence.tails import Tails
+from core.evidence.tails import Tails, WindowTails
 from core.inputs.kinds.base import Input
+from core.inputs.kinds.series import NumberSeries
 from core.maps.atlas import Atlas
 from core.maps.mds import fit_atlas
 from core.progress import Progress
@@ -149,6 +150,11 @@ def _finish(
     by_input = Histograms.of_inputs(lead, ordinary)
     by_score = Histograms.of_numbers(served.scores)
     always_known = np.array([item.always_known for item in built.inputs])
+    measured = [k for k, item in enumerate(built.inputs) if isinstance(item, NumberSeries)]
+    window_tails = None
+    if measured:
+        safest = held_out[served.scores <= np.median(served.scores)]
+        window_tails = WindowTails.fit(cohort.inputs, measured, cohort.outcome, safest)
     model = RiskModel(
         inputs=built.inputs,
         id_column=built.id_column,
@@ -162,6 +168,7 @@ def _finish(
         bands=Bands.uncut(spec.bands, built.inputs),
         abstention=Abstention.fit(np.isnan(lead.values), importance(effects), always_known),
         tails=Tails.fit(lead, cohort.outcome, served.scores, held_out[:, : len(built.inputs)]),
+        window_tails=window_tails,
         ordinary=ordinary,
         reference=DriftReference(
             by_input,

@@ -48,12 +48,24 @@ class Clock:
         readings = read_number(text) if self.unit else read_date(text)
         preferred = "." if self.unit else self.date_order or ""
         found = {readings[preferred]} if preferred in readings else set(readings.values())
+        if len(found) > 1 and not self.unit:
+            raise ValueError(
+                f"{quote(text)} could have the day or the month first. Write 2024-01-31T14:30, or"
+                " keep to one order and set date_order"
+            )
         if len(found) != 1 or abs(ticks := found.pop()) > LARGEST:
             wanted = f"number of {self.unit}" if self.unit else "time such as 2024-01-31T14:30"
             raise ValueError(f"{quote(text)} is not a {wanted}")
         if self.unit or _ZONE.search(text):
             return ticks, ZONED
         return ticks, LOCAL if ":" in text else DATE_ALONE
+
+    def contradicted_by(self, text: str) -> bool:
+        """Whether this can be a date only in another order of day and month than the clock's."""
+        if self.unit or not self.date_order:
+            return False
+        orders = read_date(text)
+        return bool(orders) and not orders.keys() & {"", self.date_order}
 
     def in_utc(self, ticks: Floats, forms: np.ndarray, are_readings: bool) -> Floats:
         """A reading's date alone is known by the end of its day. A decision's is its start."""
@@ -71,6 +83,16 @@ class Clock:
             known = ticks[timed := np.isfinite(ticks)]
             wall = known + self._offsets(known + self._offsets(known))
             found[timed] = (known % DAY == 0) | (wall % DAY == 0)
+        return found
+
+    def at_days_end(self, ticks: Floats) -> Flags:
+        """Where `in_utc` puts a reading that has a date alone."""
+        found = np.zeros(len(ticks), dtype=bool)
+        if not self.unit:
+            timed = np.isfinite(ticks)
+            found[timed] = ticks[timed] % 1e6 == 1e6 - 1
+            if found.any():
+                found[found] = self.at_midnight(ticks[found] + 1)
         return found
 
     def _offsets(self, wall: Floats) -> Floats:

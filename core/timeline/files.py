@@ -9,7 +9,15 @@ import polars as pl
 
 from core.arrays import Json
 from core.cells.options import Limits, ReadOptions
-from core.cells.text import MissingTokens, as_written, cell_text, counted, name_key, quote_some
+from core.cells.text import (
+    MissingTokens,
+    as_written,
+    cell_text,
+    counted,
+    name_key,
+    quote,
+    quote_some,
+)
 from core.errors import InputError, LimitError
 from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
@@ -17,6 +25,8 @@ from core.reading.header import unique_names
 from core.timeline.keys import comparable_keys, unmatched_keys
 from core.timeline.layouts import MEDS, MEDS_TEXT, fitting_layout
 from core.timeline.recipe import Layout, Recipe
+
+MOST_SHEETS = 20
 
 _MISSING = MissingTokens()
 
@@ -27,6 +37,7 @@ class ReadingsFile:
     by_key: dict[str, list[Json]]
     count: int
     notes: list[str]
+    is_table: bool = True  # False for a sheet that was skipped
 
 
 def read_files(
@@ -45,17 +56,44 @@ def read_files(
         title = f"Readings file {number}" if len(contents) > 1 else "The readings file"
         reading = FileReading(options, replace(limits, cases=most), io.BytesIO, wanted)
         try:
-            file = _read(open_grid(io.BytesIO(content), reading), recipe, used, most)
+            own = list(_read_sheets(content, reading, recipe, used))
         except InputError as error:
             if error.code in ("too_many_cases", "too_many_readings"):
                 raise too_many_readings() from None
             # No case can be flagged for a line that does not say whose it is.
             detail = error.detail.partition(" With invalid=flag")[0]
             raise type(error)(error.code, f"{title}: {detail}") from None
-        notes = [f"{title}: {note}" for note in (*reading.notes, *file.notes)]
-        files.append(replace(file, notes=notes))
-        most -= file.count
+        files += [replace(file, notes=[f"{title}: {note}" for note in file.notes]) for file in own]
+        most -= sum(file.count for file in own)
     return files
+
+
+def _read_sheets(
+    content: bytes, reading: FileReading, recipe: Recipe, used: Collection[str]
+) -> Iterator[ReadingsFile]:
+    """A file's one table, or each sheet of a workbook that has the columns of readings."""
+    grid, most = open_grid(io.BytesIO(content), reading), reading.limits.cases
+    if len(reading.sheets) < 2:
+        file = _read(grid, recipe, used, most)
+        yield replace(file, notes=[*reading.notes, *file.notes])
+        return
+    if len(reading.sheets) > MOST_SHEETS:
+        raise InputError("invalid_timeline", f"It has over {MOST_SHEETS} sheets of readings.")
+    skipped = []
+    for sheet in reading.sheets:
+        options = replace(reading.options, sheet=sheet)
+        own = replace(reading, options=options, notes=[], sheets=[])
+        try:
+            file = _read(open_grid(io.BytesIO(content), own), recipe, used, most)
+        except InputError as error:
+            skipped.append(sheet)
+            if error.code != "invalid_timeline" or skipped == reading.sheets:
+                raise
+            note = f"Did not read the sheet {quote(sheet)}. {error.detail}"
+            yield ReadingsFile(recipe.layouts[0].key, {}, 0, [note], is_table=False)
+            continue
+        most -= file.count
+        yield replace(file, notes=[f"Read the sheet {quote(sheet)}.", *own.notes, *file.notes])
 
 
 def share_out(
@@ -81,7 +119,9 @@ def share_out(
     if lists and strangers and not total:
         file = next(file for file in files if file.count)
         raise unmatched_keys(file.key, keys[file.key], list(file.by_key))
-    if strangers:
+    if keyless := sum(len(file.by_key.get("", ())) for file in files):
+        notes.append(f"Left out {counted(keyless, 'reading')} with no key. Give it on every row.")
+    if strangers := strangers - keyless:
         notes.append(f"Left out {counted(strangers, 'reading')} whose key is no case's.")
     return lists, notes
 

@@ -1,7 +1,8 @@
 """The readings that cases bring with them, as lists of times, names and values."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from core.arrays import Floats
 from core.cells.columns import Spelling
 from core.cells.numerals import LARGEST
-from core.cells.text import cell_text
+from core.cells.text import cell_text, quote_some
 from core.timeline.clock import LOCAL, ZONED, Clock
 from core.timeline.readings import NUMBER, Codes, Readings, Timelines, plain_numbers
 
@@ -29,6 +30,7 @@ def read_records(
     decisions: Sequence[Any],
     lists: Sequence[Any],
     is_used: Callable[[str], bool],
+    needs_value: Callable[[str], bool],
 ) -> tuple[Timelines, dict[int, str]]:
     """Also what is wrong with each case whose times or readings cannot be read."""
     faults: dict[int, str] = {}
@@ -50,6 +52,13 @@ def read_records(
     owners = np.repeat(np.arange(len(lists), dtype=np.int32), counts)
     name_codes, distinct = _code_texts(names)
 
+    if None in values:
+        faults = _misnamed_values(lists, faults, needs_value) | faults
+    if clock.date_order and not clock.unit:
+        texts = {*_code_texts(decisions)[1], *_code_texts(times)[1]}
+        if any(map(clock.contradicted_by, texts)):
+            clock = replace(clock, date_order=None)
+
     at, at_forms, unreadable = _times(clock, decisions)
     faults |= {case: f"Its decision time, {fault}." for case, fault in unreadable.items()}
     ticks, forms, unreadable = _times(clock, times)
@@ -65,6 +74,21 @@ def read_records(
     readings = Readings(owners, ticks, name_codes, distinct, spellings, *_values(values))
     at = clock.in_utc(at, at_forms, are_readings=False)
     return Timelines(readings, np.arange(len(lists), dtype=np.int32), at), faults
+
+
+def _misnamed_values(
+    lists: Sequence[Any], unreadable: Collection[int], needs_value: Callable[[str], bool]
+) -> dict[int, str]:
+    """The cases with a measurement whose value seems to stand under another field."""
+    return {
+        case: f"A reading has {quote_some(sorted(others))}, but no `value`."
+        for case, given in enumerate(lists)
+        if case not in unreadable
+        for reading in given
+        if "value" not in reading
+        and (others := reading.keys() - {"time", "name"})
+        and needs_value(cell_text(reading["name"]))
+    }
 
 
 def _code_texts(cells: Sequence[Any]) -> tuple[Codes, list[str]]:

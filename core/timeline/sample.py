@@ -63,7 +63,7 @@ def sample_names(stored: StoredTimelines) -> Samples:
             "age": (decided[owners] - times) * stored.clock.hours_per_tick,
             "number": readings.numbers[places],
             "cell": readings.cell_codes_of(places),
-            "midnight": stored.clock.at_midnight(times),
+            "midnight": stored.clock.at_midnight(times) | stored.clock.at_days_end(times),
         }
     ).with_columns(
         side=pl.when(age.is_nan()).then(UNTIMED).when(age < 0).then(LATER).otherwise(KNOWN),

@@ -91,7 +91,8 @@ def _dates(
         )
     # The zone whose day ends last, so that a date alone is never known too soon.
     offset = min(map(offset_hours, set().union(*zones)), default=0.0)
-    order = next(filter(None, (t.column(name).spelling.date_order for t, name in columns)), None)
+    orders = {table.column(name).spelling.date_order for table, name in columns} - {None}
+    order = orders.pop() if len(orders) == 1 else None  # Tables that differ settle nothing.
     clock = Clock(None, zone or None, trained.offset if trained else offset, order)
     ticks = [
         clock.in_utc(table.stored(name).cast(pl.Int64).cast(pl.Float64).to_numpy(), own, k > 0)

@@ -66,6 +66,7 @@ class Summarised:
     amiss: NDArray[np.uint8]  # (decisions, series)
     # The hours for which each record had run, by its measurements within reach; NaN if it has none.
     lengths: Floats
+    spans: Ints  # (decisions, series, 2): where in the history each window starts and ends
 
 
 def summarise(
@@ -82,8 +83,9 @@ def summarise(
     amiss, lengths = np.zeros(latest.shape, dtype=np.uint8), np.empty(len(decisions))
     arrays = (history.starts, history.series, history.times, history.values, history.states)
     tick = hours_per_tick * MILLISECONDS
-    _summarise(arrays, owners, decisions, tick, reach, plan, latest, further, amiss, lengths)
-    return Summarised(amiss, lengths)
+    spans = np.empty((*latest.shape, 2), dtype=np.int64)
+    _summarise(arrays, owners, decisions, tick, reach, plan, latest, further, amiss, lengths, spans)
+    return Summarised(amiss, lengths, spans)
 
 
 def foresee(
@@ -122,6 +124,7 @@ def _summarise(
     further: Floats,
     amiss: NDArray[np.uint8],
     lengths: Floats,
+    spans: Ints,
 ) -> None:
     starts, series, times, values, states = history
     found = np.empty(HAD)
@@ -170,6 +173,7 @@ def _summarise(
             elif found[AGE] > plan.stale_after[s]:
                 lead, flags = np.nan, flags | STALE
             latest[row, s], amiss[row, s] = lead, flags
+            spans[row, s, 0], spans[row, s, 1] = oldest, known
             for j in range(plan.firsts[s], plan.firsts[s + 1]):
                 if plan.summaries[j] == HAD:
                     further[row, j] = 0.0

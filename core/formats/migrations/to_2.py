@@ -22,7 +22,7 @@ def _risk_model(model: Record) -> None:
     for item in model["inputs"]:
         if meaning := model["columns"].get(item["name"]):
             item["names"] = tuple(meaning["values"].items())
-    model["tails"] = thin_tails(model)
+    model["tails"], model["window_tails"] = thin_tails(model), None
     cap_low_cut(model)
     model["abstention"] = model.fields.pop("trust")
 

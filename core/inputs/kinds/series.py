@@ -11,7 +11,7 @@ from core.arrays import Floats
 from core.cells.categories import SIDES
 from core.cells.text import MissingTokens, category_key, cell_text, counted
 from core.formats.state import storable
-from core.inputs.kinds.base import ANY, Coder, Input, Range
+from core.inputs.kinds.base import ANY, Coder, Doubt, Input, Range
 from core.inputs.kinds.category import CategoryInput
 from core.inputs.kinds.number import NumberInput
 from core.inputs.notations import SpellingHints
@@ -23,6 +23,7 @@ Words = Callable[[float], str]
 
 NO_READING = (math.nan, GOOD)
 NOTABLE_CHANGE = 1.0  # in spreads of the training readings, to be told as a rise or a fall
+HAPPENED = {"x", "present", "given", "done"} | {word for word, side in SIDES.items() if side}
 _ALONE = SpellingHints(marks=None)
 
 
@@ -123,6 +124,15 @@ class CategorySeries(Series, CategoryInput):
 
     holds = "categories"
 
+    @property
+    def usual_bounds(self) -> tuple[Range, Range]:
+        return self.familiar, ANY
+
+    def doubt(self, coded: float, cell: object) -> Doubt:
+        """`cell` is None for the latest reading. An earlier one's text is not kept."""
+        doubt = super().doubt(coded, None)
+        return doubt if cell is None else doubt._replace(message="A value not seen in training.")
+
     def tell(self, ages: Floats, values: Floats, text: Words, quantity: Words) -> str:
         earlier = dict.fromkeys(text(code) for code in values[::-1] if code != values[-1])
         alone = super().tell(ages, values, text, quantity)
@@ -135,6 +145,7 @@ class EventSeries(Series, NumberInput):
     """Something that merely happened, such as a diagnosis or a drug: 1 if it did, and else 0."""
 
     has_values: bool = False  # whether training marked each with a 1 or a yes, and not by a blank
+    had_blanks: bool = False  # beside those marks, so that a blank is known to mean that it did not
 
     holds = "events"
     always_known = True
@@ -142,8 +153,17 @@ class EventSeries(Series, NumberInput):
     def read(self, coder: Coder, cell: str | float) -> tuple[float, int]:
         text = "" if cell != cell else cell_text(cell)
         if text in MissingTokens(self.spelling.missing):
-            return NO_READING if self.has_values else (1.0, GOOD)
-        return NO_READING if SIDES.get(category_key(text)) == 0 else (1.0, GOOD)
+            if not self.has_values:
+                return 1.0, GOOD
+            return NO_READING if self.had_blanks else (math.nan, WORD)
+        if SIDES.get(key := category_key(text)) == 0:
+            return NO_READING
+        if not self.has_values or key in HAPPENED:
+            return 1.0, GOOD
+        amount, state = super().read(coder, cell)  # a dose, or a word such as refused
+        if amount == 0:
+            return NO_READING
+        return (1.0, GOOD) if state == GOOD and amount > 0 else (math.nan, UNREADABLE)
 
     def tasks(self, mean: Floats, last: Floats) -> list[Floats]:
         return [np.nan_to_num(last)]

@@ -80,8 +80,8 @@ def timeline_findings(section: Json | None) -> Iterator[tuple[str, str, str]]:
     yield "timeline", "caution" if is_notable else "info", text
     if dated := [item["name"] for item in section["names"] if item["by_date"]]:
         text = (
-            f"The times of {list_some(dated, 5)} are nearly all midnight, so they are taken for"
-            " dates, and known only by the end of their day."
+            f"The times of {list_some(dated, 5)} are nearly all dates alone, or midnight, so those"
+            " readings are known only by the end of their day."
         )
         yield "timeline", "info", text
 
