@@ -1,7 +1,8 @@
 """Excel workbooks: xlsx and xls."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from datetime import date, datetime, time
+from itertools import chain, islice
 from typing import IO
 
 from python_calamine import (
@@ -18,6 +19,8 @@ from core.errors import InputError
 from core.reading.grid import Block, FileReading, Grid, Hints, Row, batch_rows, damaged, empty_file
 from core.reading.layout import HEAD_ROWS, BodyRows, find_layout
 from core.reading.xlsx import Marks, check_archive, read_marks, repack
+
+LOOKAHEAD_ROWS = 200  # in which a column may show that it has times
 
 
 def open_sheet(stream: IO[bytes], reading: FileReading) -> Grid:
@@ -135,10 +138,26 @@ def _sheet_score(sheet: CalamineSheet, reading: FileReading) -> int:
     return max(len(reading.wanted.intersection(map(name_key, cells))) for _, cells in head)
 
 
+def _with_midnights(rows: Iterator[Sequence[object]]) -> Iterator[Sequence[object]]:
+    """A workbook holds midnight as a date alone. In a column that has times, it is a time."""
+    head = list(islice(rows, LOOKAHEAD_ROWS))
+    timed = {place for row in head for place, cell in enumerate(row) if type(cell) is datetime}
+    for row in chain(head, rows):
+        kinds = list(map(type, row))
+        if datetime in kinds:
+            timed.update(place for place, kind in enumerate(kinds) if kind is datetime)
+        if timed and date in kinds:
+            yield [
+                datetime.combine(cell, time()) if place in timed and type(cell) is date else cell
+                for place, cell in enumerate(row)
+            ]
+        else:
+            yield row
+
+
 def _rows(sheet: CalamineSheet, reading: FileReading) -> Iterator[Row]:
     size, top = 0, sheet.start[0] if sheet.start else 0
-    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(_with_midnights(sheet.iter_rows(preserve_errors=True)), 1):
         if number <= top:
             continue
         cells = [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row]

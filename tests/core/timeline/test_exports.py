@@ -13,8 +13,10 @@ from core.inputs.cases import CaseReader
 from core.inputs.description import recipe_of
 from core.inputs.fitting import fit_inputs
 from core.inputs.series_fitting import Declared
-from tests.core.timeline.stays import DECISION, linked, simulate
-from tests.core.uploads import refused
+from core.tables.timeline import TimelineSpec
+from core.timeline.layouts import with_readings
+from tests.core.timeline.stays import DECISION, LONG, linked, simulate, stored
+from tests.core.uploads import refused, upload
 
 DAY_FIRST, MONTH_FIRST, ISO = "%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%Y-%m-%dT%H:%M"
 STAYS, READINGS = simulate(60)
@@ -170,3 +172,15 @@ def test_every_sheet_of_readings_is_read(reader):
         for name, frame in {"Stays": stays, "Vitals": vitals, "Labs": labs}.items():
             frame.write_excel(book, name)
     assert same(from_files(reader, stays, content.getvalue()), from_files(reader, *tables()))
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_excel, pl.DataFrame.write_parquet])
+def test_midnight_among_times_stays_midnight_in_any_format(reader, write):
+    stays = pl.DataFrame({"id": "s1", "age": 50, "at": "2024-03-05T00:30"})
+    times = [datetime(2024, 3, 5) - timedelta(hours=hours) for hours in range(6)]
+    pulses = pl.DataFrame({"id": "s1", "time": times, "name": "HR", "value": [120, *[80] * 5]})
+    write(pulses, content := io.BytesIO())
+    sent = from_files(reader, stays, content.getvalue())
+    readings = [(upload(content.getvalue()).table, TimelineSpec(**LONG))]
+    kept = reader.from_table(with_readings(stored(stays), readings))
+    assert latest(sent, "HR") == latest(kept, "HR") == 120
