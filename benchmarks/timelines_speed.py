@@ -114,9 +114,9 @@ def case(data: Path, scratch: Path) -> None:
     print(f"| One patient | {ours:.2f} ms | A flat case, {plain:.2f} ms | {ours / plain:.2f} |")
 
 
-def scale(data: Path, folder: Path, scratch: Path) -> None:
+def tenfold(data: Path, larger: Path) -> None:
     """Ten copies of every stay, each with its own ids and its values moved by a few percent."""
-    larger, random = scratch / "larger", np.random.default_rng(0)
+    random = np.random.default_rng(0)
     larger.mkdir()
     for name, jittered in (("stays", "Weight"), ("readings", "value")):
         frame = pl.read_csv(
@@ -129,17 +129,21 @@ def scale(data: Path, folder: Path, scratch: Path) -> None:
                     pl.col("id") + copy * 10**6, (pl.col(jittered) * noise).round_sig_figs(3)
                 ).write_csv(file, include_header=not copy)
         store(larger / "source", larger / name)
+
+
+def scale(data: Path, folder: Path) -> None:
+    tenfold(data, larger := folder / "larger")
     command = [sys.executable, "-m", "benchmarks.timelines_speed", "--train"]
     few, many = (json.loads(subprocess.check_output([*command, f])) for f in (folder, larger))
-    print(
-        f"| Tenfold | {many[0]:.0f} s, {many[1]:.2f} GB | {few[0]:.0f} s, {few[1]:.2f} GB |", end=""
-    )
-    print(f" {many[0] / few[0]:.1f} |")
+    cells = (f"{cpu:.0f} CPU-s, {peak:.2f} GB" for cpu, peak in (many, few))
+    print("| Ten times the readings |", " | ".join(cells), f"| {many[0] / few[0]:.1f} |")
 
 
 def train_alone(folder: Path) -> None:
     """In a process of its own, whose peak memory is then the job's."""
-    took = seconds(lambda: train_risk_model(cohort(folder), SPEC, Progress()))
+    started = time.process_time()
+    train_risk_model(cohort(folder), SPEC, Progress())
+    took = time.process_time() - started
     peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     print(json.dumps([took, peak * 1024 / 1e9]))
 
@@ -160,7 +164,7 @@ def main() -> None:
             "features": lambda: features(folder),
             "training": lambda: training(folder),
             "case": lambda: case(given.data, folder),
-            "scale": lambda: scale(given.data, folder, folder),
+            "scale": lambda: scale(given.data, folder),
         }
         for part in given.parts or PARTS:
             parts[part]()

@@ -49,7 +49,7 @@ class Settings(SharedSettings):
     database_url: SecretStr | None = None
     blob_url: str | None = None
 
-    max_upload_bytes: PositiveInt = 1024 * MEBIBYTE
+    max_upload_bytes: PositiveInt = 2048 * MEBIBYTE
     max_rows: PositiveInt = 100_000_000
     max_columns: PositiveInt = 5_000
     max_cases: PositiveInt = 100_000

@@ -80,7 +80,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Limits:
-    upload_bytes: int = 2**30  # also after decompression
+    upload_bytes: int = 2**31  # also after decompression
     rows: int = 100_000_000
     columns: int = 5_000
     cases: int = 100_000

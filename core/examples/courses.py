@@ -108,4 +108,4 @@ def risk_of_death(patients: Patients) -> Floats:
         for hour in range(0, FOLLOWED + 1, 6)
     ]
     worst = np.max(ahead, axis=0)
-    return np.asarray(expit(-7 + 7.6 * np.tanh(1.1 * worst) + 0.5 * patients.frailty))
+    return np.asarray(expit(-7.6 + 7.4 * np.tanh(1.1 * worst) + 0.5 * patients.frailty))

@@ -13,6 +13,8 @@ from core.inputs.histories import Histories
 from core.inputs.kinds.series import Words
 from core.timeline.history import GOOD
 
+BLOCK_READINGS = 2**20
+
 
 @dataclass(frozen=True)
 class CaseOptions:
@@ -69,8 +71,14 @@ class Cases:
         if self.histories and self.spans is not None:
             history, count = self.histories.history, len(self.histories.series)
             first = found.shape[1] - count
-            good = ((history.states == GOOD) & (history.series < count)).nonzero()[0]
-            met = good[test(history.series[good].astype(np.int64) + first, history.values[good])]
+            parts = [np.empty(0, dtype=np.int64)]
+            for start in range(0, len(history.series), BLOCK_READINGS):
+                block = slice(start, start + BLOCK_READINGS)
+                is_good = (history.states[block] == GOOD) & (history.series[block] < count)
+                good = start + is_good.nonzero()[0]
+                inputs = history.series[good].astype(np.int64) + first
+                parts.append(good[test(inputs, history.values[good])])
+            met = np.concatenate(parts)
             before = met.searchsorted(self.spans)
             found[:, first:] = before[..., 1] > before[..., 0]
         return found

@@ -13,6 +13,7 @@ from core.inputs.description import code_table, coded, describe_inputs, widened
 from core.inputs.histories import Histories, SeriesCoder
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
+from core.inputs.series_doubts import most_repeated
 from core.inputs.series_fitting import Declared, fit_series
 from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
@@ -21,7 +22,7 @@ from core.timeline.recipe import Recipe
 from core.timeline.sample import Samples, sample_names
 from core.timeline.stored import StoredTimelines, read_stored
 from core.timeline.summaries import foresee
-from core.timeline.windows import fit_recipe
+from core.timeline.windows import NEARLY_ALL, fit_recipe
 
 RARE_SHARE = 0.005  # of the patients, below which a name is left out
 MOST_NAMES = 200
@@ -78,9 +79,14 @@ def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> Fitted
     coder = SeriesCoder([*series, *(item for item in taught if item not in series)])
     histories = coder.code(stored.timelines)
     values, latest, further = widened(own.values, series)
-    SeriesCoder(series).summarise(histories, latest, further)
+    repeats = most_repeated(series, SeriesCoder(series).summarise(histories, latest, further))
+    needs_history = (repeats > 1).sum() >= max(1, NEARLY_ALL * (repeats > 0).sum())
+    recipe = replace(recipe, needs_history=bool(needs_history))
     shares = np.isnan(latest).mean(axis=0).tolist()
-    timed = (replace(item, missing_share=share) for item, share in zip(series, shares, strict=True))
+    timed = (
+        replace(item, missing_share=share, recipe=recipe)
+        for item, share in zip(series, shares, strict=True)
+    )
     inputs = (*flat, *timed)
     timeline = FittedTimeline(
         _future(coder, histories, taught),

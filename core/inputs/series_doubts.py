@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.cells.text import quote
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.histories import Histories
@@ -19,6 +19,7 @@ FEW = 0.25  # of the cases that training's share would give a name
 BY_CHANCE = 1e-6
 NO_DECISION = "It has no decision time, so nothing shows which readings were known."
 NO_MARK = "A reading has no value, where training's had one such as 1 or yes, so it is left out."
+LATEST_ONLY = "No name has more than one reading, unlike nearly all in training. Send them all."
 NO_READINGS = "It has no recent reading that the model knows, where nearly all in training had."
 
 
@@ -44,6 +45,12 @@ def note_doubts(cases: Cases, histories: Histories, found: Summarised, familiar:
             code, message = _worst_reading(histories, row, place)
             cases.warn(row, CaseWarning(code, name, message))
     _note_timing(cases, histories, found, first)
+
+
+def most_repeated(series: Sequence[Series], found: Summarised) -> Ints:
+    """For each decision, the most readings that any one measurement has in its window."""
+    spans = found.spans[:, [not item.always_known for item in series]]
+    return np.asarray((spans[..., 1] - spans[..., 0]).max(axis=1, initial=0))
 
 
 def scarce_names(series: Sequence[Series], latest: Floats) -> list[str]:
@@ -91,7 +98,8 @@ def _note_timing(cases: Cases, histories: Histories, found: Summarised, first: i
     present = np.count_nonzero(np.where(is_event, latest > 0, ~np.isnan(latest)), axis=1)
     bare = (present == 0) & recipe.needs_readings
     late, early = elapsed > recipe.late_after, lengths < EARLY * recipe.shortest
-    for row in np.flatnonzero(np.isnan(at) | bare | late | early).tolist():
+    single = (most_repeated(histories.series, found) == 1) & recipe.needs_history
+    for row in np.flatnonzero(np.isnan(at) | bare | late | early | single).tolist():
         if np.isnan(at[row]):
             code, message = "no_decision", NO_DECISION
         elif late[row]:
@@ -102,6 +110,8 @@ def _note_timing(cases: Cases, histories: Histories, found: Summarised, first: i
             )
         elif bare[row]:
             code, message = "no_readings", NO_READINGS
+        elif not early[row]:
+            code, message = "latest_only", LATEST_ONLY
         else:
             code = "early_decision"
             message = (

@@ -11,6 +11,7 @@ from core.reading.grid import columns_of
 
 # Each read parses the description of every column, which in a wide file costs more than the cells.
 BLOCK_CELLS = 2**20
+MOST_KEPT_ROWS = 10_000_000  # a longer column would hold too much memory between reads
 
 
 class TableFile:
@@ -28,7 +29,8 @@ class TableFile:
             start = place - place % width
             places = range(start, min(start + width, len(self.columns)))
             found = columns_of(self._scan.select(pl.nth(*places)).collect())
-            block = self._block = dict(zip(places, found, strict=True))
+            block = dict(zip(places, found, strict=True))
+            self._block = block if self.rows <= MOST_KEPT_ROWS else {}
         return block[place].clone()
 
     def read_texts(self, name: str) -> tuple[pl.Series, pl.Series]:

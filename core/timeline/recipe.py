@@ -33,6 +33,7 @@ class Recipe:
     origin: float | None
     usual_decision: float | None
     needs_readings: bool  # whether nearly every training row had some
+    needs_history: bool = False  # and whether nearly all who did had some measurement repeated
 
     @property
     def late_after(self) -> float:

@@ -47,6 +47,7 @@ def _untimely(timeline: ModelTimeline) -> dict[str, str]:
             f"The model needs about {duration(timeline.shortest)} of readings, and this patient's"
             " do not go back that far."
         ),
+        "latest_only": "The model reads trends, and the record has only one reading of each.",
         "no_decision": "The record does not show how far into the stay this is.",
         "no_readings": "The record has no recent reading that the model can use.",
     }

@@ -1,7 +1,9 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import ttest_1samp
 
 from core.examples.stays import simulate_stays, simulate_ward, stays_job
 from core.ranking.metrics import auroc
@@ -45,7 +47,7 @@ def test_death_follows_both_ends_of_pressure_and_shows_best_in_later_lactate(see
         .drop_nulls()
     )
     rate = stays["died"].mean()
-    assert 0.05 < rate < 0.1
+    assert 0.03 < rate < 0.06
     assert stays.filter(pl.col("pressure") < 90)["died"].mean() > 1.5 * rate
     assert stays.filter(pl.col("pressure") > 180)["died"].mean() > 1.5 * rate
     died = stays["died"].to_numpy()
@@ -53,10 +55,15 @@ def test_death_follows_both_ends_of_pressure_and_shows_best_in_later_lactate(see
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("seed", range(1, 5))
-def test_the_demos_result_holds_for_other_seeds(seed):
-    past = simulate_stays(seed=seed)
-    table = linked(past.stays, past.readings, **stays_job()["timeline"], unit=None)
-    report = train(table, inputs=("age", "sex")).report
-    for rival in (*report["comparisons"], report["timeline"]["latest_alone"]):
-        assert rival["verdict"] == "better", rival["statement"]
+def test_the_demos_result_holds_for_other_seeds():
+    """One cohort has too few deaths to show a lead of 0.01, so each is judged over eight."""
+    leads = []
+    for seed in range(1, 9):
+        past = simulate_stays(seed=seed)
+        table = linked(past.stays, past.readings, **stays_job()["timeline"], unit=None)
+        report = train(table, inputs=("age", "sex")).report
+        rivals = (*report["comparisons"], report["timeline"]["latest_alone"])
+        leads.append([rival["auroc_difference"]["estimate"] for rival in rivals])
+        print([rival["verdict"] for rival in rivals])
+    print("logistic, without the future, latest alone:", np.mean(leads, axis=0).round(4))
+    assert (ttest_1samp(leads, 0, alternative="greater").pvalue < 0.01).all()

@@ -109,6 +109,10 @@ def test_a_settling_patient_is_low(model):
     ("case", "code"),
     [
         (well() | {"readings": []}, "no_readings"),
+        (
+            well() | {"readings": list({r["name"]: r for r in well()["readings"]}.values())},
+            "latest_only",
+        ),
         (well(at=None), "no_decision"),
         (well(reading(5000, "HR", 80), at=5000), "late_decision"),
         (well(at=DECISION + 200), "stale_reading"),
