@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-NICENESS = 1  # Much more would starve a child beside the machine's other programs.
+NICENESS = 4  # 0.4 of the usual weight. Less delays requests, and much more starves the child.
 # Since Linux 6.12, a waking thread preempts one that has a longer time slice. The usual slice is
 # a few milliseconds at most, and a longer one changes no thread's share.
 SLICE_NANOSECONDS = 10_000_000

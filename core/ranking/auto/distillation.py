@@ -55,7 +55,7 @@ class Distillation:
         return np.asarray(by_column[sources] / (by_column[np.unique(sources)].sum() / inputs))
 
 
-def prepare_lessons(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
+def prepare_distillations(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
     """The targets without extra tasks and, if the cohort has any, those with them."""
     encoded, outcome = encode(cohort, seed), cohort.outcome
     grouping = Grouping.of_matrix(encoded)

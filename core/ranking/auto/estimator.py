@@ -12,7 +12,7 @@ from core.parallel import available_cores, parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Blend, Member
 from core.ranking.auto.choice import BlendCandidate, Judge, Weights, choose, mix
-from core.ranking.auto.distillation import prepare_lessons, sample_rows
+from core.ranking.auto.distillation import prepare_distillations, sample_rows
 from core.ranking.auto.families import (
     EMBEDDER,
     ESSENTIAL,
@@ -121,7 +121,9 @@ class AutoRanker(RiskMethod):
         wanted.sort(key=lambda candidate: -FAMILIES[candidate.family].cost)
         parts = progress.split([FAMILIES[candidate.family].cost for candidate in wanted])
         taught = any(candidate.with_tasks for candidate in wanted)
-        distillations = prepare_lessons(cohort if taught else cohort.without_tasks(), self.seed)
+        distillations = prepare_distillations(
+            cohort if taught else cohort.without_tasks(), self.seed
+        )
 
         def fit(k: int) -> Member:
             family, with_tasks, size = wanted[k]

@@ -11,7 +11,7 @@ from core.parallel import parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Member
 from core.ranking.auto.choice import BlendCandidate
-from core.ranking.auto.distillation import Distillation, prepare_lessons, sample_rows
+from core.ranking.auto.distillation import Distillation, prepare_distillations, sample_rows
 from core.ranking.auto.families import ESSENTIAL, FAMILIES
 from core.ranking.auto.features import Features
 from core.ranking.cohort import Cohort
@@ -48,7 +48,7 @@ def run_trials(
     learned = [f.train[sample_rows(cohort.outcome[f.train], most_rows, seed)] for f in folds]
 
     def prepare(k: int) -> tuple[Distillation, ...]:
-        prepared = prepare_lessons(cohort.take(learned[k]), seed)
+        prepared = prepare_distillations(cohort.take(learned[k]), seed)
         parts[k].reach(1.0)
         return prepared
 

@@ -49,7 +49,7 @@ def test_a_job_shows_real_progress_and_cancelling_ends_its_process(service):
         assert 0 < first < next(e["progress"] for e in events if e["progress"] != first) < 1
     queued = service.submit(**endless_job(dataset, name))
     (trainer,) = service.processes("host job")
-    assert trainer.nice() == min(19, service.processes()[0].nice() + 1)  # not starved by others
+    assert trainer.nice() == min(19, service.processes()[0].nice() + 4)  # not starved by others
     assert service.job(queued)["state"] == "queued"
     assert "Job" in refusal(service.http.delete(f"/v1/datasets/{dataset}"), 409, "dataset_in_use")
 

@@ -16,6 +16,6 @@ def test_a_child_has_a_long_time_slice_and_nearly_its_parents_weight():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, process_group=0) as child:
         lower_priority(child.pid)
         assert os.sched_getscheduler(child.pid) == os.SCHED_BATCH
-        assert os.getpriority(os.PRIO_PROCESS, child.pid) == min(19, os.nice(0) + 1)
+        assert os.getpriority(os.PRIO_PROCESS, child.pid) == min(19, os.nice(0) + 4)
         scheduling = Path(f"/proc/{child.pid}/sched").read_text()
         assert re.search(rf"se\.slice\s*:\s*{SLICE_NANOSECONDS}\n", scheduling)

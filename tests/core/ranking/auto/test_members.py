@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from core.arrays import UNSEEN, Coded
 from core.ranking.auto import boosting, forest
 from core.ranking.auto.additive import Grouping, fit_additive
-from core.ranking.auto.distillation import prepare_lessons, sample_rows
+from core.ranking.auto.distillation import prepare_distillations, sample_rows
 from core.ranking.auto.encoding import MOST_FEATURES, encode
 from core.ranking.auto.trees import FLOOR, LEVELS
 from core.ranking.metrics import auroc
@@ -136,10 +136,10 @@ def test_a_wide_table_keeps_the_inputs_that_matter():
 
 def test_the_teacher_learns_from_the_tasks_values_and_not_from_their_absence():
     cohort = simulate(600, signal=0)
-    _, taught = prepare_lessons(cohort, 0)
+    _, taught = prepare_distillations(cohort, 0)
     assert auroc(cohort.outcome, taught.teacher) > 0.9
     absent = np.where(cohort.outcome, np.nan, np.random.default_rng(0).normal(size=600))
-    _, taught = prepare_lessons(replace(cohort, tasks=Coded(absent[:, None], (0,))), 0)
+    _, taught = prepare_distillations(replace(cohort, tasks=Coded(absent[:, None], (0,))), 0)
     assert auroc(cohort.outcome, taught.teacher) < 0.7
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from core.arrays import Coded
 from core.inputs.encoder import MISSING
-from core.ranking.auto.distillation import prepare_lessons
+from core.ranking.auto.distillation import prepare_distillations
 from core.ranking.auto.encoding import encode, is_piece
 from core.ranking.cohort import Cohort
 
@@ -54,7 +54,7 @@ def test_a_category_of_many_levels_gets_its_rate_beside_further_columns():
 
 
 def test_the_series_that_matter_are_the_most_relevant_and_a_series_counts_as_one_input():
-    (lesson,) = prepare_lessons(simulate(600, 1), 0)
+    (lesson,) = prepare_distillations(simulate(600, 1), 0)
     _, firsts = np.unique(lesson.encoded.encoder.sources, return_index=True)
     by_input = np.bincount(lesson.encoded.series[firsts], lesson.relevance()[firsts])
     assert set(np.argsort(-by_input)[:3]) == {2, 3, 4}
