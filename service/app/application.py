@@ -1,5 +1,6 @@
 """The application: routers, middleware and the OpenAPI document."""
 
+import threading
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -24,6 +25,8 @@ ROUTERS = (
     access.router,
     mappings.router,
 )
+
+_BUILDING = threading.Lock()
 
 
 def create_app(runtime: Runtime) -> FastAPI:
@@ -55,7 +58,8 @@ def create_app(runtime: Runtime) -> FastAPI:
 
 def _openapi(request: Request) -> Response:
     """Built at the first request, on a thread, since few ask for it and it would slow a start."""
-    document = request.app.openapi()
+    with _BUILDING:  # FastAPI fails if two threads build it at once.
+        document = request.app.openapi()
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return JSONResponse(document)
 

@@ -128,7 +128,8 @@ class _Counts:
         extract = extractor.extract()
         self.standings[extract.standing] += 1
         self._states.update(extract.states.items())
-        self._faults.update({(self._names[key], why) for key, why in extract.faults.items()})
+        faults = ((self._names[key], why) for key, why in extract.faults.items())
+        self._faults.update(dict.fromkeys(faults, 1))  # in the inputs' order, which breaks ties
         self._conditions.add(entry.item.resource.code for entry in extractor.conditions.entries)
         observations = (item.resource for item in chart.observations)
         self._readings.add(part.code for one in observations for part in one.component or [one])
