@@ -66,7 +66,10 @@ def test_abandoned_work_ends_and_one_key_cannot_take_every_child(ward):
         assert len(ward.rank("narrow", many)) == len(many)
         assert len(ward.rank("narrow", cases(1), explain=True)) == 1
         children = ward.processes("host batch")
-    until(lambda: len(living(children)) == 1, seconds=10)  # the one that served the other key
+    assert len(children) > 1
+    # The one that served the other key lives on, unless a queued request took it before its
+    # connection was seen to close.
+    until(lambda: len(living(children)) <= 1, seconds=10)
     until(lambda: sum(event.get("status") == 400 for event in ward.events()) >= 8, seconds=10)
 
 
