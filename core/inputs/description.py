@@ -86,8 +86,13 @@ def widened(flat: Floats, series: Sequence[Series]) -> tuple[Floats, Floats, Flo
     return values, values[:, first:inputs], values[:, inputs:]
 
 
+def further_columns(inputs: Sequence[Input]) -> tuple[tuple[int, str], ...]:
+    """As `Coded.further`: each one's input, and which summary it is."""
+    return tuple((k, name) for k, item in enumerate(inputs) for name in item.summaries)
+
+
 def coded(inputs: Sequence[Input], values: Floats) -> Coded:
-    further = tuple((k, name) for k, item in enumerate(inputs) for name in item.summaries)
+    further = further_columns(inputs)
     levels = (*(len(item.categories) for item in inputs), *(0 for _ in further))
     return Coded(values, levels, further)
 

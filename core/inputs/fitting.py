@@ -141,7 +141,7 @@ def _allowed(stored: StoredTimelines) -> set[str]:
     barred = set()
     for source, names in zip(stored.sources, stored.names, strict=True):
         if source.spec.use is not None:
-            _require_names(source.spec.use, names, "`use` lists")
+            _check_use(source.spec.use, names)
             barred |= set(map(name_key, names)) - set(map(name_key, source.spec.use))
     return set(map(name_key, stored.timelines.readings.names)) - barred
 
@@ -153,13 +153,14 @@ def _check_declared(declared: Declared, table: Table, stored: StoredTimelines) -
             raise unknown_column(name, [*columns, *stored.timelines.readings.names[:5000]])
 
 
-def _require_names(wanted: Sequence[str], names: Sequence[str], subject: str) -> None:
+def _check_use(wanted: Sequence[str], names: Sequence[str]) -> None:
     keys = set(map(name_key, names))
     if unknown := [name for name in wanted if name_key(name) not in keys]:
         near = nearest(unknown[0], names[:5000])
         hint = f" Did you mean {quote(near)}?" if near else ""
         raise InputError(
-            "unknown_reading", f"{subject} {quote_some(unknown)}, which no reading is named.{hint}"
+            "unknown_reading",
+            f"`use` lists {quote_some(unknown)}, which no reading is named.{hint}",
         )
 
 

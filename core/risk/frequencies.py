@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.evidence.histograms import Histograms
+from core.inputs.description import further_columns
 from core.inputs.kinds.base import Input
 
 
@@ -13,10 +14,9 @@ class Frequencies:
     """Counts the readings of measurements. Not of events, whose count is a finding."""
 
     def __init__(self, inputs: Sequence[Input]) -> None:
-        further = [(k, name) for k, item in enumerate(inputs) for name in item.summaries]
         found = {
             owner: column
-            for column, (owner, name) in enumerate(further, len(inputs))
+            for column, (owner, name) in enumerate(further_columns(inputs), len(inputs))
             if name == "count" and not inputs[owner].always_known
         }
         self.inputs, self._columns = list(found), list(found.values())
