@@ -1,9 +1,11 @@
 """Pieces that several resources share."""
 
 import difflib
+from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -34,6 +36,15 @@ Cell = Annotated[
     BeforeValidator(lambda cell: str(cell) if type(cell) is int and abs(cell) >= 2**63 else cell),
 ]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+def _zoned(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 9999:
+        raise ValueError("give a date such as 2027-01-31")
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_zoned)]  # A date is its midnight; no zone is UTC.
 
 
 class Request(BaseModel):

@@ -22,6 +22,8 @@ class ScoreJob(DatasetJob, CaseOptions):
     """By default what the model is for: `rank`, `embed` or `classify`."""
     formats: list[TableFormat] | None = Field(default=None, min_length=1)
     """By default all three, but xlsx only up to 100,000 rows."""
+    monitor: bool = True
+    """False keeps recorded decisions out of live performance and alerts, as suits past patients."""
 
 
 JobRequest = Annotated[

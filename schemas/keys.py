@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from schemas.common import Count, Name, Paging, Reply, Request, Text
+from schemas.common import Count, Moment, Name, Paging, Reply, Request, Text
 
 Role = Literal["score", "train", "admin"]
 
@@ -53,6 +53,11 @@ class AuditQuery(Paging):
     actor: Text | None = None
     action: Text | None = None
     target: Text | None = None
+    model: Name | None = None
+    """All that was done to this model, in any version, and to its record."""
+    since: Moment | None = None
+    until: Moment | None = None
+    """Up to, and not including. A date means its midnight, and a time without a zone is UTC."""
 
 
 class AuditRecord(Reply):

@@ -45,6 +45,11 @@ class ModelQuery(Paging):
     name: Name | None = None
 
 
+class VersionDeletion(Request):
+    decisions: bool = False
+    """Also delete the recorded decisions that refer to it, which otherwise make this a 409."""
+
+
 class AliasRequest(Request):
     version: Count
     confirm: bool = False

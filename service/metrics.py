@@ -21,7 +21,14 @@ _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 
 
 class Metrics:
-    def __init__(self, unwritten_audit_records: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        *,
+        unwritten_audit_records: Callable[[], int],
+        unwritten_decisions: Callable[[], int],
+        lost_decisions: Callable[[], int],
+        shadow_failures: Callable[[], int],
+    ) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -43,9 +50,13 @@ class Metrics:
         )
         self._database_up = Gauge("wardrank_database_up", "1 if it answers", registry=registry)
         self.cases_scored = Counter("wardrank_cases_scored", "Cases scored", registry=registry)
-        Gauge(
-            "wardrank_audit_backlog", "Audit records of scoring not yet written", registry=registry
-        ).set_function(unwritten_audit_records)
+        for name, meaning, count in (
+            ("audit_backlog", "Audit records of scoring not yet written", unwritten_audit_records),
+            ("record_backlog", "Decisions not yet written", unwritten_decisions),
+            ("record_losses", "Decisions not recorded since the start", lost_decisions),
+            ("shadow_failures", "Decisions that a shadow could not score", shadow_failures),
+        ):
+            Gauge(f"wardrank_{name}", meaning, registry=registry).set_function(count)
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests.labels(method, route, status).inc()

@@ -1,17 +1,19 @@
 """A batch of cases as a model takes them."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 
-from core.arrays import Flags, Floats, Ints
+from core.arrays import Flags, Floats, Ints, Json
 from core.cells.options import ReadOptions
 from core.inputs.histories import Histories
 from core.inputs.kinds.series import Words
 from core.timeline.history import GOOD
+from core.timeline.readings import Timelines
 
 BLOCK_READINGS = 2**20
 
@@ -24,6 +26,7 @@ class CaseOptions:
     # Of these, encoding, separator, sheet and header_row serve a file; decimal and date_order, all.
     file: ReadOptions | None = None
     most_readings: int = sys.maxsize  # that a request's cases may bring between them
+    keep: tuple[str, ...] = ()  # fields to hand on in `Cases.kept`, where the cases have them
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,18 @@ class Cases:
     histories: Histories | None = None
     spans: Ints | None = None  # as in `Summarised`
     notes: tuple[str, ...] = ()
+    # As they were sent, for the record of decisions.
+    cells: Sequence[Sequence[Any] | pl.Series] = ()  # by input; empty for one that was absent
+    timelines: Timelines | None = None
+    kept: Sequence[Json] = ()
 
     @classmethod
-    def of(cls, values: Floats, outside: Flags, ids: list[Any] | None = None) -> "Cases":
+    def of(
+        cls, values: Floats, outside: Flags, ids: list[Any] | None = None, cells: Sequence[Any] = ()
+    ) -> "Cases":
         """With nothing yet said of any."""
         invalid, untimely = np.zeros((2, len(values)), dtype=bool)
-        return cls(values, ids, {}, invalid, outside, np.zeros_like(outside), untimely)
+        return cls(values, ids, {}, invalid, outside, np.zeros_like(outside), untimely, cells=cells)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -24,7 +24,7 @@ from core.inputs.timed_cases import ReadingsReader
 from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
 from core.reading.header import unique_names
-from core.tables.table import Table
+from core.tables.table import Table, as_text
 from core.timeline.files import cells_of
 from core.timeline.records import FIELD
 
@@ -41,6 +41,7 @@ class CaseReader:
         self._coders = [item.coder() for item in inputs]
         self._matcher = Matcher(self.inputs)
         self._last_match: tuple[object, list[Any]] = (None, [])  # Callers repeat their columns.
+        self._last_keep: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
         # One comparison with these finds every cell that needs a warning or a refusal.
         bounds = [item.familiar for item in inputs]
         self._floors, self._ceilings = np.reshape(bounds, (-1, 2)).T
@@ -76,7 +77,12 @@ class CaseReader:
         if options.id_column and rows and not has_ids:
             raise unknown_column(options.id_column, records[0])
         echoed = list(ids) if has_ids else None
-        return self._from_cells(len(rows), columns, echoed, options, None, in_one_file)
+        cases = self._from_cells(len(rows), columns, echoed, options, None, in_one_file)
+        if wanted := self._further(options.keep):
+            spelt = {keys: _spellings(keys, wanted) for keys in matched}
+            kept = [{name: r[key] for key, name in spelt[tuple(r)]} for r in records]
+            return replace(cases, kept=kept)
+        return cases
 
     def from_file(
         self,
@@ -112,6 +118,9 @@ class CaseReader:
             )
         else:
             cases, records = self._from_grid(grid, options), _records(grid, linking)
+            if spelt := _spellings(tuple(unique_names(grid.header)), self._further(options.keep)):
+                rows = _records(grid, {name_key(key) for key, _ in spelt})
+                cases = replace(cases, kept=[{name: r[key] for key, name in spelt} for r in rows])
         if timed and readings:
             cases = timed.from_files(cases, records, readings, options, limits)
         elif timed:
@@ -141,7 +150,18 @@ class CaseReader:
             if name and coder.recoding(table.column(name).values)
         ]
         cases = _noting_recoded(self._judge(values, columns, ids, options), recoded)
+        if spelt := _spellings(tuple(c.name for c in table.columns), self._further(options.keep)):
+            kept = pl.DataFrame({name: _as_sent(table, key) for key, name in spelt})
+            cases = replace(cases, kept=kept.to_dicts())
         return self._readings.from_table(cases, table, options) if self._readings else cases
+
+    def _further(self, keep: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of `keep` that are not among its own inputs."""
+        asked, further = self._last_keep
+        if keep != asked:
+            further = tuple(name for name in keep if name_key(name) not in self._matcher.keys)
+            self._last_keep = keep, further
+        return further
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column
@@ -236,7 +256,7 @@ class CaseReader:
         options: CaseOptions,
     ) -> Cases:
         outside = (values < self._floors) | (values > self._ceilings)
-        cases = Cases.of(values, outside, ids)
+        cases = Cases.of(values, outside, ids, columns)
         if not outside.any():
             return cases
         for cell in np.flatnonzero(outside).tolist():
@@ -270,6 +290,21 @@ def _records(grid: Grid, keys: Collection[str]) -> list[dict[str, Any]]:
     places = [place for place, name in enumerate(names) if name_key(name) in keys] or [0]
     found = [names[place] for place in places]
     return [dict(zip(found, cells, strict=True)) for cells in cells_of(grid, places)]
+
+
+def _spellings(keys: tuple[str, ...], wanted: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each of a request's `keys` that is `wanted`, with the name that it is wanted under."""
+    names = {name_key(name): name for name in wanted}
+    return [(key, names[name_key(key)]) for key in keys if name_key(key) in names] if names else []
+
+
+def _as_sent(table: Table, name: str) -> pl.Series:
+    """A column as JSON would have it: numbers, and else text with dates in one order."""
+    cells = table.stored(name)
+    is_number = cells.dtype == pl.Float64 and table.column(name).verbatim
+    return (
+        cells if is_number else as_text(cells) if cells.dtype == pl.Datetime else table.codes(name)
+    )
 
 
 def _context(

@@ -141,6 +141,7 @@ class ReadingsReader:
             doubted=np.zeros_like(outside),
             histories=histories,
             spans=found.spans,
+            timelines=timelines,
             notes=notes,
         )
         note_doubts(cases, histories, found, self._coder.familiar)

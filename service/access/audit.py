@@ -34,7 +34,16 @@ def record_read(database: Database, actor: str, action: str, target: str, **deta
 
 
 def list_records(database: Database, query: AuditQuery) -> Page[AuditRecord]:
-    filters = query.model_dump(exclude={"cursor", "limit"}, exclude_none=True)
+    filters = query.model_dump(include={"id", "actor", "action", "target"}, exclude_none=True)
     where = [audit.c[name] == value for name, value in filters.items()]
+    if query.since:
+        where.append(audit.c.at >= query.since)
+    if query.until:
+        where.append(audit.c.at < query.until)
+    if name := query.model:
+        # Not LIKE, which on SQLite ignores letter case. A key may have a model's name.
+        of_version = sa.func.substr(audit.c.target, 1, len(name) + 1) == f"{name}@"
+        is_of_model = audit.c.action.like("model.%") | audit.c.action.like("record.%")
+        where.append(of_version | ((audit.c.target == name) & is_of_model))
     rows, cursor = database.page(audit, *where, cursor=query.cursor, limit=query.limit)
     return Page(items=[AuditRecord.model_validate(row) for row in rows], next=cursor)

@@ -32,3 +32,4 @@ class Caller:
 
 # Parentheses cannot be in a key's name, so no key can pass for it in the audit log.
 OWNER = Caller("(owner)", "admin")
+RETENTION = "(retention)"  # who deletes what has expired

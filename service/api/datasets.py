@@ -88,6 +88,7 @@ def list_holders(call: Call, id: str) -> DatasetHolders:
 def delete_dataset(
     call: Call, id: str, query: Annotated[DeletionQuery, Query()]
 ) -> DatasetDeletion:
+    call.runtime.recorder.flush()
     deleted = deletion.delete_dataset(call.runtime.stores, call.caller, id, query.holders)
     call.runtime.catalogue.refresh()
     return deleted

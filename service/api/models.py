@@ -19,6 +19,7 @@ from schemas.models import (
     ModelSchema,
     ModelVersion,
     RecalibrationRequest,
+    VersionDeletion,
 )
 from schemas.report import RiskReport
 from service.access import audit
@@ -65,8 +66,9 @@ def show_model(version: Referenced) -> ModelVersion:
 
 
 @router.delete("/{ref}", status_code=204, openapi_extra=needs("train"))
-def delete_model(call: Call, ref: Reference) -> None:
-    registry.delete_version(call.runtime.stores, call.caller, ref)
+def delete_model(call: Call, ref: Reference, query: Annotated[VersionDeletion, Query()]) -> None:
+    call.runtime.recorder.flush()
+    registry.delete_version(call.runtime.stores, call.caller, ref, query.decisions)
     call.runtime.catalogue.refresh()
 
 

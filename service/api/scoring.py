@@ -7,14 +7,16 @@ import pydantic
 from fastapi import Response
 from starlette.datastructures import QueryParams
 
+from core.reading.json_text import write_json
 from schemas.common import Reference
 from schemas.scoring import Action, CasesRequest, Classification, Embedding, Ranking, ScoringQuery
-from service.http.downloads import answers
+from service.http.downloads import SILENT_TRIAL, answers
 from service.http.guard import Call, guarded_router, needs
 from service.http.problems import as_request_error
 from service.models.types import require_action
 from service.scoring.dispatch import Body
 from service.scoring.native import respond
+from service.scoring.session import SILENT
 
 router = guarded_router("/v1/models", "scoring")
 
@@ -43,7 +45,7 @@ _ROUTE: dict[str, Any] = {
     "openapi_extra": needs(
         "score", "cases", parameters=_PARAMETERS, requestBody={"required": True, "content": _BODIES}
     ),
-    "responses": answers("text/csv"),
+    "responses": answers("text/csv") | SILENT_TRIAL,
 }
 
 
@@ -84,4 +86,7 @@ async def _score(call: Call, action: Action) -> Response:
     reply, receipt = await call.runtime.dispatcher.respond(
         call.sender, version, body, respond, action, query, content_type, wants_csv
     )
+    if version.is_silent:
+        said = {"code": "silent_trial", "detail": SILENT}
+        return Response(write_json(said), 202, receipt.headers, "application/json")
     return Response(reply, 200, receipt.headers, "text/csv" if wants_csv else "application/json")

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
-from service.api import access, datasets, health, jobs, mappings, models, scoring
+from service.api import access, datasets, decisions, health, jobs, mappings, models, scoring
 from service.app.observe import Observe
 from service.http.problems import Problem
 from service.http.runtime import Runtime
@@ -22,6 +22,7 @@ ROUTERS = (
     datasets.router,
     jobs.router,
     models.router,
+    decisions.router,
     access.router,
     mappings.router,
 )

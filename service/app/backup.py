@@ -46,6 +46,7 @@ _NOT_COPIED = {
     tables.backup_leases,
     tables.sessions,
     tables.seen_tokens,
+    tables.erasures,
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from service.decisions.erasure import expire_decisions
 from service.deletion.jobs import expire_jobs
 from service.jobs.queue import JobQueue
 from service.jobs.worker.recovery import LostJobDetector
@@ -22,6 +23,7 @@ def chores(stores: Stores, workers: int) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(every(60, stores.scratch.sweep))
         stack.enter_context(every(PURGE_SECONDS, partial(purge, stores)))
+        stack.enter_context(every(HOUR, partial(expire_decisions, stores)))
         if workers:
             detector = LostJobDetector(stores.database, queue, stores.settings.lost_job_seconds)
             stack.enter_context(every(detector.interval, detector.look))

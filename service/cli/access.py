@@ -60,9 +60,14 @@ def audit(
     actor: Annotated[str | None, typer.Option(help="A key's name.")] = None,
     action: Annotated[str | None, typer.Option(help="Such as model.rank.")] = None,
     target: Annotated[str | None, typer.Option(help="Such as pneumonia@2.")] = None,
+    model: Annotated[str | None, typer.Option(help="A model's name, for any version.")] = None,
+    since: take.Since = None,
+    until: take.Until = None,
     limit: Annotated[int, typer.Option(min=1, help="How many of the newest.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """Read the audit log."""
-    records = Client.configured().items("audit", actor=actor, action=action, target=target)
+    records = Client.configured().items(
+        "audit", actor=actor, action=action, target=target, model=model, since=since, until=until
+    )
     print_items(islice(records, limit), ("at", "actor", "action", "target", "details"), as_json)

@@ -32,6 +32,8 @@ DecimalMark = Annotated[str | None, typer.Option("--decimal", help="'.' or ','."
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, or an R data frame.")]
 HeaderRow = Annotated[int | None, typer.Option(help="The row with the columns' names, from 1.")]
 DateOrder = Annotated[str | None, typer.Option(help="dmy, mdy or ymd.")]
+Since = Annotated[str | None, typer.Option(help="From this date or time, in UTC.")]
+Until = Annotated[str | None, typer.Option(help="Up to this date or time, and not including it.")]
 Missing = Annotated[list[str] | None, typer.Option(help="A token for a missing cell. Repeatable.")]
 
 

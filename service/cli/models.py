@@ -117,9 +117,14 @@ def unalias(
 
 
 @models.command()
-def delete(model: take.ModelArgument) -> None:
+def delete(
+    model: take.ModelArgument,
+    decisions: Annotated[
+        bool, typer.Option("--decisions", help="Also delete its recorded decisions.")
+    ] = False,
+) -> None:
     """Delete a version that has no alias."""
-    Client.configured().call("DELETE", "models", model)
+    Client.configured().call("DELETE", "models", model, params={"decisions": decisions})
     say(f"Deleted {model}.")
 
 

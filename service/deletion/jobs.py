@@ -5,7 +5,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from service.access import audit
-from service.access.callers import Caller
+from service.access.callers import RETENTION, Caller
 from service.errors import Conflict
 from service.jobs.queue import JobQueue, workflow_id
 from service.models.versions import read_versions
@@ -14,7 +14,6 @@ from service.storage.removal import purge, schedule_removal
 from service.storage.stores import Stores
 from service.storage.tables import UNFINISHED, Row, jobs, now
 
-RETENTION = "(retention)"  # as the audit log names it
 QUEUE_RETENTION = timedelta(days=1)
 EXPIRED_AT_ONCE = 1000
 

@@ -2,15 +2,16 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import anyio
 import sqlalchemy as sa
 
 from service.access.callers import Caller
+from service.decisions.recordings import Recordings, read_recordings
 from service.errors import Unavailable
 from service.mappings.revisions import Mappings, read_in_force
-from service.models.versions import Version, Versions, read_versions
+from service.models.versions import LIVE, SHADOW, Version, Versions, read_versions
 from service.storage import tables
 from service.storage.database import Database
 
@@ -23,6 +24,16 @@ class Snapshot:
     callers: dict[str, Caller] = field(default_factory=dict)  # by their key's digest
     versions: Versions = field(default_factory=Versions)
     mappings: Mappings = field(default_factory=dict)
+    recordings: Recordings = field(default_factory=dict)
+
+    def answering(self, reference: str) -> Version | None:
+        """A recorded model with a shadow and no live version is in a silent trial."""
+        if version := self.versions.get(reference):
+            return version
+        name = reference.removesuffix(f"@{LIVE}")
+        shadow, recording = self.versions.get(f"{name}@{SHADOW}"), self.recordings.get(name)
+        is_trial = recording and recording.active
+        return replace(shadow, is_silent=True) if shadow and is_trial else None
 
 
 class Catalogue:
@@ -50,7 +61,8 @@ class Catalogue:
             snapshot = self._snapshot
             if revision != snapshot.revision:
                 callers, versions = _read_callers(connection), read_versions(connection)
-                snapshot = Snapshot(revision, callers, versions, read_in_force(connection))
+                mappings, recordings = read_in_force(connection), read_recordings(connection)
+                snapshot = Snapshot(revision, callers, versions, mappings, recordings)
         with self._lock:
             # Accept an earlier revision only if no other thread has replaced the snapshot since
             # this read began. Then the database itself went back, as it can in a failover.
@@ -68,8 +80,10 @@ class Catalogue:
 
     async def version(self, caller: Caller, reference: str) -> Version:
         caller.require_model(reference.partition("@")[0])
-        known = self.current.versions.get(reference)
-        return known or (await anyio.to_thread.run_sync(self.refresh)).versions.find(reference)
+        if known := self.current.answering(reference):
+            return known
+        fresh = await anyio.to_thread.run_sync(self.refresh)
+        return fresh.answering(reference) or fresh.versions.find(reference)
 
 
 def _read_callers(connection: sa.Connection) -> dict[str, Caller]:

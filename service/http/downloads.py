@@ -17,6 +17,10 @@ MEDIA_TYPES = {
     ".zip": "application/zip",
 }
 
+SILENT_TRIAL: dict[int | str, dict[str, Any]] = {
+    202: {"description": "A silent trial: the cases were recorded, and no answer is given"}
+}
+
 
 def download(name: str, chunks: Iterator[bytes]) -> StreamingResponse:
     """`name` is ours or a checked one, never a user's free text."""

@@ -7,6 +7,7 @@ from functools import partial
 
 from core.parallel import available_cores
 from service.access.gate import Gate
+from service.decisions.recorder import Recorder
 from service.errors import Unavailable
 from service.http.catalogue import REFRESH_SECONDS, Catalogue
 from service.http.readiness import Probe
@@ -14,9 +15,12 @@ from service.jobs.feed import JobFeed
 from service.jobs.queue import JobQueue
 from service.metrics import Metrics
 from service.models.cache import ModelCache
+from service.models.versions import Version
 from service.periodic import every
+from service.scoring.capture import Capture
 from service.scoring.dispatch import Dispatcher
 from service.scoring.ledger import FLUSH_SECONDS, Ledger
+from service.scoring.shadow import Shadows
 from service.shares import Shares
 from service.storage.stores import Stores
 from service.subprocesses.pool import Pool
@@ -35,13 +39,26 @@ class Runtime:
         self.job_feed = JobFeed(stores.database)
         self.models = ModelCache(stores.blobs, settings.model_cache_bytes)
         self.ledger = Ledger(stores.database)
-        self.metrics = Metrics(lambda: self.ledger.pending)
+        self.recorder = Recorder(stores.database)
+        self.shadows = Shadows(stores.database, self.models)
+        self.metrics = Metrics(
+            unwritten_audit_records=lambda: self.ledger.pending,
+            unwritten_decisions=lambda: self.recorder.pending,
+            lost_decisions=lambda: self.recorder.lost,
+            shadow_failures=lambda: self.shadows.failed,
+        )
         self.uploads = Shares(UPLOADS_EACH, UPLOADS, waiting=0)
         # Separate pools, so that a long upload never delays a large batch of cases.
         self.file_pool = Pool("file", settings.file_processes, settings)
         self.batch_pool = Pool("batch", min(BATCH_PROCESSES, available_cores()), settings)
         self.dispatcher = Dispatcher(
-            self.models, self.batch_pool, self.ledger, self.metrics, stores.limits
+            self.models,
+            self.batch_pool,
+            self.ledger,
+            self.recorder,
+            self._capture,
+            self.metrics,
+            stores.limits,
         )
         self.probes = (
             Probe("database", self.catalogue.refresh),
@@ -60,10 +77,19 @@ class Runtime:
                 stack.callback(pool.end_idle)
                 stack.enter_context(every(idle_seconds / 10, partial(pool.end_idle, idle_seconds)))
             stack.enter_context(closing(self.ledger))
+            stack.enter_context(closing(self.recorder))
             stack.enter_context(every(REFRESH_SECONDS, self.catalogue.refresh))
             stack.enter_context(every(REFRESH_SECONDS, self._follow_catalogue))
             stack.enter_context(every(FLUSH_SECONDS, self.ledger.flush))
+            stack.enter_context(every(FLUSH_SECONDS, self.recorder.flush))
+            stack.enter_context(every(FLUSH_SECONDS, self._score_shadows))
             yield
+
+    def update_record(self) -> None:
+        """Before the record is read, add what this replica has just decided."""
+        self.recorder.flush()
+        with suppress(Unavailable):  # The record can be read while a shadow's files cannot.
+            self._score_shadows()
 
     async def require_ready(self) -> None:
         if self.draining.is_set():
@@ -73,3 +99,18 @@ class Runtime:
 
     def _follow_catalogue(self) -> None:
         self.models.follow(self.catalogue.current.versions)
+
+    def _score_shadows(self) -> None:
+        if (known := self.catalogue.current).recordings:
+            self.shadows.catch_up(known.versions)
+
+    def _capture(self, version: Version) -> Capture | None:
+        """None unless this version's decisions are recorded. It waits for nothing."""
+        known = self.catalogue.current
+        recording = known.recordings.get(version.name)
+        if not (recording and recording.active):
+            return None
+        shadow = known.versions.shadow_of(version)
+        loaded = self.models.peek(shadow.location) if shadow else None
+        number, model = shadow.number if shadow else None, loaded.model if loaded else None
+        return Capture.of(recording, number, model, shown=not version.is_silent)

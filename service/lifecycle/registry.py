@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from service.access import audit
 from service.access.callers import Caller
+from service.decisions.erasure import release_version, remove_record
 from service.errors import Conflict
 from service.lifecycle.drafts import Draft
 from service.mappings.fit import inherit
@@ -63,13 +64,15 @@ def _carry_mapping(
         add_revision(connection, actor, name, number, mapping, inputs, source.reference)
 
 
-def delete_version(stores: Stores, caller: Caller, reference: str) -> None:
+def delete_version(stores: Stores, caller: Caller, reference: str, with_decisions: bool) -> None:
     with stores.database.exclusive() as connection:
-        remove_version(connection, caller.name, reference)
+        remove_version(connection, caller.name, reference, with_decisions)
     purge(stores)
 
 
-def remove_version(connection: sa.Connection, actor: str, reference: str) -> None:
+def remove_version(
+    connection: sa.Connection, actor: str, reference: str, with_decisions: bool = False
+) -> None:
     versions = read_versions(connection)
     version = versions.find(reference)
     if version.public.aliases:
@@ -78,7 +81,11 @@ def remove_version(connection: sa.Connection, actor: str, reference: str) -> Non
             f"{version.reference} is {' and '.join(version.public.aliases)}. Move or delete the"
             " alias first.",
         )
+    erased = release_version(connection, version, with_decisions)
+    if sum(other.name == version.name for other in versions.newest_first) == 1:
+        remove_record(connection, actor, version.name)
     hand_down_counts(connection, versions, version)
     connection.execute(model_versions.delete().filter_by(serial=version.serial))
     schedule_removal(connection, version.location.folder)
-    audit.record(connection, actor, "model.delete", version.reference)
+    details = {"decisions": erased} if erased else {}
+    audit.record(connection, actor, "model.delete", version.reference, **details)

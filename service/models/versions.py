@@ -8,7 +8,7 @@ from schemas.models import ModelVersion
 from service.errors import NotFound
 from service.storage import tables
 
-LIVE = "live"
+LIVE, SHADOW = "live", "shadow"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Version:
     serial: int
     location: Location
     public: ModelVersion
+    is_silent: bool = False  # It stands in for a live one, and its answers are not to be shown.
 
     @property
     def name(self) -> str:
@@ -57,6 +58,17 @@ class Versions:
             "version_not_found",
             f"{name!r} has no version or alias {tag or LIVE!r}. It has: {', '.join(numbers[:20])}.",
         )
+
+    def foremost(self, reference: str) -> Version:
+        """As `find`, but a name with no live version means its shadow, or else its newest."""
+        others = (version for version in self.newest_first if version.name == reference)
+        found = self.get(reference) or self.get(f"{reference}@{SHADOW}") or next(others, None)
+        return found or self.find(reference)
+
+    def shadow_of(self, version: Version) -> Version | None:
+        """Only the live version has one."""
+        shadow = self.get(f"{version.name}@{SHADOW}") if LIVE in version.public.aliases else None
+        return shadow if shadow and shadow.number != version.number else None
 
 
 def read_versions(connection: sa.Connection) -> Versions:

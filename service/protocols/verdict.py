@@ -87,11 +87,18 @@ class Verdict:
         query = ScoringQuery(explain=True, invalid="flag", monitor=monitor)
         columns = session.score_records("rank", records, query).columns
         cases = map(CaseScore, *(columns[field.name] for field in fields(CaseScore)))
-        return [
+        verdicts = [
             cls(mapped, one, session.receipt, next(cases) if one.standing == "inside" else None)
             for one in extracts
             if one.standing != "outside"
         ]
+        scored = [verdict for verdict in verdicts if verdict.case]
+        session.amend(
+            id=[verdict.extract.patient.reference for verdict in scored],
+            band=[verdict.band for verdict in scored],
+            probability=[verdict.probability for verdict in scored],
+        )
+        return verdicts
 
     @property
     def band(self) -> Band:

@@ -15,10 +15,13 @@ from msgspec import Raw, Struct
 
 from core.cells.options import Limits
 from core.reading.files import is_packed
+from service.decisions.recorder import Recorder
+from service.decisions.writing import Batch
 from service.metrics import Metrics
 from service.models.cache import LoadedModel, ModelCache
 from service.models.files import pack_model, unpack_model
 from service.models.versions import Location, Version
+from service.scoring.capture import Capture
 from service.scoring.ledger import Entry, Ledger
 from service.scoring.session import OverBudget, Receipt, ScoringSession, Usage
 from service.settings import MEBIBYTE
@@ -51,10 +54,18 @@ class Body(Struct, frozen=True):
 
 class Dispatcher:
     def __init__(
-        self, models: ModelCache, pool: Pool, ledger: Ledger, metrics: Metrics, limits: Limits
+        self,
+        models: ModelCache,
+        pool: Pool,
+        ledger: Ledger,
+        recorder: Recorder,
+        capture: Callable[[Version], Capture | None],
+        metrics: Metrics,
+        limits: Limits,
     ) -> None:
         self._models, self._pool, self._limits = models, pool, limits
         self._ledger, self._metrics = ledger, metrics
+        self._recorder, self._capture = recorder, capture
         self._shares = Shares(THREADS_EACH, THREADS, WAITING_EACH)
         # Apart from the threads that use the stores, which an outage could hold up.
         self._threads = anyio.CapacityLimiter(THREADS)
@@ -73,7 +84,8 @@ class Dispatcher:
         name, number, location = version.name, version.number, version.location
         audit_id, at, content = new_id(), now(), body.content
         moment = at.isoformat().replace("+00:00", "Z")
-        receipt = Receipt(name, number, version.public.about, audit_id, moment)
+        capture = self._capture(version)
+        receipt = Receipt(name, number, version.public.about, audit_id, moment, capture)
         loaded = self._models.peek(location) or await anyio.to_thread.run_sync(
             self._models.get, location
         )
@@ -100,6 +112,11 @@ class Dispatcher:
             entry = Entry(audit_id, at, sender.name, name, number, usage.action, usage.cases)
             self._ledger.add(entry, usage.counted)
             self._metrics.cases_scored.inc(usage.cases)
+            if capture and usage.decisions:
+                how = (usage.action, capture.shown, usage.monitored, capture.shadow_version)
+                self._recorder.add(
+                    Batch(name, number, audit_id, at, sender.name, *how, usage.decisions)
+                )
         return result, receipt
 
     def _run_within(
@@ -111,7 +128,7 @@ class Dispatcher:
     ) -> tuple[Result, Usage | None] | None:
         session = ScoringSession(loaded, receipt, self._limits, budget)
         try:
-            return work(session), session.usage
+            return work(session), session.usage()
         except OverBudget:
             return None
 
@@ -151,7 +168,7 @@ def respond_in_child(
     if not loaded:
         return None
     session = ScoringSession(loaded, receipt, stores.limits)
-    return call.run(session), session.usage
+    return call.run(session), session.usage()
 
 
 @cache

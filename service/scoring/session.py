@@ -16,14 +16,17 @@ from core.risk.drift import Counted
 from schemas.cohorts import About
 from schemas.scoring import Action, ScoringQuery
 from service.datasets.options import file_options
+from service.decisions.writing import Decided
 from service.models.cache import LoadedModel
 from service.models.types import actions, require_action
+from service.scoring.capture import Capture
 from service.scoring.columns import predict
 from service.scoring.layout import Columns
 from service.subprocesses.pool import TASK_SECONDS
 
 CELL_BYTES = 2  # the fewest that a value can take in a body
 READING_BYTES = 32  # and that a reading takes as JSON, so that files may hold no more
+SILENT = "This model is in a silent trial: the cases were recorded, and no answer is given."
 
 
 class OverBudget(Exception):
@@ -31,13 +34,14 @@ class OverBudget(Exception):
 
 
 class Receipt(Struct, frozen=True):
-    """Which version answered, and the audit record that says so."""
+    """Which version answered, the audit record that says so, and how it is recorded."""
 
     model: str
     version: int
     about: About
     audit_id: str
     audit_at: str
+    capture: Capture | None = None
 
     @property
     def reference(self) -> str:
@@ -53,16 +57,25 @@ class Receipt(Struct, frozen=True):
 
 
 class Usage(Struct, frozen=True):
-    """What a request adds to the audit log and the drift counts."""
+    """What a request adds to the audit log, the drift counts and the record."""
 
     action: Action
     cases: int
     counted: Counted | None
+    monitored: bool
+    decisions: list[Decided]
 
 
 class Scored(Struct, frozen=True):
     columns: Columns  # under the API's names, with one cell a case
     notes: tuple[str, ...]
+
+
+class _Answered(Struct, frozen=True):
+    action: Action
+    cases: Cases
+    columns: Columns
+    counted: Counted | None
 
 
 @dataclass
@@ -73,7 +86,7 @@ class ScoringSession:
     receipt: Receipt
     limits: Limits
     budget: float = math.inf
-    usage: Usage | None = None
+    _answered: _Answered | None = None
 
     def score_records(
         self, action: Action, records: Sequence[Mapping[str, Any]], query: ScoringQuery
@@ -104,13 +117,30 @@ class ScoringSession:
             raise OverBudget if affordable < allowed else _too_many(allowed, query) from None
         return self._score(action, cases, query)
 
+    def amend(self, **columns: list[Any]) -> None:
+        """For the record: where a protocol has its own ids, or says other than the model did."""
+        assert self._answered
+        self._answered.columns.update(columns)
+
+    def usage(self) -> Usage | None:
+        """Once the reply is made. None if nothing was scored."""
+        if (done := self._answered) is None:
+            return None
+        model, monitored = self.loaded.model, done.counted is not None
+        decisions: list[Decided] = []
+        if capture := self.receipt.capture:
+            decisions += capture.decisions(model, done.action, done.cases, done.columns, monitored)
+        return Usage(done.action, len(done.cases), done.counted, monitored, decisions)
+
     def _read(self, read: Callable[[CaseOptions], Cases], query: ScoringQuery) -> Cases:
         """The cases, unless they bring more readings than the limit or the budget allows."""
         allowed = self.limits.request_bytes // READING_BYTES
         affordable = int(min(allowed, self.budget / self.loaded.cost.reading_seconds))
         file = file_options(query) if query.model_fields_set else None
+        keep = self.receipt.capture.keep if self.receipt.capture else ()
+        options = CaseOptions(query.id_column, query.absent, query.invalid, file, affordable, keep)
         try:
-            return read(CaseOptions(query.id_column, query.absent, query.invalid, file, affordable))
+            return read(options)
         except LimitError as error:
             if error.code != "too_many_readings":
                 raise
@@ -133,7 +163,7 @@ class ScoringSession:
         counted = None
         if self.loaded.counter and assessment and query.monitor:
             counted = self.loaded.counter.count(cases, assessment)
-        self.usage = Usage(action, len(cases), counted)
+        self._answered = _Answered(action, cases, dict(columns), counted)
         return Scored(columns, cases.notes)
 
 

@@ -176,6 +176,103 @@ card_feedback = sa.Table(
     _required("at", Moment),
 )
 
+# The models that have a record of decisions. Whoever writes to a record first locks its row.
+recordings = sa.Table(
+    "recordings",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    _required("days", sa.Integer),
+    _required("settings", Document),
+    sa.Column("checked_at", Moment),  # for alerts
+)
+
+SHADOW_IS_DUE = sa.text("shadow_version IS NOT NULL AND shadow_reply IS NULL")
+
+decisions = sa.Table(
+    "decisions",
+    metadata,
+    _serial(),
+    _required("name", sa.Text),
+    _required("version", sa.Integer),
+    _required("case_id", sa.Text),
+    _required("at", Moment),
+    _required("audit_id", sa.Text),
+    _required("place", sa.BigInteger),  # in its request
+    _required("actor", sa.Text),
+    _required("action", sa.Text),
+    _required("shown", sa.Boolean),
+    _required("monitored", sa.Boolean),
+    _required("digest", sa.Text),  # equal for an unchanged patient
+    sa.Column("score", sa.Double),
+    sa.Column("probability", sa.Double),
+    sa.Column("band", sa.Text),
+    sa.Column("shadow_version", sa.Integer),
+    sa.Column("shadow_score", sa.Double),
+    sa.Column("shadow_probability", sa.Double),
+    sa.Column("shadow_band", sa.Text),
+    # JSON as text, so that it comes back exactly. The long columns are last, to be skipped quickly.
+    sa.Column("shadow_reply", sa.Text),
+    _required("reply", sa.Text),
+    _required("inputs", sa.Text),
+    sa.Index("decisions_by_case", "case_id", "at"),
+    sa.Index("decisions_by_request", "audit_id", "place", unique=True),
+    sa.Index("decisions_by_time", "name", "at", "serial"),
+    sa.Index(
+        "decisions_due_a_shadow",
+        "name",
+        "shadow_version",
+        sqlite_where=SHADOW_IS_DUE,
+        postgresql_where=SHADOW_IS_DUE,
+    ),
+)
+
+# The earlier decisions that a request gave again, for patients who had not changed.
+repeats = sa.Table(
+    "repeats",
+    metadata,
+    sa.Column("audit_id", sa.Text, primary_key=True),
+    sa.Column("place", sa.BigInteger, primary_key=True),  # where a job's part starts
+    _required("name", sa.Text),
+    _required("at", Moment),
+    _required("places", Document),  # by the earlier request's audit id
+    sa.Index("repeats_by_time", "name", "at"),
+)
+
+outcomes = sa.Table(
+    "outcomes",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("case_id", sa.Text, primary_key=True),
+    sa.Column("outcome", sa.Text, primary_key=True),  # its column, since versions may differ in it
+    _required("value", sa.Text),  # as it was sent, like `time`
+    _required("at", Moment),
+    sa.Column("time", sa.Text),
+)
+
+# Hashes of lately erased ids, so that a decision which was still on its way is not written.
+erasures = sa.Table(
+    "erasures",
+    metadata,
+    _serial(),
+    _required("name", sa.Text),
+    _required("sha256", sa.Text),
+    _required("at", Moment),
+)
+
+alerts = sa.Table(
+    "alerts",
+    metadata,
+    _serial(),
+    _required("id", sa.Text, unique=True),
+    _required("name", sa.Text),
+    _required("version", sa.Integer),
+    _required("kind", sa.Text),
+    _required("message", sa.Text),
+    _required("raised_at", Moment),
+    _required("is_sent", sa.Boolean),  # to the webhook, in its present state
+    sa.Column("resolved_at", Moment),
+)
+
 # Signed tokens that have been used, and have yet to expire.
 seen_tokens = sa.Table(
     "seen_tokens",
@@ -213,7 +310,7 @@ audit = sa.Table(
     metadata,
     _serial(),
     _required("id", sa.Text, unique=True),
-    _required("at", Moment),
+    _required("at", Moment, index=True),
     _required("actor", sa.Text, index=True),
     _required("action", sa.Text, index=True),
     _required("target", sa.Text, index=True),

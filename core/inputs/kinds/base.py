@@ -102,6 +102,10 @@ class Input(ABC):
     def value(self, coded: float) -> float | str | None:
         """A coded value that is not missing, as a caller would send it; None if unseen."""
 
+    def replayable(self, coded: float, cell: object) -> object:
+        """A cell that is coded the same without its file, whose conventions may have told how."""
+        return cell
+
     def codes_meant(self, cell: object) -> list[float]:
         """The coded values that a rule means by listing `cell`."""
         (code,) = self.coder().code([cell], SpellingHints(decimal="."))

@@ -59,6 +59,10 @@ class CategoryInput(Input):
     def value(self, coded: float) -> str | None:
         return None if coded == UNSEEN else self.categories[int(coded)]
 
+    def replayable(self, coded: float, cell: object) -> object:
+        is_own = self.made_of == "text" or type(cell) in (int, bool) or math.isnan(coded)
+        return cell if is_own else self.value(coded) or cell
+
     def codes_meant(self, cell: object) -> list[float]:
         """Where training spelt yes in several ways, each is a category, and all are meant."""
         sides = [SIDES.get(category_key(label)) for label in self.categories]

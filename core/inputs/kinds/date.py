@@ -34,6 +34,9 @@ class DateInput(OrderedInput):
     def value(self, coded: float) -> str:
         return (EPOCH + timedelta(days=coded)).isoformat()
 
+    def replayable(self, coded: float, cell: object) -> object:
+        return cell if math.isnan(coded) else date_label(round(coded * DAY))
+
     def _shown(self, coded: float) -> str:
         return date_label(math.floor(coded) * DAY)
 

@@ -32,6 +32,9 @@ class NumberInput(OrderedInput):
     def value(self, coded: float) -> float:
         return float(coded)
 
+    def replayable(self, coded: float, cell: object) -> object:
+        return cell if type(cell) is int or math.isnan(coded) else coded
+
     def _shown(self, coded: float) -> str:
         return f"{coded:.6g}"
 

@@ -15,9 +15,8 @@ from schemas.hospital.mapping import (
     FromPatient,
 )
 from service.access.callers import Caller
+from service.http.catalogue import Snapshot
 from service.mappings.inputs import Mapped, ModelInput, vital_of
-from service.mappings.revisions import Mappings
-from service.models.versions import LIVE, Versions
 from service.protocols.verdict import NOT_A_DEVICE
 
 PATIENT, ENCOUNTER = "{{context.patientId}}", "{{context.encounterId}}"
@@ -26,12 +25,17 @@ MOST_SEARCHED = 100  # codes in one search for series, which keeps its URL withi
 Observed = tuple[ModelInput, FromObservation]
 
 
-def services(versions: Versions, mappings: Mappings, caller: Caller, now: datetime) -> list[Json]:
+def services(known: Snapshot, caller: Caller, now: datetime) -> list[Json]:
     """The discovery entries: one for each model and hook. A model's entries share an id."""
     listed = []
-    for version in versions.newest_first:
-        mapped = mappings.get(version.reference)
-        if mapped and LIVE in version.public.aliases and caller.may_use(version.name):
+    for version in known.versions.newest_first:
+        mapped, answering = known.mappings.get(version.reference), known.answering(version.name)
+        if (
+            mapped
+            and answering
+            and answering.number == version.number
+            and caller.may_use(version.name)
+        ):
             about = version.public.about
             among = f" among {about.population}" if about.population else ""
             listed += [

@@ -54,7 +54,7 @@ _EXAMPLE = {
 async def discover_services(call: Call) -> Json:
     """Every model whose live version has a mapping."""
     known = call.runtime.catalogue.current
-    return {"services": services(known.versions, known.mappings, call.caller, now())}
+    return {"services": services(known, call.caller, now())}
 
 
 @router.post("/{name}", openapi_extra=takes("application/json", _EXAMPLE))
@@ -75,7 +75,8 @@ async def call_service(call: Call, name: Name) -> Response:
         filler = Filler(mapped, Decision.of(None, at, mapped.mapping.time_zone), answer.plan)
         fetched = await filler.fetch(runtime.stores.settings, runtime.stores.limits)
         answer, receipt = await respond(fetched)
-    return Response(answer.body, 200, receipt.headers, "application/json")
+    body = b'{"cards":[]}' if version.is_silent else answer.body
+    return Response(body, 200, receipt.headers, "application/json")
 
 
 @router.post("/{name}/feedback", openapi_extra=needs("score"))

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from core.arrays import Json
 from schemas.common import Reference
 from schemas.hospital.fhir import FormatQuery, MetadataQuery, PredictQuery
-from service.http.downloads import answers
+from service.http.downloads import SILENT_TRIAL, answers
 from service.http.guard import Call, GuardedRoute, needs
 from service.http.problems import Problem
 from service.mappings.changes import require_mapping
@@ -22,6 +22,7 @@ from service.protocols.protocol import (
     takes,
 )
 from service.scoring.dispatch import Body
+from service.scoring.session import SILENT
 from service.storage.tables import now
 
 MEDIA_TYPE = "application/fhir+json"
@@ -59,7 +60,7 @@ _EXAMPLE = {
     "/{ref}/$predict",
     openapi_extra=takes(MEDIA_TYPE, _EXAMPLE),
     response_class=Response,
-    responses=answers(MEDIA_TYPE),
+    responses=answers(MEDIA_TYPE) | SILENT_TRIAL,
 )
 async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Query()]) -> Response:
     """A RiskAssessment of the Bundle's patient, or for several patients a ranked Bundle."""
@@ -70,6 +71,9 @@ async def predict(call: Call, ref: Reference, query: Annotated[PredictQuery, Que
     reply, receipt = await runtime.dispatcher.respond(
         call.sender, version, Body(await call.body()), translation.predict, mapped, query, now()
     )
+    if version.is_silent:
+        said = operation_outcome("information", "suppressed", "silent_trial", SILENT)
+        return Response(orjson.dumps(said), 202, receipt.headers, MEDIA_TYPE)
     return Response(reply, 200, receipt.headers, MEDIA_TYPE)
 
 

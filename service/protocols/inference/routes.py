@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Response
 from core.arrays import Json
 from schemas.common import Name
 from service.errors import Unsupported
-from service.http.downloads import answers
+from service.http.downloads import SILENT_TRIAL, answers
 from service.http.guard import Call, GuardedRoute, needs
 from service.http.problems import Problem
 from service.models.versions import Version
@@ -21,6 +21,7 @@ from service.protocols.protocol import (
     takes,
 )
 from service.scoring.dispatch import Body
+from service.scoring.session import SILENT
 
 
 class InferenceRoute(GuardedRoute):
@@ -77,7 +78,7 @@ def _add_model_routes(router: APIRouter, path: str, find: object, noun: str) -> 
         f"{path}/infer",
         name=f"infer_with_{noun}",
         openapi_extra=takes("application/json", _EXAMPLE),
-        responses=answers("application/octet-stream"),
+        responses=answers("application/octet-stream") | SILENT_TRIAL,
     )
     async def infer(call: Call, found: Annotated[Version, find]) -> Response:
         """One tensor for each column, as JSON or binary."""
@@ -104,6 +105,8 @@ async def _infer(call: Call, version: Version) -> Response:
     reply, receipt = await call.runtime.dispatcher.respond(
         call.sender, version, Body(await call.body()), translation.infer, length, action
     )
+    if version.is_silent:
+        return Response(orjson.dumps({"error": SILENT}), 202, receipt.headers, "application/json")
     if reply.header_length is None:
         return Response(reply.body, 200, receipt.headers, "application/json")
     headers = receipt.headers | {translation.HEADER_LENGTH: str(reply.header_length)}

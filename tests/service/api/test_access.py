@@ -14,7 +14,8 @@ LEAST_ROLE = {
     r"|GET /fhir/(({ref}/)?metadata|StructureDefinition/{id}|OperationDefinition/predict)",
     "score": r"GET /(metrics|v1/me|v1/models(/{ref}(/schema|/fhir-mapping)?)?)"
     r"|POST /v1/models/{ref}/(rank|embed|classify)|\w+ /(cds-services|fhir|v2)\b.*",
-    "train": r"\w+ /v1/(datasets|jobs)\b.*|\w+ /v1/models/{\w+}(?!/export).*",
+    "train": r"\w+ /v1/(datasets|jobs)\b.*|\w+ /v1/models/{\w+}(?!/export|/recording).*"
+    r"|GET /v1/(decisions|alerts|models/{name}/recording)|POST /v1/alerts/check",
 }
 
 

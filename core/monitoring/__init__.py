@@ -1,0 +1,1 @@
+"""A model in use: its figures on real decisions, and the tests behind alerts."""

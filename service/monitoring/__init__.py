@@ -1,0 +1,1 @@
+"""Live performance and alerts, from the record of decisions."""
