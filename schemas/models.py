@@ -83,7 +83,7 @@ class TimelineSchema(Reply):
 
 class InputSchema(Reply):
     name: str
-    type: Literal["number", "category", "date"]
+    type: Literal["number", "category", "date", "text"]
     label: str
     unit: str | None
     categories: list[str] | None

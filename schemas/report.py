@@ -30,7 +30,7 @@ class Level(Reply):
 
 
 class Characteristic(InputHeading):
-    type: Literal["number", "category", "date"]
+    type: Literal["number", "category", "date", "text"]
     missing_share: float
     quartiles: list[float | str] | None
     """Smoothed, so that none is one patient's value."""
@@ -240,16 +240,32 @@ class EffectPoint(Reply):
     probability: float
 
 
+class WordEffect(Reply):
+    word: str
+    odds_ratio: float
+    """By which the model multiplies the odds when the word is added to a text."""
+    share: float
+    """Of the texts, that have it."""
+
+
 class InputEffect(InputHeading):
-    type: Literal["number", "category", "date"]
+    type: Literal["number", "category", "date", "text"]
     importance: float
     direction: Literal["rises", "falls", "varies", "flat"]
     curve: list[EffectPoint]
+    """Empty for a text."""
+    words: list[WordEffect] | None
+    """Of a text: the weightiest, from the most raising to the most lowering."""
 
 
 class Leak(Reply):
     code: Literal[
-        "telling_input", "telling_missingness", "id_as_input", "date_as_input", "repeated_patients"
+        "telling_input",
+        "telling_missingness",
+        "telling_word",
+        "id_as_input",
+        "date_as_input",
+        "repeated_patients",
     ]
     """The last is only in reports that release 0.1.0 wrote."""
     column: str | None

@@ -40,6 +40,8 @@ class LdrJob(RepresentationJob):
     dimensions: Count | None = None
     options: LdrOptions = LdrOptions()
     categorical: Columns = []
+    texts: Columns = []
+    """Those of the `inputs` that are read as words."""
 
 
 class TransferJob(RepresentationJob):

@@ -56,6 +56,8 @@ class CohortJob(DatasetJob):
     """Columns known only later. They teach the model, and are never its inputs."""
     categorical: Columns = []
     """Number columns that are codes."""
+    texts: Columns = []
+    """Those of the `inputs` that are read as words, such as the complaint or a list of codes."""
     id_column: ColumnName | None = None
     group_column: ColumnName | None = None
     """Rows of one group, such as one patient, stay on one side of every split."""

@@ -50,8 +50,10 @@ class _Design:
     def __init__(self, training: Coded) -> None:
         self.numbers: list[tuple[int, float, float, float, float]] = []
         self.categories: list[tuple[int, Floats]] = []
-        self.gaps = np.flatnonzero(np.isnan(training.values).any(axis=0))
-        for index, column in enumerate(training.values.T):
+        read = ~training.packed
+        self.gaps = np.flatnonzero(np.isnan(training.values).any(axis=0) & read)
+        for index in np.flatnonzero(read).tolist():
+            column = training.values[:, index]
             measured = column[~np.isnan(column)]
             values, counts = np.unique(measured, return_counts=True)
             if training.levels[index] or len(values) <= 2:

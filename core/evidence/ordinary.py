@@ -46,6 +46,10 @@ def ordinary_values(inputs: Coded) -> tuple[Ordinary, ...]:
     found = [_ordinary(c, levels > 0) for c, levels in zip(lead.values.T, lead.levels, strict=True)]
     for index in np.unique(owners[len(found) :]).tolist():
         item, places = found[index], np.flatnonzero(owners == index)[1:]
+        if inputs.of_texts[index]:  # No text is typical. A blank one scores as the average does.
+            blank = np.full((len(item.values) + 1, len(places)), np.nan)
+            found[index] = replace(item, places=tuple(places.tolist()), further=blank)
+            continue
         beside, columns = _nearest(item.values, sample[:, index]), sample[:, places]
         further = [_medians(columns[beside == k], columns) for k in range(len(item.values) + 1)]
         found[index] = replace(item, places=tuple(places.tolist()), further=np.array(further))

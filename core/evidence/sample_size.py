@@ -13,7 +13,7 @@ MARGIN = 0.05
 
 def parameter_count(inputs: Coded) -> int:
     """A regression's parameters: one for a number, and one fewer than its levels for a category."""
-    return sum(max(1, levels - 1) for levels in inputs.levels)
+    return sum(max(1, levels - 1) for levels in inputs.levels) - int(inputs.packed.sum())
 
 
 def cox_snell(outcome: Flags, probability: Floats) -> float:

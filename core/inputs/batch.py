@@ -43,12 +43,12 @@ class Cases:
     warnings: dict[int, list[CaseWarning]]
     invalid: Flags  # (cases,)
     outside: Flags  # (cases, inputs): a number or date far outside training
-    doubted: Flags  # (cases, inputs): one of its readings was left out, or is unlike training's
+    doubted: Flags  # (cases, inputs): some of its readings or words are left out, or unusual
     untimely: Flags  # (cases,): decided at a moment unlike any in training
     histories: Histories | None = None
     spans: Ints | None = None  # as in `Summarised`
     notes: tuple[str, ...] = ()
-    # As they were sent, for the record of decisions.
+    # As they were sent, for the record of decisions and for reasons to quote.
     cells: Sequence[Sequence[Any] | pl.Series] = ()  # by input; empty for one that was absent
     timelines: Timelines | None = None
     kept: Sequence[Json] = ()

@@ -20,6 +20,7 @@ from core.inputs.description import split_inputs
 from core.inputs.kinds.base import Input, recode
 from core.inputs.matching import Index, Matcher, find
 from core.inputs.notations import SpellingHints
+from core.inputs.texts import Cells, text_inputs, with_texts
 from core.inputs.timed_cases import ReadingsReader
 from core.reading.files import open_grid
 from core.reading.grid import FileReading, Grid
@@ -28,7 +29,6 @@ from core.tables.table import Table, as_text
 from core.timeline.files import cells_of
 from core.timeline.records import FIELD
 
-Cells = Sequence[Any] | pl.Series
 _DEFAULTS, _UNSPECIFIED, _LIMITS = CaseOptions(), ReadOptions(), Limits()
 
 
@@ -39,6 +39,7 @@ class CaseReader:
         self.inputs = tuple(inputs)  # those that are a case's own cells
         self.id_column = id_column
         self._coders = [item.coder() for item in inputs]
+        self._texts = text_inputs(inputs)
         self._matcher = Matcher(self.inputs)
         self._last_match: tuple[object, list[Any]] = (None, [])  # Callers repeat their columns.
         self._last_keep: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
@@ -149,7 +150,7 @@ class CaseReader:
             for name, coder in zip(names, self._coders, strict=True)
             if name and coder.recoding(table.column(name).values)
         ]
-        cases = _noting_recoded(self._judge(values, columns, ids, options), recoded)
+        cases = _noting_recoded(self._cases(values, columns, ids, options), recoded)
         if spelt := _spellings(tuple(c.name for c in table.columns), self._further(options.keep)):
             kept = pl.DataFrame({name: _as_sent(table, key) for key, name in spelt})
             cases = replace(cases, kept=kept.to_dicts())
@@ -236,7 +237,7 @@ class CaseReader:
         except OverflowError:  # a whole number of hundreds of digits, which as text is invalid
             texts = [[cell_text(cell) for cell in cells] for cells in columns]
             return self._from_cells(count, texts, ids, options, separator, in_one_file)
-        return self._judge(np.ascontiguousarray(values.T), columns, ids, options)
+        return self._cases(np.ascontiguousarray(values.T), columns, ids, options)
 
     def _proven_marks(self, columns: Sequence[Cells]) -> set[str]:
         return {
@@ -247,6 +248,12 @@ class CaseReader:
                 map(cell_text, set(filter(_is_single, cells))), coder.item.spelling
             )
         }
+
+    def _cases(
+        self, values: Floats, columns: Sequence[Cells], ids: list[Any] | None, options: CaseOptions
+    ) -> Cases:
+        cases = self._judge(values, columns, ids, options)
+        return with_texts(cases, self._texts) if self._texts else cases
 
     def _judge(
         self,

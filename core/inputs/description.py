@@ -15,6 +15,8 @@ from core.inputs.kinds.date import DateInput
 from core.inputs.kinds.number import NumberInput
 from core.inputs.kinds.ordered import implausible, with_ranges
 from core.inputs.kinds.series import Series
+from core.inputs.texts import check_lengths, read_texts, text_inputs
+from core.tables.sketch import row_hashes
 from core.tables.table import Table
 from core.timeline.recipe import Recipe
 
@@ -41,7 +43,13 @@ def code_table(inputs: Sequence[Input], table: Table, foreign: bool = False) -> 
     """The inputs of the table that they were described from, or of a `foreign` one."""
     flat, series = split_inputs(inputs)
     values = np.empty((len(table), len(flat)))
+    texts, of_texts = text_inputs(flat), []
     for place, item in enumerate(flat):
+        if place in texts:
+            check_lengths(table, item.name)
+            values[:, place], cells = item.coder().code_column(table, item.name)
+            of_texts.append(read_texts(texts[place], cells, values[:, place]))
+            continue
         table.settled(item.name)
         coder = item.coder()
         values[:, place], _ = (coder.code_foreign if foreign else coder.code_column)(
@@ -60,9 +68,11 @@ def code_table(inputs: Sequence[Input], table: Table, foreign: bool = False) -> 
         values[implausible(values[:, place], item.plausible), place] = np.nan
         if item.has_unit:
             table.check_measures(item.name, values[:, place])
+    if texts:
+        values = np.hstack((values, *of_texts))
     if series:
         reader = SeriesCoder(series)
-        values, latest, further = widened(values, series)
+        values, latest, further = widened(values, len(flat), series)
         reader.summarise(reader.code(reader.stored(table)), latest, further)
     return coded(inputs, values)
 
@@ -78,12 +88,15 @@ def recipe_of(inputs: Sequence[Input]) -> Recipe | None:
     return next((item.recipe for item in inputs[-1:] if isinstance(item, Series)), None)
 
 
-def widened(flat: Floats, series: Sequence[Series]) -> tuple[Floats, Floats, Floats]:
-    """The columns of all the inputs, and within them those that the series have yet to fill."""
-    first, inputs = flat.shape[1], flat.shape[1] + len(series)
-    values = np.empty((len(flat), inputs + sum(len(item.summaries) for item in series)))
-    values[:, :first] = flat
-    return values, values[:, first:inputs], values[:, inputs:]
+def widened(flat: Floats, first: int, series: Sequence[Series]) -> tuple[Floats, Floats, Floats]:
+    """The columns of all the inputs, and within them those that the series have yet to fill.
+
+    `flat` has the values of the `first` inputs, and then their further columns.
+    """
+    inputs, filled = first + len(series), flat.shape[1] + len(series)
+    values = np.empty((len(flat), filled + sum(len(item.summaries) for item in series)))
+    values[:, :first], values[:, inputs:filled] = flat[:, :first], flat[:, first:]
+    return values, values[:, first:inputs], values[:, filled:]
 
 
 def further_columns(inputs: Sequence[Input]) -> tuple[tuple[int, str], ...]:
@@ -93,8 +106,19 @@ def further_columns(inputs: Sequence[Input]) -> tuple[tuple[int, str], ...]:
 
 def coded(inputs: Sequence[Input], values: Floats) -> Coded:
     further = further_columns(inputs)
-    levels = (*(len(item.categories) for item in inputs), *(0 for _ in further))
-    return Coded(values, levels, further)
+    levels = (*(item.levels for item in inputs), *(0 for _ in further))
+    firsts = len(inputs) + np.cumsum([0, *(len(item.summaries) for item in inputs)])
+    texts = tuple(item.columns(k, int(firsts[k])) for k, item in text_inputs(inputs).items())
+    return Coded(values, levels, further, texts)
+
+
+def comparable(inputs: Sequence[Input], values: Floats) -> Floats:
+    """For finding copies. Each text is one column, since its many would seem to rule out chance."""
+    columns = coded(inputs, values)
+    if not columns.texts:
+        return values
+    hashes = [row_hashes(values[:, text.topics]) % np.uint64(2**24) for text in columns.texts]
+    return np.column_stack([values[:, ~columns.of_texts], *hashes])
 
 
 def _describe(table: Table, name: str, categorical: bool, plausible: Range) -> Input:
@@ -109,8 +133,9 @@ def _describe(table: Table, name: str, categorical: bool, plausible: Range) -> I
             raise InputError(
                 "text_column",
                 f"Column {quote(name)} has too many different texts to be categories: it looks "
-                "like an identifier or free text. Leave it out, list it under `categorical`, or "
-                "reread the data set with its `type` as number.",
+                "like an identifier or free text. To read an input as words, list it under `texts` "
+                "too. Or leave it out, list it under `categorical`, or reread the data set with "
+                "its `type` as number.",
             )
     labels = table.labels(name).drop_nulls().unique().to_list()
     category = CategoryInput(

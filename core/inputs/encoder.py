@@ -21,6 +21,7 @@ CLIP = 3.0
 MOST_CATEGORIES = 64  # of one input; rarer ones count as "none of these"
 FEWEST_ROWS = 3  # that a category, or being missing, needs to earn a feature
 BENT_SUMMARY = "mean"  # the one further column that gets ramps, since the others bend much alike
+TEXT_VARIANCE = 6.0  # of all of a text's topics together, where a number has about 1
 SAMPLE_ROWS = 50_000  # enough to place quantiles
 BLOCK_ROWS = 432  # whose features stay in cache; a power of two would crowd a few cache sets
 
@@ -52,16 +53,21 @@ class Encoder:
     def fit(cls, coded: Coded, pieces: int = 0) -> "Encoder":
         """`pieces` adds that many ramps between each number's quantiles, and categories' places.
 
-        A further column gets no flag for being missing, which would repeat its input's.
+        A further column gets no flag for being missing, which would repeat its input's. A text
+        gives that flag and its topics.
         """
         sample = coded.values[:: len(coded) // SAMPLE_ROWS + 1]
         bent, inputs = bent_columns(coded), len(coded.lead.levels)
+        leads, columns = {text.input for text in coded.texts}, range(len(coded.levels))
+        skipped = {k for text in coded.texts for k in columns[text.topics.start : text.terms.stop]}
         rows = [
             (source, *feature)
             for source, levels in enumerate(coded.levels)
+            if source not in skipped
             for feature in _features(sample[:, source], levels, pieces if bent[source] else 0)
-            if source < inputs or feature[0] != MISSING
+            if (source < inputs if feature[0] == MISSING else source not in leads)
         ]
+        rows = sorted([*rows, *_topic_features(sample, coded)], key=lambda row: row[0])
         # Inputs that never vary still give a model: one feature that is always zero.
         table = np.array(rows or [(0, MISSING, 0, 1, 0)], dtype=np.float64).T.copy()
         sources, kinds = table[:2].astype(np.int64)
@@ -136,6 +142,16 @@ def count_apart(values: Floats | Floats32 | Flags) -> int:
 
 def _known(column: Floats, levels: int) -> Floats:
     return column[column >= 0] if levels else column[~np.isnan(column)]
+
+
+def _topic_features(sample: Floats, coded: Coded) -> Iterator[tuple[int, int, float, float, float]]:
+    """A text's topics share one scale, so that the faint ones stay faint."""
+    for text in coded.texts:
+        topics = sample[~np.isnan(sample[:, text.input]), text.topics]
+        spreads = topics.std(axis=0) if len(topics) else np.zeros(0)
+        for k in np.flatnonzero(spreads > 1e-6).tolist():
+            gain = spreads[k] * np.sqrt(TEXT_VARIANCE / np.square(spreads).sum())
+            yield text.topics.start + k, SCALED, topics[:, k].mean(), spreads[k], gain
 
 
 def _features(column: Floats, levels: int, pieces: int) -> Iterator[Feature]:

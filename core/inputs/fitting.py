@@ -15,6 +15,7 @@ from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
 from core.inputs.series_doubts import most_repeated
 from core.inputs.series_fitting import Declared, fit_series
+from core.inputs.text_fitting import fit_texts
 from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
 from core.timeline.checks import Extents, check_timelines
@@ -60,8 +61,13 @@ class FittedInputs:
 
 def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> FittedInputs:
     """Only what was known by each decision shapes the inputs."""
-    flat = describe_inputs(table, names, declared.categorical, declared.plausible, declared.words)
+    plain = [name for name in names if name not in declared.texts]
+    flat = describe_inputs(table, plain, declared.categorical, declared.plausible, declared.words)
     own = code_table(flat, table)
+    if declared.texts:
+        by_name = {item.name: item for item in flat} | fit_texts(table, names, declared, own.values)
+        flat = tuple(by_name[name] for name in names)
+        own = code_table(flat, table)
     if not table.readings:
         for name in declared.names:
             table.column(name)
@@ -78,7 +84,7 @@ def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> Fitted
 
     coder = SeriesCoder([*series, *(item for item in taught if item not in series)])
     histories = coder.code(stored.timelines)
-    values, latest, further = widened(own.values, series)
+    values, latest, further = widened(own.values, len(flat), series)
     repeats = most_repeated(series, SeriesCoder(series).summarise(histories, latest, further))
     needs_history = (repeats > 1).sum() >= max(1, NEARLY_ALL * (repeats > 0).sum())
     recipe = replace(recipe, needs_history=bool(needs_history))

@@ -38,6 +38,8 @@ class Declared:
     categorical: Collection[str] = ()
     plausible: Mapping[str, Range] | None = None
     words: Mapping[str, Mapping[str, str]] | None = None
+    texts: Collection[str] = ()  # of the cohort's own columns alone
+    group_column: str | None = None  # by which the patients who had a word are counted
 
     @property
     def names(self) -> list[str]:

@@ -127,10 +127,10 @@ class ReadingsReader:
 
     def _with_readings(self, cases: Cases, timelines: Timelines) -> Cases:
         series, histories = self._coder.series, self._coder.code(timelines)
-        values, latest, further = widened(cases.values, series)
+        values, latest, further = widened(cases.values, cases.outside.shape[1], series)
         found = self._coder.summarise(histories, latest, further)
-        outside = np.zeros((len(cases), cases.outside.shape[1] + len(series)), dtype=bool)
-        outside[:, : -len(series)] = cases.outside
+        outside, doubted = np.zeros((2, len(cases), cases.outside.shape[1] + len(series)), bool)
+        outside[:, : -len(series)], doubted[:, : -len(series)] = cases.outside, cases.doubted
         notes = cases.notes
         if unused := sorted({n for n in timelines.readings.names if n and not self._is_used(n)}):
             notes += (f"The model has no use for the readings named {quote_some(unused, 20)}.",)
@@ -138,7 +138,7 @@ class ReadingsReader:
             cases,
             values=values,
             outside=outside,
-            doubted=np.zeros_like(outside),
+            doubted=doubted,
             histories=histories,
             spans=found.spans,
             timelines=timelines,

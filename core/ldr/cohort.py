@@ -9,6 +9,7 @@ import polars as pl
 
 from core.arrays import Coded, Floats, Ints
 from core.errors import InputError
+from core.inputs.description import comparable
 from core.inputs.encoder import MISSING, Encoder
 from core.inputs.fitting import FittedTimeline, fit_inputs
 from core.inputs.kinds.base import Input
@@ -37,9 +38,9 @@ class LabelledRows:
     dropped: dict[str, int]  # by reason
     unlabelled: Table
 
-    def with_copies_together(self, values: Floats) -> "LabelledRows":
+    def with_copies_together(self, inputs: Sequence[Input], values: Floats) -> "LabelledRows":
         """The same rows, grouped so that no split separates a row from its duplicates."""
-        groups = with_copies(self.labels.groups, values, self.table)
+        groups = with_copies(self.labels.groups, comparable(inputs, values), self.table)
         return replace(self, labels=replace(self.labels, groups=groups))
 
 
@@ -64,9 +65,10 @@ def build_ldr_cohort(table: Table, spec: LdrSpec) -> LdrCohort:
     targets = [label.column for label in spec.labels]
     group_column = spec.group_column or repeating_patient_column(table, spec.id_column, targets)
     rows = read_labels(table, spec.labels, spec.exclude, group_column)
-    fitted = fit_inputs(rows.table, spec.inputs, Declared(spec.categorical))
+    declared = Declared(spec.categorical, texts=spec.texts, group_column=group_column)
+    fitted = fit_inputs(rows.table, spec.inputs, declared)
     inputs, coded = fitted.inputs, fitted.coded
-    rows = rows.with_copies_together(coded.values)
+    rows = rows.with_copies_together(inputs, coded.values)
     check_can_validate(rows.labels, rows.label_sets, group_column, spec.seed)
 
     features = int((Encoder.fit(coded).kinds != MISSING).sum())

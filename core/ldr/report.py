@@ -8,6 +8,7 @@ from core.arrays import Flags, Floats, Ints, Json
 from core.cells.text import list_some
 from core.evidence.attrition import compare_dropped, dropped_findings
 from core.evidence.intervals import Interval, Sampling
+from core.inputs.description import comparable
 from core.inputs.kinds.base import Input
 from core.ldr.cohort import LabelledRows, LdrCohort
 from core.ldr.extraction import Extraction
@@ -64,7 +65,7 @@ def row_findings(rows: LabelledRows, inputs: Sequence[Input], values: Floats) ->
     comparison = compare_dropped(inputs, values, rows.unlabelled)
     found = [
         *dropped_findings(len(rows.unlabelled), len(values), "label", comparison),
-        *copies_findings(count_copies(values, rows.table), len(values)),
+        *copies_findings(count_copies(comparable(inputs, values), rows.table), len(values)),
     ]
     return [finding(*parts) for parts in found]
 

@@ -20,6 +20,7 @@ class LdrSpec:
     dimensions: int | None = None  # by default 5, or all the outputs of an RBF net
     options: Json = field(default_factory=dict)  # see `core.ldr.methods`
     categorical: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
     id_column: str | None = None
     group_column: str | None = None
     exclude: tuple[Exclusion, ...] = ()

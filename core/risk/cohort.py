@@ -8,7 +8,7 @@ import numpy as np
 from core.arrays import Coded, Floats
 from core.cells.text import quote_some
 from core.errors import InputError
-from core.inputs.description import code_table, describe_inputs, split_inputs
+from core.inputs.description import code_table, comparable, describe_inputs, split_inputs
 from core.inputs.fitting import FittedInputs, FittedTimeline, fit_inputs
 from core.inputs.kinds.base import ANY, Input
 from core.inputs.kinds.ordered import implausible
@@ -55,28 +55,29 @@ def build_cohort(
     used = rows.table
     ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
     words = {name: meaning.values for name, meaning in spec.columns.items()}
+    group_column = spec.group_column or repeating_patient_column(
+        used, spec.id_column, [spec.outcome]
+    )
     if inputs:
         timed = {item.name for item in split_inputs(inputs)[1]}
         for name in spec.columns.keys() - timed:
             table.column(name)
         fitted = FittedInputs(inputs, code_table(inputs, used))
     else:
-        fitted = fit_inputs(used, spec.inputs, Declared(spec.categorical, ranges, words))
+        declared = Declared(spec.categorical, ranges, words, spec.texts, group_column)
+        fitted = fit_inputs(used, spec.inputs, declared)
     inputs, coded, timeline = fitted.inputs, fitted.coded, fitted.timeline
     code_rules(settings.rules, inputs)
     tasks = code_table(describe_inputs(used, spec.extra_tasks, spec.categorical, ranges), used)
     if timeline:
         future = timeline.future
         tasks = Coded(np.hstack((tasks.values, future.values)), tasks.levels + future.levels)
-    group_column = spec.group_column or repeating_patient_column(
-        used, spec.id_column, [spec.outcome]
-    )
     groups = used.groups(group_column) if group_column else None
     cohort = Cohort(
         coded,
         rows.events,
         tasks,
-        with_copies(with_shared_keys(groups, used), coded.values, used),
+        with_copies(with_shared_keys(groups, used), comparable(inputs, coded.values), used),
         used.times(spec.time_column) if spec.time_column else None,
     )
     if np.isnan(cohort.inputs.values).all():
@@ -97,7 +98,7 @@ def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Itera
     idle = []
     for item, column in zip(split_inputs(inputs)[0], values.T, strict=False):
         missing = np.isnan(column)
-        if missing.all() or (column == column[0]).all():
+        if missing.all() or ((column == column[0]).all() and not item.reads_words):
             idle.append(item.name)
         if item.plausible != ANY and (
             count := implausible(table.measures(item.name), item.plausible).sum()
@@ -135,6 +136,8 @@ def _check_roles(table: Table, spec: RiskSpec) -> None:
                 f"{name!r} is both an input and an extra task. If it is known at the decision,"
                 " keep it in `inputs`; if only later, in `extra_tasks`.",
             )
+    if both := [name for name in spec.subgroups if name in spec.texts]:
+        raise InputError("invalid_texts", f"The text {both[0]!r} cannot also be in `subgroups`.")
     lists = {"extra_tasks": spec.extra_tasks, "subgroups": spec.subgroups}
     for field, names in (lists | {field: (name,) for field, name in roles.items()}).items():
         if spec.outcome in names:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, chdtrc
 
-from core.arrays import Floats, Ints, Json
+from core.arrays import UNSEEN, Floats, Ints, Json
 from core.evidence.histograms import EDGES, EXCESS, MISSING, NOT_SEEN, SHORTFALL, SLOTS, STEPS
 from core.inputs.batch import Cases
 from core.inputs.kinds.base import ANY
+from core.inputs.kinds.text import MANY_UNKNOWN
 from core.privacy import FEWEST_ROWS
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
@@ -27,6 +28,7 @@ FALSE_ALARMS = 0.01  # the chance of any, in one look at a model without drift
 SHIFTED, DRIFTED = 0.1, 0.25  # the customary limits of the population stability index
 STATUSES = ("stable", "shifted", "drifted")
 STRAYS = 0.002  # the share of far values or new categories that any feed has
+MORE_UNKNOWN = 0.05  # the rise in the share of texts with unknown words that is no drift
 BLANKED_STRAYS = 0.01  # at most, of those that a declared range hid from training
 
 
@@ -210,7 +212,10 @@ def _input(
     of_values, of_gaps = _status(index, chance, error), _status(*stability(*gaps), error)
 
     texts = [wording.text(edge) for edge in edges]
-    if not wording.input.ordered:
+    if wording.input.reads_words:
+        names = dict(enumerate(texts)) | {EDGES: "all others", NOT_SEEN: wording.text(UNSEEN)}
+        alarm = _new_words(wording, edges, training, recent, error)
+    elif not wording.input.ordered:
         names = dict(enumerate(texts)) | {EDGES: "all others", NOT_SEEN: "not seen in training"}
         alarm = _new_categories(wording, training, recent, error)
     else:
@@ -277,6 +282,23 @@ def _new_categories(wording: Wording, training: Ints, recent: Floats, error: flo
         return None
     return (
         f"{_percent(share)} of the values of {wording.label} are new categories: check its coding."
+    )
+
+
+def _new_words(
+    wording: Wording, edges: Floats, training: Ints, recent: Floats, error: float
+) -> str | None:
+    """A message if texts with unusually many unknown words are commoner than in training."""
+    slots = [NOT_SEEN, EDGES, *np.flatnonzero(edges == MANY_UNKNOWN)]
+    count, total = recent[slots].sum(), max(1, _measured(training).sum())
+    before, after = training[slots].sum() / total, count / max(1, _measured(recent).sum())
+    # A word counted towards being known in its own training text, so new texts have a few more.
+    usual = _stray_share(training) + before + MORE_UNKNOWN + 2 * np.sqrt(before / total)
+    if not _beyond_chance(count, recent, usual, error):
+        return None
+    return (
+        f"{_percent(after)} of the texts of {wording.label} have unusually many words that the"
+        f" model does not know, against {before:.0%} in training: the vocabulary has changed."
     )
 
 

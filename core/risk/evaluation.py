@@ -11,7 +11,7 @@ from core.evidence.effects import input_effects
 from core.evidence.overlap import fingerprints, overlap
 from core.inputs.batch import CaseOptions, Cases
 from core.inputs.cases import CaseReader
-from core.inputs.description import coded
+from core.inputs.description import coded, comparable
 from core.inputs.kinds.series import Series
 from core.progress import Progress
 from core.risk.leaks import leaking_inputs
@@ -101,7 +101,7 @@ def read_evaluation(
     )
     if group_column:
         table.column(group_column)
-    categorical = [item.name for item in first.inputs if not item.ordered]
+    categorical = [item.name for item in first.inputs if item.type == "category"]
     return EvaluationRows(
         rows,
         (*inherited, *spec.exclude),
@@ -160,7 +160,9 @@ def evaluate(
         fold=np.zeros(len(score), dtype=np.int64),
         forward=False,
         groups=with_copies(
-            with_shared_keys(groups, read.rows.table), cases.values, read.rows.table
+            with_shared_keys(groups, read.rows.table),
+            comparable(model.inputs, cases.values),
+            read.rows.table,
         ),
         inflation=1.0,
         subgroups=read.subgroups,
@@ -198,7 +200,7 @@ def evaluate(
         "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
         "sample_size": None,
         "comparisons": compared,
-        "inputs": inputs_section(model, effects),
+        "inputs": inputs_section(model, effects, cases.values),
         "timeline": timeline_section(
             model, validation, coded(model.inputs, cases.values), model.scorer.score
         ),

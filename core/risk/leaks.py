@@ -6,9 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from core.arrays import Flags, Floats, Json
+from core.cells.text import list_some
 from core.evidence.giveaways import telling_gaps, telling_values
+from core.evidence.telling_words import telling_words
 from core.inputs.description import coded
 from core.inputs.kinds.base import Input
+from core.inputs.texts import text_inputs
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
 from core.tables.patients import PATIENT_ID, name_words
@@ -20,6 +23,7 @@ ANY_ID = re.compile(r"(.* )?(id|mrn|nbr|key)")
 AFTER_THE_END = (
     "Check that no decision comes after the outcome, and that times say when each was known."
 )
+WRITTEN_LATE = "Train on the text as it stood at the decision, without what was added later."
 LATE = "If it is not known when the decision is made, move it to the extra tasks or drop it."
 
 
@@ -57,7 +61,14 @@ def leaking_inputs(
         elif name in identifiers or _is_identifier(item, column):
             text = f"The input “{name}” looks like an identifier, which says nothing of new cases."
             leaks.append(("id_as_input", name, text))
-    named = {name for _, name, _ in leaks}
+    texts = text_inputs(inputs)
+    for columns in coded(inputs, values).texts:
+        name, vocabulary = texts[columns.input].name, texts[columns.input].vocabulary
+        if words := telling_words(vocabulary, values[rows, columns.terms], outcome):
+            listed = list_some(words, 5, "“{}”".format)
+            text = f"In “{name}”, the outcome is nearly given away by {listed}. {WRITTEN_LATE}"
+            leaks.append(("telling_word", name, text))
+    named = {name for _, name, _ in leaks} | {item.name for item in texts.values()}
     for (index, _), column in zip(
         coded(inputs, values).further, values.T[len(inputs) :], strict=True
     ):

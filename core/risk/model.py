@@ -24,6 +24,7 @@ from core.risk.assessment import Assessment, Embedding, Explanation, Reason, sha
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
 from core.risk.guards import Guards, RuleRows, could_fire, fired_earlier, worst_scores
 from core.risk.outcome import Outcome
+from core.risk.quotes import AVERAGE_TEXT, Quoter
 from core.risk.spec import About, ColumnMeaning
 from core.risk.wording import Wording
 from core.tables.sketch import RowSketch
@@ -38,6 +39,7 @@ TOO_LITTLE_KNOWN = (
 FAR_OUTSIDE = ("far_outside_training", "{label} lies too far outside training to trust the score.")
 UNVOUCHED = ("not_low", "Not called low: too few in training had such a value of {label}.")
 DOUBTED = ("not_low", "Not called low: the readings of {label} are in doubt.")
+WORDED = ("not_low", "Not called low: {label} is blank, or has words that the model does not know.")
 EXTREME = ("not_low", "Not called low: too few in training had such an earlier reading of {label}.")
 FIRED = ("not_low", "Not called low: an earlier reading of {label} met a site rule.")
 BLANK = ("not_low", "Not called low: training does not show that it is safe to lack {label}.")
@@ -101,6 +103,14 @@ class RiskModel:
     @cached_property
     def _typical(self) -> tuple[Floats, Ints]:
         return typical_row(self.ordinary)
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        return Quoter(self.inputs, self.scorer.score)
+
+    @cached_property
+    def _reads_words(self) -> Flags:
+        return np.array([item.reads_words for item in self.inputs])
 
     def unfamiliar(self, cases: Cases) -> Flags:
         """(cases, inputs): an unseen category, or a value far outside training."""
@@ -181,8 +191,10 @@ class RiskModel:
         tails = self.window_tails
         return cases.had(tails.holding) if tails else np.zeros_like(cases.outside)
 
-    def _of_readings(self, cases: Cases) -> Iterator[tuple[tuple[str, str], Flags]]:
-        """Each guard on timed readings, and (cases, inputs) where it holds."""
+    def _doubts(self, cases: Cases) -> Iterator[tuple[tuple[str, str], Flags]]:
+        """Each guard on texts and timed readings, and (cases, inputs) where it holds."""
+        if self._reads_words.any():
+            yield WORDED, cases.doubted & self._reads_words
         if not cases.histories:
             return
         yield DOUBTED, cases.doubted
@@ -199,9 +211,10 @@ class RiskModel:
         """The low-scoring `rows` that a guard keeps out of the low band. Adds their warnings."""
         values, lead = cases.values[rows], cases.lead[rows]
         unvouched, gaps = self._unvouched(lead), self._gaps(lead)
+        unvouched &= ~(cases.doubted[rows] & self._reads_words)  # which has a plainer warning
         refused = np.asarray(unvouched.any(axis=1))
         self._warn(warnings, UNVOUCHED, rows[refused], unvouched[refused])
-        for kind, causes in self._of_readings(cases):
+        for kind, causes in self._doubts(cases):
             held = causes[rows].any(axis=1) & ~refused
             self._warn(warnings, kind, rows[held], causes[rows[held]])
             refused |= held
@@ -245,12 +258,15 @@ class RiskModel:
     def _reason(self, cases: Cases, row: int, index: int, contribution: float) -> Reason:
         wording, coded = self.wordings[index], cases.values[row, index]
         story = cases.story(row, index, wording.text, wording.quantity)
+        value, typical = wording.value(coded), wording.quantity(self.ordinary[index].typical)
+        if quoted := self._quoter.quote(cases, row, index, contribution):
+            value, story = quoted
         return Reason(
             column=wording.input.name,
             label=wording.label,
             unit=wording.meaning.unit,
-            value=wording.value(coded),
+            value=value,
             text=story or wording.quantity(coded),
-            compared_with=wording.quantity(self.ordinary[index].typical),
+            compared_with=AVERAGE_TEXT if wording.input.reads_words else typical,
             contribution=contribution,
         )

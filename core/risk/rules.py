@@ -70,8 +70,8 @@ def _code_rule(rule: Rule, inputs: Sequence[Input]) -> CodedRule:
     limits = [limit for limit in (rule.below, rule.above) if limit is not None]
     if not limits and not rule.values:
         raise _invalid(rule, "tests nothing: give it `below`, `above` or `in`")
-    if item.moves_on:
-        raise _invalid(rule, "names a date; rules test numbers and categories")
+    if item.moves_on or item.reads_words:
+        raise _invalid(rule, f"names a {item.type}; rules test numbers and categories")
     if limits and not item.ordered:
         raise _invalid(rule, "compares a category with a limit: list its values with `in`")
     if not np.isfinite(limits).all():

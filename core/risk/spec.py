@@ -58,6 +58,7 @@ class RiskSpec:
     positive: tuple[Value, ...] = ()  # may be empty where the outcome is plainly binary
     extra_tasks: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
     id_column: str | None = None
     group_column: str | None = None
     time_column: str | None = None

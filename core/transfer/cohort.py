@@ -65,7 +65,7 @@ def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> Trans
         rows = _swap_classes(rows)
     train, holdout = _hold_out(rows, spec)
     coded = code_table(base.inputs, rows.table, foreign=True)
-    rows = rows.with_copies_together(coded.values)
+    rows = rows.with_copies_together(base.inputs, coded.values)
     holdout = _without_copies(rows, train, holdout)
     labels = rows.labels.take(train)
     check_can_validate(labels, rows.label_sets, group_column, spec.seed)

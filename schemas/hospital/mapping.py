@@ -96,6 +96,8 @@ class FromObservation(Translated):
     """The lowest and highest plausible readings, in `unit`."""
     any_value: bool = False
     """For a series of events: each such Observation is one, whatever it found."""
+    text: bool = False
+    """For an input that is a text: its `valueString`, or the words of its coded value."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -103,12 +105,14 @@ class FromObservation(Translated):
             raise ValueError("give a code in `loinc` or `codes`")
         if self.range and self.range[0] > self.range[1]:
             raise ValueError("`range` must give its lower end first")
-        if self.any_value:
+        if self.any_value or self.text:
             if self.unit or self.values or self.bins or self.factors or self.range:
-                raise ValueError("`any_value` reads no value, so give it codes alone")
+                field = "`any_value` reads no value" if self.any_value else "`text` reads words"
+                raise ValueError(f"{field}, so give it codes alone")
         elif not self.unit and (self.bins or self.factors or self.range or not self.values):
             raise ValueError(
-                "give the `unit` that the model was trained in, or `values` for a coded reading"
+                "give the `unit` that the model was trained in, or `values` for a coded reading,"
+                ' or "text": true for words'
             )
         return self
 
@@ -122,6 +126,8 @@ class FromEncounter(Translated):
         "class", "type", "priority", "service_type", "reason", "admit_source", "start", "hours"
     ]
     """`start` is a date, and `hours` is how long before the decision it began."""
+    codes_of: Text | None = None
+    """For a text that lists codes: their system. Without it, a text gets the concepts' words."""
 
 
 class ConditionRule(Request):

@@ -19,6 +19,7 @@ Positive = Annotated[list[str] | None, take.listed("The outcome's values that ar
 Inputs = Annotated[list[str] | None, take.listed("The columns known at the decision.")]
 ExtraTasks = Annotated[list[str] | None, take.listed("Columns known only later.")]
 Categorical = Annotated[list[str] | None, take.listed("Number columns that are codes.")]
+Texts = Annotated[list[str] | None, take.listed("Inputs to read as words.")]
 GroupColumn = Annotated[str | None, typer.Option(help="Such as the patient, if one has many rows.")]
 TimeColumn = Annotated[str | None, typer.Option(help="Validate on later rows.")]
 Subgroups = Annotated[list[str] | None, take.listed("Columns to break the report down by.")]
@@ -41,6 +42,7 @@ def train(
     dimensions: Annotated[int | None, typer.Option(help="Of a representation.")] = None,
     base: Annotated[str | None, typer.Option(help="Transfer from this model to one label.")] = None,
     categorical: Categorical = None,
+    text: Texts = None,
     id_column: Annotated[str | None, typer.Option(help="Echoed as each case's id.")] = None,
     group_column: GroupColumn = None,
     time_column: TimeColumn = None,
@@ -81,6 +83,7 @@ def train(
         dimensions=dimensions,
         base=base,
         categorical=take.split(categorical),
+        texts=take.split(text),
         id_column=id_column,
         group_column=group_column,
         time_column=time_column,
@@ -125,6 +128,7 @@ def study(
     positive: Positive = None,
     extra_tasks: ExtraTasks = None,
     categorical: Categorical = None,
+    text: Texts = None,
     group_column: GroupColumn = None,
     time_column: TimeColumn = None,
     trials: Annotated[int | None, typer.Option(help="How often to repeat each point.")] = None,
@@ -158,6 +162,7 @@ def study(
         positive=take.split(positive),
         extra_tasks=take.split(extra_tasks),
         categorical=take.split(categorical),
+        texts=take.split(text),
         group_column=group_column,
         time_column=time_column,
         trials=trials,

@@ -1,5 +1,6 @@
 """A draft mapping guessed from the inputs' names, with questions about what they leave open."""
 
+import re
 from collections.abc import Sequence
 
 from core.arrays import Json
@@ -11,6 +12,7 @@ from service.mappings.series_names import event_named, measurement_named
 
 _SEXES = {"male": ("male", "m", "man"), "female": ("female", "f", "woman")}
 _ADULT = 18
+_COMPLAINT = re.compile(r"complain|reason|present|symptom|\b(cc|rfv)\b", re.IGNORECASE)
 
 
 def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
@@ -28,6 +30,12 @@ def draft_mapping(inputs: Sequence[ModelInput]) -> MappingDraft:
             source = event_named(item.name) or source
             if "constant" in source:
                 unknown_events.append(item.name)
+        elif item.is_text and _COMPLAINT.search(f"{item.name} {item.label}"):
+            source = {"encounter": "reason"}
+            questions.append(
+                f"Check that the encounter's reason is worded as {quote(item.name)} was in"
+                ' training. If an Observation holds it, give {"loinc": ["8661-1"], "text": true}.'
+            )
         elif vital and item.type == "number":
             source = _observation(vital, item, unit)
             if source["unit"] is None:

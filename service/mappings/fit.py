@@ -100,6 +100,10 @@ def _value_fault(source: Source, item: ModelInput) -> str | None:
     match source:
         case FromObservation(any_value=True) if not item.is_event:
             return "`any_value` is for a series of events. Give `unit` or `values`"
+        case FromObservation(text=True) if not item.is_text:
+            return f"`text` is for an input that is read as words, and this takes {_takes(item)}"
+        case FromEncounter(codes_of=str()) if not item.is_text or source.values:
+            return "`codes_of` is for an input that is read as words, and takes no `values`"
         case FromConstant(constant=constant):
             try:
                 cells = [constant if constant is None else translate(source, constant)]
@@ -134,6 +138,14 @@ def _event_fault(source: Source, cells: Sequence[Cell | None]) -> str | None:
 
 
 def _untranslated_fault(source: Source, item: ModelInput) -> str | None:
+    if item.is_text:
+        is_concept = isinstance(source, FromEncounter) and source.encounter not in (
+            "start",
+            "hours",
+        )
+        if is_concept or (isinstance(source, FromObservation) and source.text):
+            return None
+        return 'it is read as words. Give {"encounter": "reason"}, or a code with "text": true'
     if isinstance(source, FromEncounter) and source.encounter == "start":
         return None if item.type == "date" else f"an encounter's start is no {item.type}"
     if _gives_numbers(source):
@@ -153,6 +165,7 @@ def _cell_fault(cell: Cell, item: ModelInput) -> str | None:
         "number": type(cell) in (int, float),
         "category": item.category(cell) is not None,
         "date": isinstance(cell, str) and "" in read_date(cell),
+        "text": isinstance(cell, str),
     }
     return None if fits[item.type] else f"the model takes {_takes(item)}, not {quote(str(cell))}"
 

@@ -50,7 +50,7 @@ class SeriesInput(BaseModel):
 
 class ModelInput(BaseModel):
     name: str
-    type: Literal["number", "category", "date"]
+    type: Literal["number", "category", "date", "text"]
     label: str
     unit: str | None = None  # in the job's words, which need not be UCUM's
     categories: list[str] = []
@@ -67,6 +67,10 @@ class ModelInput(BaseModel):
     @property
     def is_event(self) -> bool:
         return self.series is not None and self.series.is_event
+
+    @property
+    def is_text(self) -> bool:
+        return self.type == "text"
 
     def category(self, cell: Cell) -> str | None:
         labels = self.categories

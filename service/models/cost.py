@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.inputs.batch import CaseOptions
 from core.inputs.cases import CaseReader
-from core.inputs.description import recipe_of
+from core.inputs.description import coded, recipe_of
 from core.risk.drift import Counter
 from schemas.scoring import Action
 from service.models.types import Model, actions, ranker
@@ -17,6 +17,8 @@ SCORINGS_PER_INPUT = 4  # of an explained case
 CASE_SECONDS, CELL_SECONDS = 10e-6, 0.5e-6
 # To read one timed reading from a file, where its time is a number and where it is a date.
 READING_SECONDS, DATED_READING_SECONDS = 4e-6, 15e-6
+# To read a text of ordinary length, and to find the words that mattered among so many.
+TEXT_SECONDS, QUOTE_SECONDS, QUOTED_WORDS = 50e-6, 300e-6, 20
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,14 @@ class Cost:
     score_seconds: float  # of one row through the scorer
     embed_seconds: float
     reading_seconds: float
+    texts: int = 0  # of its inputs
 
     def of_case(self, action: Action, explain: bool) -> float:
         """In seconds of one core."""
-        handling = CASE_SECONDS + CELL_SECONDS * self.columns
+        handling = CASE_SECONDS + CELL_SECONDS * self.columns + TEXT_SECONDS * self.texts
         if action != "rank":
             return handling + self.embed_seconds
+        handling += explain * self.texts * (QUOTE_SECONDS + QUOTED_WORDS * self.score_seconds)
         return handling + self.score_seconds * (1 + explain * SCORINGS_PER_INPUT * self.inputs)
 
 
@@ -49,7 +53,9 @@ def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
         embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
     recipe = recipe_of(model.inputs)
     of_reading = DATED_READING_SECONDS if recipe and not recipe.clock.unit else READING_SECONDS
-    return Cost(len(model.inputs), one.values.shape[1], score_seconds, embed_seconds, of_reading)
+    texts = sum(item.reads_words for item in model.inputs)
+    columns = one.values.shape[1] - int(coded(model.inputs, one.values).packed.sum())
+    return Cost(len(model.inputs), columns, score_seconds, embed_seconds, of_reading, texts)
 
 
 def _seconds(work: Callable[[], object]) -> float:

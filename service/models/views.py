@@ -94,7 +94,7 @@ def _input(wording: Wording, caller: Caller) -> InputSchema:
             "type": item.type,
             "label": wording.label,
             "unit": meaning.unit,
-            "categories": None if item.ordered or withheld else item.categories,
+            "categories": None if item.ordered or item.reads_words or withheld else item.categories,
             "values": meaning.values,
             "range": meaning.range or seen,
             "missing_tokens": item.spelling.missing,

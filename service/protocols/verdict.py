@@ -189,7 +189,7 @@ class Verdict:
     @property
     def cautions(self) -> list[str]:
         warnings = self.case.warnings if self.case else []
-        of_values = ("unseen_category", "outside_training", "invalid_value")
+        of_values = ("unseen_category", "outside_training", "invalid_value", "unknown_words")
         grouped = {
             "stale_reading": "Not measured recently enough to stand for the present",
             "unmeasured_reading": "A reading that means “not measured” was left out",

@@ -46,6 +46,10 @@ def _drift_reference(reference: Record) -> None:
     reference["frequency"], reference["frequency_counts"] = None, None
 
 
+def _auto_features(features: Record) -> None:
+    features["words"] = ()
+
+
 def _coded_rule(rule: Record) -> None:
     rule["namesake"] = None
 
@@ -67,6 +71,8 @@ def _report(report: Json) -> None:
     report["origin"] = None
     if "auroc" in report:
         report["timeline"] = None
+        for item in report["inputs"]:
+            item["words"] = None
         report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
     for label in report.get("labels", ()):
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
@@ -82,6 +88,7 @@ def _report(report: Json) -> None:
 
 MIGRATION = Migration(
     {
+        "auto_features": _auto_features,
         "coded_rule": _coded_rule,
         "column": _column,
         "drift_reference": _drift_reference,

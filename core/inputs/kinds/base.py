@@ -18,7 +18,7 @@ from core.inputs.notations import Notation, SpellingHints
 from core.inputs.stored import disputed
 from core.tables.table import Table
 
-InputType = Literal["number", "category", "date"]
+InputType = Literal["number", "category", "date", "text"]
 Range = tuple[float, float]
 
 ANY = (-LARGEST, LARGEST)
@@ -50,11 +50,17 @@ class Input(ABC):
     has_unit: ClassVar[bool] = False  # whether it is a measurement, which a unit could rescale
     moves_on: ClassVar[bool] = False  # whether new cases lie beyond training as time passes
     always_known: ClassVar[bool] = False  # whether saying nothing of it is itself a value
+    reads_words: ClassVar[bool] = False  # whether its value only says how well those are known
     unseen_code: ClassVar[float] = math.nan  # of a value that training lacked; NaN equals nothing
 
     @property
     def categories(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def levels(self) -> int:
+        """How many codes its value has, or 0 for a number."""
+        return len(self.categories)
 
     @property
     def summaries(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from core.arrays import Coded, Flags, Floats, Ints
 from core.inputs.encoder import MISSING
 from core.ranking.auto.additive import Additive, Grouping, fit_additive
 from core.ranking.auto.encoding import Encoded, bounded_encoder, encode
+from core.ranking.auto.words import with_word_scores
 from core.ranking.cohort import Cohort
 from core.ranking.net.heads import Head, task_heads
 
@@ -58,6 +59,10 @@ class Distillation:
 def prepare_distillations(cohort: Cohort, seed: int) -> tuple[Distillation, ...]:
     """The targets without extra tasks and, if the cohort has any, those with them."""
     encoded, outcome = encode(cohort, seed), cohort.outcome
+    if cohort.inputs.texts:
+        encoded = with_word_scores(
+            encoded, cohort.inputs, outcome.astype(float), cohort.design, seed
+        )
     grouping = Grouping.of_matrix(encoded)
     rows = sample_rows(outcome, ADDITIVE_ROWS, seed)
     matrix = encoded.matrix[rows] if len(rows) < len(cohort) else encoded.matrix

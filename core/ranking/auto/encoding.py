@@ -60,9 +60,10 @@ class Encoded:
 
 
 def encode(cohort: Cohort, seed: int) -> Encoded:
+    """Without the scores of any texts, which `core.ranking.auto.words` adds."""
     rated, rates, own_rates = _category_rates(cohort, seed)
     inputs = cohort.inputs
-    most = MOST_TIMELINE_FEATURES if inputs.further else MOST_FEATURES
+    most = MOST_TIMELINE_FEATURES if inputs.has_series else MOST_FEATURES
     if len(rated):
         # Further columns come last, so after any of those the rates must be further ones too.
         rate_columns = tuple((owner, "rate") for owner in rated.tolist() if inputs.further)
@@ -70,6 +71,7 @@ def encode(cohort: Cohort, seed: int) -> Encoded:
             np.hstack((inputs.values, own_rates)),
             inputs.levels + (0,) * len(rated),
             inputs.further + rate_columns,
+            inputs.texts,
         )
     encoder = bounded_encoder(inputs, cohort.outcome, MOST_PIECES, most)
     matrix = np.empty((len(cohort), len(encoder) + 2), dtype=np.float32)
@@ -91,7 +93,7 @@ def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Enc
     sample = np.arange(0, len(coded), len(coded) // SAMPLE_ROWS + 1)
     bent = bent_columns(coded)
     varied = sum(len(np.unique(column)) > 3 for column in coded.values[sample[:1000]].T[bent])
-    room = most - np.count_nonzero(~bent)
+    room = most - np.count_nonzero(~bent & ~coded.packed)
     encoder = Encoder.fit(coded, int(np.clip(room // (varied + 1) - 2, 1, pieces)))
     if len(encoder) <= most:
         return encoder
@@ -111,7 +113,10 @@ def _origins(encoder: Encoder, coded: Coded) -> tuple[Ints, Ints]:
     absent, latest, inputs = 1, 2, len(coded.lead.levels)
     series, summaries = np.zeros((2, max(len(coded.levels), encoder.sources[-1] + 1)), np.int64)
     codes: dict[str, int] = {}
+    of_texts = coded.of_texts
     for column, (owner, summary) in enumerate(coded.further, inputs):
+        if of_texts[column]:
+            continue
         code = codes.setdefault(summary.partition(":")[0], latest + 1 + len(codes))
         series[[owner, column]], summaries[[owner, column]] = owner + 1, (latest, code)
     series, summaries = series[encoder.sources], summaries[encoder.sources]

@@ -141,7 +141,7 @@ def prior_shares(cohort: Cohort) -> dict[str, float]:
 
     Among hundreds of summaries that are much alike, boosted trees do well even with few events.
     """
-    if cohort.inputs.further:
+    if cohort.inputs.has_series:
         return {name: family.timeline_share for name, family in FAMILIES.items()}
     events = min(cohort.outcome.sum(), (~cohort.outcome).sum())
     plenty = events / (events + MANY_EVENTS)

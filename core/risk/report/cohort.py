@@ -9,7 +9,7 @@ from core.evidence.attrition import compare_dropped
 from core.evidence.intervals import Sampling
 from core.evidence.ordinary import FEW_VALUES
 from core.evidence.recording import reliance_on_gaps
-from core.inputs.description import coded
+from core.inputs.description import coded, comparable
 from core.privacy import FEWEST_ROWS, shared_quantiles, shown_levels
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled
@@ -27,7 +27,7 @@ def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Int
         "rows": len(rows.events),
         "dropped": rows.dropped,
         "without_outcome": compare_dropped(model.inputs, values, rows.unlabelled, risk),
-        "copies": count_copies(values, rows.table),
+        "copies": count_copies(comparable(model.inputs, values), rows.table),
         "events": int(rows.events.sum()),
         "event_rate": sampling.proportion(rows.events),
         "groups": None if groups is None else len(sampling.group_sizes),

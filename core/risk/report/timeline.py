@@ -96,8 +96,10 @@ def _cost(comparison: Json) -> str:
 
 def _latest_alone(rows: Coded) -> Floats:
     values, first = rows.values.copy(), len(rows.lead.levels)
+    texts = {text.input for text in rows.texts}
     for column, (owner, summary) in enumerate(rows.further, first):
-        values[:, column] = of_latest_alone(summary, values[:, owner], values[:, column])
+        if owner not in texts:
+            values[:, column] = of_latest_alone(summary, values[:, owner], values[:, column])
     return values
 
 

@@ -49,7 +49,7 @@ def training_report(
             len(cohort), float(cohort.outcome.mean()), parameter_count(cohort.inputs), r_squared
         ),
         "comparisons": comparisons(validation, rivals),
-        "inputs": inputs_section(model, effects),
+        "inputs": inputs_section(model, effects, cohort.inputs.values),
         "timeline": _timeline(model, validation, built, fit),
         "leaks": suspected_leaks(built, spec),
         "overlap": [],
@@ -81,4 +81,7 @@ def _named(summary: Json, columns: Coded, inputs: Sequence[Input]) -> Json:
         return summary
     names = [item.name for item in inputs]
     names += [f"{names[index]} ({what})" for index, what in columns.further]
-    return summary | {"input_weights": dict(zip(names, summary["input_weights"], strict=True))}
+    weights, shown = np.array(summary["input_weights"]), ~columns.of_texts
+    for text in columns.texts:
+        weights[text.input], shown[text.input] = weights[text.topics].mean(), True
+    return summary | {"input_weights": {names[k]: float(weights[k]) for k in shown.nonzero()[0]}}

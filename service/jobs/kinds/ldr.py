@@ -31,9 +31,9 @@ def run(context: JobContext, request: LdrJob, progress: Progress) -> Product:
 
 
 def _spec(request: LdrJob) -> LdrSpec:
-    names = ("inputs", "method", "dimensions", "categorical", "id_column", "group_column", "seed")
+    names = ("inputs", "method", "dimensions", "categorical", "texts", "seed")
     return LdrSpec(
-        **plain_fields(request, *names),
+        **plain_fields(request, *names, "id_column", "group_column"),
         labels=tuple(LabelSpec(label.column, label.weight) for label in request.labels),
         options=request.options.model_dump(exclude_none=True),
         exclude=specs.exclusions(request.exclude),

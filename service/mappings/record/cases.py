@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.cells.text import list_some
+from core.inputs.kinds.text import LONGEST_TEXT
 from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.mapping import (
@@ -20,7 +21,7 @@ from service.mappings.record import history, notes
 from service.mappings.record.bundles import Item, says_cut_short
 from service.mappings.record.charts import Chart
 from service.mappings.record.conditions import ConditionMatch, Conditions, DatedCondition
-from service.mappings.record.encounters import Encounters, encounter_value
+from service.mappings.record.encounters import Encounters, encounter_text, encounter_value
 from service.mappings.record.extracts import Citation, Extract, State, Supplied
 from service.mappings.record.notes import NAMED
 from service.mappings.record.observations import (
@@ -33,7 +34,7 @@ from service.mappings.record.observations import (
 )
 from service.mappings.record.series import SeriesExtractor
 from service.mappings.record.times import Decision
-from service.mappings.record.values import Found, UnusableValue, translate
+from service.mappings.record.values import TOO_LONG, Found, UnusableValue, translate
 
 
 @dataclass
@@ -158,6 +159,8 @@ class CaseExtractor:
                 found = source.constant
             case FromPatient():
                 found = self._demographic(source, item)
+            case FromEncounter() if self._encounter and item.is_text and not source.values:
+                return self._words(self._encounter, source, item)
             case FromEncounter() if self._encounter:
                 found = encounter_value(self._encounter.resource, source, self.decision)
                 self._extract.basis.append(Citation.of(self._encounter))
@@ -172,6 +175,21 @@ class CaseExtractor:
             self._extract.faults[item.key] = f"the record {fault}"
             self._note(item, f"the record {fault}")
             return None
+
+    def _words(
+        self, encounter: Item[fhir.Encounter], source: FromEncounter, item: ModelInput
+    ) -> str | None:
+        text, is_partial = encounter_text(encounter.resource, source)
+        self._extract.basis.append(Citation.of(encounter))
+        lacking = "no code in the mapping's system" if source.codes_of else "no words"
+        fault = f"an entry of the encounter has {lacking}" if is_partial else None
+        if text and len(text) > LONGEST_TEXT:
+            text, fault = None, f"the record {TOO_LONG}"
+        if fault:
+            self._extract.faults[item.key] = fault
+            self._extract.doubtful.append(item.name)
+            self._note(item, fault)
+        return text
 
     def _demographic(self, source: FromPatient, item: ModelInput) -> Found | None:
         patient = self.chart.patient.resource

@@ -6,7 +6,7 @@ from datetime import timedelta
 from schemas.hospital import fhir
 from schemas.hospital.mapping import FromEncounter
 from service.mappings.record.bundles import RESTFUL, Item
-from service.mappings.record.codes import tokens
+from service.mappings.record.codes import system_uri, tokens
 from service.mappings.record.times import Decision
 from service.mappings.record.values import Found
 
@@ -128,6 +128,22 @@ def encounter_value(
             days = {end.astimezone(decision.zone).date() for end in (start.first, start.last)}
             return days.pop().isoformat() if len(days) == 1 else None
         return max(0, (decision.at - start.first) / timedelta(hours=1)) if start.is_exact else None
+    return [token for one in _concepts(encounter, source) for token in tokens(one)] or None
+
+
+def encounter_text(encounter: fhir.Encounter, source: FromEncounter) -> tuple[str | None, bool]:
+    """Its concepts as one text, and whether one had to be left out for want of words or a code."""
+    concepts, system = _concepts(encounter, source), system_uri(source.codes_of or "")
+    parts = [
+        " ".join(c.code for c in one.coding if c.code and system_uri(c.system or "") == system)
+        if source.codes_of
+        else one.words
+        for one in concepts
+    ]
+    return "; ".join(dict.fromkeys(filter(None, parts))) or None, not all(parts)
+
+
+def _concepts(encounter: fhir.Encounter, source: FromEncounter) -> list[fhir.Concept]:
     concepts: dict[str, Sequence[fhir.Concept | None]] = {
         "class": [fhir.Concept(coding=[encounter.class_] if encounter.class_ else [])],
         "type": encounter.type,
@@ -136,4 +152,4 @@ def encounter_value(
         "reason": encounter.reason_code,
         "admit_source": [encounter.hospitalization.admit_source],
     }
-    return [token for one in concepts[source.encounter] if one for token in tokens(one)] or None
+    return [one for one in concepts[source.encounter] if one]

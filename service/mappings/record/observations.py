@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from core.cells.numerals import LARGEST
+from core.inputs.kinds.text import LONGEST_TEXT
 from schemas.common import Cell
 from schemas.hospital import fhir
 from schemas.hospital.mapping import FromObservation
@@ -14,7 +15,7 @@ from service.mappings.record import units
 from service.mappings.record.bundles import Item
 from service.mappings.record.codes import canonical, system_uri, tokens
 from service.mappings.record.times import Decision, Span
-from service.mappings.record.values import Found, UnusableValue, translate
+from service.mappings.record.values import TOO_LONG, Found, UnusableValue, translate
 
 MADE_LATER = "was made after the decision"
 AHEAD = "is dated ahead of the present, so a clock or a time zone may be wrong"
@@ -189,6 +190,11 @@ def require_interpretable(reading: Reading) -> None:
 
 
 def value_of(part: fhir.Measurement, source: FromObservation) -> Found:
+    if source.text:
+        words = part.value_string or (part.value_codeable_concept or fhir.Concept()).words
+        if not 0 < len(words.strip()) <= LONGEST_TEXT:
+            raise UnusableValue(TOO_LONG if words.strip() else "has no words")
+        return words
     if source.unit is None:
         coded = tokens(part.value_codeable_concept) if part.value_codeable_concept else None
         for found in (coded, part.value_boolean, part.value_string):
@@ -224,10 +230,14 @@ def _in_unit(quantity: fhir.Quantity, unit: str, factors: dict[str, float]) -> f
 def _break_tie(choice: Choice, latest: list[tuple[Reading, Cell | None]], item: ModelInput) -> None:
     """Of readings with the same time, take the one farthest from the training median.
 
-    If they differ and there is no median to compare with, take none.
+    If they differ and there is no median to compare with, take none. Texts are joined.
     """
     if len({value for _, value in latest}) == 1:
         choice.used, choice.value = latest[0]
+        return
+    if item.is_text:
+        choice.used = latest[0][0]
+        choice.value = "; ".join(dict.fromkeys(str(value) for _, value in latest if value))
         return
     numbers = [(reading, value) for reading, value in latest if isinstance(value, int | float)]
     if item.usual and len(numbers) == len(latest):

@@ -2,12 +2,15 @@
 
 from core.cells.categories import SIDES
 from core.cells.text import category_key, cell_text, number_label
+from core.inputs.kinds.text import LONGEST_TEXT
 from schemas.common import Cell
 from schemas.hospital.mapping import Translated
 from service.mappings.record.codes import canonical
 
 # A coded value is the list of its `system|code` tokens.
 Found = Cell | list[str]
+
+TOO_LONG = f"has a text of more than {LONGEST_TEXT:,} characters"
 
 
 class UnusableValue(Exception):

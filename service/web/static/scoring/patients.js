@@ -129,6 +129,7 @@ function oneCase({ inputs }) {
 
 function control(item) {
   if (item.type === "date") return input({ type: "date" });
+  if (item.type === "text") return input({ placeholder: "In words", maxlength: 10000 });
   if (item.type === "number") {
     const title = "A number, with no unit and no mark between thousands";
     return input({

@@ -136,6 +136,7 @@ export class Plan {
       inputs: this.named("input"),
       method,
       categorical: this.earlier.categorical?.filter((name) => used.has(name)),
+      texts: this.earlier.texts?.filter((name) => this.named("input").includes(name)),
     };
     const cohort = {
       ...inputs,
