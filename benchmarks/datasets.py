@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from core.arrays import Coded
 from core.ranking.cohort import Cohort
+from core.targets.target import Target
 
 RISK_SETS = ("support2", "mi_complications", "physionet2012", "ist", "thyroid", "diabetes130")
 LDR_SETS = ("anuran", "mice_protein", "support2_ldr")
@@ -61,7 +62,7 @@ class Dataset:
 
     def cohort(self) -> Cohort:
         inputs, tasks = self.coded(self.job["inputs"]), self.coded(self.job["extra_tasks"])
-        return Cohort(inputs, self.outcome(), tasks)
+        return Cohort(inputs, Target.of(self.outcome()), tasks)
 
     def split(self, size: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Training and test rows: 70% (`full`), at most 1,000 (`small`), or by group (`ldr`)."""

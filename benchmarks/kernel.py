@@ -22,6 +22,7 @@ from core.ranking.kernel.estimator import KernelRanker
 from core.ranking.kernel.sums import TILE
 from core.ranking.metrics import Metric
 from core.ranking.soft_ranks import soft_rank_loss
+from core.targets.target import Target
 
 ROWS, INPUTS, TASKS = 14_199, 30, 34  # the paper's; the main task is one of the 34
 ROUNDS = 10
@@ -35,7 +36,9 @@ def simulate(rows: int, missing: float = 0.0) -> Cohort:
     tasks = inputs[:, :5] @ random.normal(size=(5, TASKS)) + random.normal(size=(rows, TASKS))
     outcome = tasks[:, 0] > np.quantile(tasks[:, 0], 0.89)
     extra = np.where(random.random((rows, TASKS - 1)) < missing, np.nan, tasks[:, 1:])
-    return Cohort(Coded(inputs, (0,) * INPUTS), outcome, Coded(extra, (0,) * (TASKS - 1)))
+    return Cohort(
+        Coded(inputs, (0,) * INPUTS), Target.of(outcome), Coded(extra, (0,) * (TASKS - 1))
+    )
 
 
 def loss_and_gradient(cohort: Cohort) -> Work:

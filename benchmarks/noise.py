@@ -10,6 +10,7 @@ from core.arrays import Coded
 from core.parallel import parallel_map
 from core.ranking.cohort import Cohort
 from core.ranking.metrics import auroc
+from core.targets.target import Target
 
 ROWS, INPUTS, REPEATS = 500, 10, 100
 
@@ -20,7 +21,7 @@ def out_of_fold_auroc(seed: int) -> float:
     severity = random.normal(size=ROWS)
     outcome = severity > 0.8
     inputs = Coded(random.normal(size=(ROWS, INPUTS)), (0,) * INPUTS)
-    cohort = Cohort(inputs, outcome, Coded(np.column_stack((outcome, severity)), (2, 0)))
+    cohort = Cohort(inputs, Target.of(outcome), Coded(np.column_stack((outcome, severity)), (2, 0)))
     return auroc(outcome, train(cohort).out_of_fold)
 
 

@@ -22,6 +22,7 @@ from core.ranking.cohort import Cohort
 from core.ranking.metrics import auroc
 from core.ranking.registry import METHODS
 from core.ranking.scorer import Scorer, find_embedder
+from core.targets.target import Target
 
 # Numeric inputs, the levels of each category, and the event rate.
 SHAPES = (
@@ -42,7 +43,9 @@ def random_outcome(numbers: int, levels: tuple[int, ...], rate: float, seed: int
     categories = [random.integers(count, size=SMALL_ROWS) for count in levels]
     values = np.column_stack((random.normal(size=(SMALL_ROWS, numbers)), *categories))
     outcome = random.permutation(SMALL_ROWS) < rate * SMALL_ROWS
-    return Cohort(Coded(values, (0,) * numbers + levels), outcome, Coded.empty(SMALL_ROWS))
+    return Cohort(
+        Coded(values, (0,) * numbers + levels), Target.of(outcome), Coded.empty(SMALL_ROWS)
+    )
 
 
 def readings(scorer: Scorer, inputs: Coded, seed: int) -> dict[str, Floats]:

@@ -13,6 +13,7 @@ from benchmarks.ranking import train
 from core.arrays import Coded
 from core.ranking.cohort import Cohort
 from core.ranking.metrics import auroc
+from core.targets.target import Target
 
 INPUTS = 30
 
@@ -26,7 +27,9 @@ def simulate(rows: int, tasks: int, seed: int) -> Cohort:
     later = random.normal(size=(rows, tasks))
     later += severity[:, None] / 5
     inputs[random.random(inputs.shape) < 0.05] = np.nan
-    return Cohort(Coded(inputs, (0,) * INPUTS), severity > 3.6, Coded(later, (0,) * tasks))
+    return Cohort(
+        Coded(inputs, (0,) * INPUTS), Target.of(severity > 3.6), Coded(later, (0,) * tasks)
+    )
 
 
 def main() -> None:

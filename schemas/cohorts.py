@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     TypeAdapter,
     ValidatorFunctionWrapHandler,
@@ -79,6 +80,51 @@ class CohortRows(Request):
 class DatasetJob(CohortRows):
     dataset: Text
     """A data set's id."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _says_where_follow_up_works(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "follow_up" in given.keys() - cls.model_fields.keys():
+            raise ValueError(
+                "only `risk` and `evaluate` jobs take `follow_up`. Train a `risk` job, with the"
+                " method `auto`, `rankprop`, `net` or `kernel`"
+            )
+        return given
+
+
+def _rising(horizons: list[float]) -> list[float]:
+    if sorted(set(horizons)) != horizons:
+        raise ValueError("horizons must rise")
+    return horizons
+
+
+FollowUpUnit = Literal["hours", "days", "months", "years"]
+Horizons = Annotated[
+    list[Annotated[float, Field(gt=0)]],
+    Field(min_length=1, max_length=10),
+    AfterValidator(_rising),
+]
+
+
+class FollowUp(Request):
+    """An outcome that takes time. One that is neither `positive` nor `competing` is censored."""
+
+    column: ColumnName
+    """The time from the decision to the event, or to when the patient was last seen."""
+    unit: FollowUpUnit
+    horizons: Horizons
+    """The first gives each case's own score, probability and band."""
+    competing: list[Cell] = []
+    """The outcome's values after which the event cannot happen, such as death."""
+
+
+class FollowUpChanges(Request):
+    """What is left out is as in training."""
+
+    column: ColumnName | None = None
+    unit: FollowUpUnit | None = None
+    horizons: Horizons | None = None
+    competing: list[Cell] | None = None
 
 
 class Rule(Request):

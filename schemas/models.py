@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, computed_field
 
-from schemas.cohorts import About, BandSettings, Rule
+from schemas.cohorts import About, BandSettings, FollowUp, Rule
 from schemas.common import Count, Name, Paging, Reply, Request, Text
 from schemas.report import DriftReport, Interval
 from schemas.scoring import Action, ModelId
@@ -103,6 +103,7 @@ class ModelSchema(Reply):
     id_column: str | None
     inputs: list[InputSchema]
     timeline: TimelineSchema | None
+    follow_up: FollowUp | None
     bands: BandSettings | None
     red_flags: list[Rule]
     """The usual adult limits that suit the inputs and that `bands.rules` lacks. None is applied."""

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from schemas.cohorts import FollowUp
 from schemas.common import Cell, Reply
 from schemas.origin import Origin
 
@@ -101,6 +102,7 @@ class SampleSize(Reply):
 class ValidationSummary(Reply):
     rows: int
     events: int
+    event_rate: float
     folds: int
     by_group: bool
     by_time: bool
@@ -163,8 +165,9 @@ class Performance(Reply):
 class EventCount(Reply):
     rows: int
     events: int | None
-    """Null for fewer than 10 rows."""
+    """Those that were seen; null for fewer than 10 rows."""
     event_rate: Interval | None
+    """Allows for censoring. Also null where none of the rows was followed to the horizon."""
 
 
 class SubgroupLevel(EventCount):
@@ -294,6 +297,7 @@ class ReportAbout(Reply):
 class ReportOutcome(Reply):
     column: str
     positive: list[Cell]
+    follow_up: FollowUp | None
 
 
 class ReportMetric(Reply):
@@ -342,6 +346,36 @@ class TimelineSummary(Reply):
     without_frequency: Comparison
 
 
+class HorizonSummary(Performance):
+    at: float
+    words: str
+    events: int
+    competing: int
+    censored: int
+    censoring_depends_on_risk: bool
+    """Whether the weights come from a Cox model of censoring on the score's percentile."""
+    event_rate: Interval | None
+
+
+class IncidencePoint(Reply):
+    time: float
+    followed: int
+    event_rate: Interval
+
+
+class BandCurve(Reply):
+    band: Band
+    points: list[IncidencePoint]
+    """The cumulative incidence, for as long as 10 patients were followed."""
+
+
+class FollowUpSummary(Reply):
+    """The rest of the report is of the first horizon."""
+
+    horizons: list[HorizonSummary]
+    curves: list[BandCurve]
+
+
 class RiskReport(Performance):
     """Aggregates alone, from rows that did not train the model that scored them."""
 
@@ -360,6 +394,7 @@ class RiskReport(Performance):
     comparisons: list[Comparison]
     inputs: list[InputEffect]
     timeline: TimelineSummary | None
+    follow_up: FollowUpSummary | None
     leaks: list[Leak]
     overlap: list[Overlap]
     notes: list[str]

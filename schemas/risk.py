@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from schemas.cohorts import About, BandSettings, ColumnMeaning, Columns, DatasetJob, Seed
+from schemas.cohorts import (
+    About,
+    BandSettings,
+    ColumnMeaning,
+    Columns,
+    DatasetJob,
+    FollowUp,
+    FollowUpChanges,
+    Seed,
+)
 from schemas.common import Cell, ColumnName, Count, Name, Reference, Request
 from schemas.scoring import Leniency
 
@@ -86,6 +95,7 @@ class CohortJob(DatasetJob):
 class RiskJob(CohortJob, BandSettings):
     kind: Literal["risk"]
     model: Name
+    follow_up: FollowUp | None = None
     method: Literal["auto", "rankprop", "net", "kernel"] = "auto"
     subgroups: Annotated[Columns, Field(max_length=20)] = []
     """Columns by which the report breaks its figures down."""
@@ -116,6 +126,7 @@ class EvaluateJob(DatasetJob, Leniency):
     outcome: ColumnName | None = None
     """With `positive` and `group_column`: as in training, unless given."""
     positive: list[Cell] = []
+    follow_up: FollowUpChanges | None = None
     group_column: ColumnName | None = None
     training_exclusions: bool = True
     """Also apply training's exclusions, except on columns that this job's `exclude` names."""

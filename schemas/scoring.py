@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from schemas.cohorts import About
+from schemas.cohorts import About, FollowUpUnit
 from schemas.common import ColumnName, Reply, Request
 from schemas.datasets import FileOptions
 
@@ -81,6 +81,13 @@ class Explanation(Reply):
     others: float
 
 
+class HorizonRisk(Reply):
+    at: float
+    """In the unit of the model's follow-up."""
+    score: float
+    probability: float | None
+
+
 class RankedCase(Case):
     rank: int | None
     score: float
@@ -90,6 +97,8 @@ class RankedCase(Case):
     missing: list[str]
     rules: list[str]
     """The site's rules that made it `high`."""
+    horizons: list[HorizonRisk] | None = None
+    """From a model with a follow-up. The fields above are those of the first."""
     explanation: Explanation | None = None
 
 
@@ -122,6 +131,8 @@ class Ranking(Scoring):
     about: About
     event: str
     """The outcome and horizon of `about` as one phrase: `death within 30 days`."""
+    horizon_unit: FollowUpUnit | None = None
+    """Of each case's `horizons`."""
     cases: list[RankedCase]
 
 

@@ -11,16 +11,15 @@ CURVE_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 96) / 1
 
 
 def threshold_table(outcome: Flags, probability: Floats, sampling: Sampling) -> list[Json]:
-    among_events, among_others = sampling.take(outcome), sampling.take(~outcome)
     table = []
     for threshold in _usable(THRESHOLDS, probability):
         alert = probability >= threshold
         table.append(
             {
                 "threshold": float(threshold),
-                "alert_rate": sampling.proportion(alert),
-                "sensitivity": among_events.proportion(alert[outcome]),
-                "specificity": among_others.proportion(~alert[~outcome]),
+                "alert_rate": sampling.uncensored.proportion(alert),
+                "sensitivity": sampling.proportion(alert, among=outcome),
+                "specificity": sampling.proportion(~alert, among=~outcome),
                 "positive_predictive_value": sampling.take(alert).proportion(outcome[alert]),
                 "negative_predictive_value": sampling.take(~alert).proportion(~outcome[~alert]),
             }
@@ -28,14 +27,18 @@ def threshold_table(outcome: Flags, probability: Floats, sampling: Sampling) -> 
     return table
 
 
-def decision_curve(outcome: Flags, probability: Floats) -> list[Json]:
+def decision_curve(
+    outcome: Flags, probability: Floats, weights: Floats | float = 1.0
+) -> list[Json]:
     """Vickers and Elkin's net benefit: true alerts less false ones at the threshold's odds."""
     thresholds = _usable(CURVE_THRESHOLDS, probability)
+    passed = np.searchsorted(thresholds, probability, "right")
     true, false = (
-        (len(among) - np.searchsorted(np.sort(among), thresholds)) / len(outcome)
-        for among in (probability[outcome], probability[~outcome])
+        np.bincount(passed, weights * among, len(thresholds) + 1)[:0:-1].cumsum()[::-1]
+        / len(outcome)
+        for among in (outcome, ~outcome)
     )
-    odds, rate = thresholds / (1 - thresholds), outcome.mean()
+    odds, rate = thresholds / (1 - thresholds), (weights * outcome).mean()
     return [
         {"threshold": float(threshold), "model": float(model), "treat_all": float(everyone)}
         for threshold, model, everyone in zip(

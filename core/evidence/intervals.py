@@ -1,6 +1,6 @@
 """95% intervals from each row's influence on a figure: one pass, and no resampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypedDict
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit, ndtri, stdtrit
 
 from core.arrays import Flags, Floats, Ints
+from core.targets.censoring import Censoring
 
 TAIL = 0.025
 
@@ -24,9 +25,10 @@ class Figure:
         return Figure(self.estimate - other.estimate, self.influence - other.influence)
 
     @classmethod
-    def mean(cls, values: Floats) -> "Figure":
-        estimate = float(values.mean())
-        return cls(estimate, (values - estimate) / len(values))
+    def mean(cls, values: Flags | Floats, weights: Floats | None = None) -> "Figure":
+        weights = np.ones(len(values)) if weights is None else weights
+        estimate = float((weights * values).sum() / weights.sum())
+        return cls(estimate, weights * (values - estimate) / weights.sum())
 
 
 class Interval(TypedDict):
@@ -41,13 +43,29 @@ def interval(estimate: float, low: float, high: float) -> Interval:
 
 @dataclass(frozen=True)
 class Sampling:
-    """How rows depend on each other, and confidence intervals that allow for it."""
+    """How rows depend on each other and were lost, and confidence intervals that allow for it."""
 
     groups: Ints | None = None  # numbered from 0, gaps allowed
     inflation: float = 1.0  # of every variance, where the rows trained each other's models
+    censoring: Censoring | None = None
 
     def take(self, rows: Ints | Flags) -> "Sampling":
-        return Sampling(None if self.groups is None else self.groups[rows], self.inflation)
+        """Censoring is estimated again within `rows`, so their outcomes must not choose them."""
+        groups = None if self.groups is None else self.groups[rows]
+        return Sampling(groups, self.inflation, self.censoring and self.censoring.take(rows))
+
+    @property
+    def uncensored(self) -> "Sampling":
+        """For a figure that needs no outcome."""
+        return replace(self, censoring=None)
+
+    def weights(self, rows: int) -> Floats:
+        """How much each row's outcome counts: nothing if it is not known."""
+        return self.censoring.weights if self.censoring else np.ones(rows)
+
+    def whole(self, influence: Floats) -> Floats:
+        """With each row's influence on the `weights` added."""
+        return self.censoring.influence(influence) if self.censoring else influence
 
     @cached_property
     def group_sizes(self) -> Ints:
@@ -62,6 +80,7 @@ class Sampling:
 
     def variance(self, influence: Floats) -> float:
         """The sandwich estimate, with each group's influence summed first if that widens it."""
+        influence = self.whole(influence)
         squares = float(np.square(influence).sum())
         if self.groups is not None:
             squares = max(squares, float(np.square(np.bincount(self.groups, influence)).sum()))
@@ -79,19 +98,49 @@ class Sampling:
             return interval(value, *expit(logit(value) + steps / (value * (1 - value))))
         return interval(value, *(value + steps))
 
-    def proportion(self, hits: Flags | Floats, weights: Floats | None = None) -> Interval:
-        """Clopper and Pearson's exact interval, at Korn and Graubard's effective sample size."""
-        weights = np.ones(len(hits)) if weights is None else weights
-        size = float(weights.sum())
-        share = min(1.0, float((weights * hits).sum()) / size)
-        effect = self.inflation
-        if self.groups is not None:
-            if 0 < share < 1:
-                variance = self.variance(weights * (hits - share) / size)
-                small_sample = stdtrit(self.units(len(hits)) - 1, TAIL) / ndtri(TAIL)
-                effect = max(effect, variance * size / (share * (1 - share)) * small_sample**2)
-            else:  # Nothing shows how alike a group's rows are, so assume the worst.
-                effect *= np.square(self.group_sizes).sum() / len(hits)
+    def proportion(self, hits: Flags | Floats, among: Flags | Floats | None = None) -> Interval:
+        """Clopper and Pearson's exact interval, at Korn and Graubard's effective sample size.
+
+        `among` says how much of each row is in the denominator.
+        """
+        parts = np.ones(len(hits)) if among is None else among.astype(np.float64)
+        weights = parts * self.weights(len(hits))
+        figure, size = Figure.mean(hits, weights), float(weights.sum())
+        share, counted = min(1.0, figure.estimate), weights > 0
+        effect = self.uncensored.take(counted)._design_effect(hits[counted], parts[counted])
         yes, no = share * size / effect, (1 - share) * size / effect
-        low = betaincinv(yes, no + 1, TAIL) if yes else 0.0
-        return interval(share, low, betaincinv(yes + 1, no, 1 - TAIL) if no else 1.0)
+        by_loss = self.censoring_effects(figure, size)
+        low = 1 - betaincinv(*upper_beta(no, yes, *by_loss), 1 - TAIL) if yes else 0.0
+        high = betaincinv(*upper_beta(yes, no, *by_loss), 1 - TAIL) if no else 1.0
+        return interval(share, low, high)
+
+    def censoring_effects(self, share: Figure, size: float) -> tuple[float, float]:
+        """By how much censoring multiplies a share's variance, and the weight of one more event."""
+        if not self.censoring:
+            return 1.0, 1.0
+        binomial = share.estimate * (1 - share.estimate) / size
+        variance = float(np.square(self.whole(share.influence)).sum())
+        effect = max(1.0, variance / binomial) if binomial > 1e-15 else 1.0
+        return effect, max(effect, self.censoring.heaviest)
+
+    def _design_effect(self, hits: Flags | Floats, parts: Floats) -> float:
+        if self.groups is None:
+            return self.inflation
+        figure = Figure.mean(hits, parts)
+        if not 0 < figure.estimate < 1:  # Nothing shows how alike a group's rows are.
+            return self.inflation * float(np.square(self.group_sizes).sum() / len(hits))
+        binomial = figure.estimate * (1 - figure.estimate) / parts.sum()
+        small_sample = stdtrit(self.units(len(hits)) - 1, TAIL) / ndtri(TAIL)
+        return float(
+            max(self.inflation, self.variance(figure.influence) / binomial * small_sample**2)
+        )
+
+
+def upper_beta(yes: float, no: float, effect: float, heaviest: float) -> tuple[float, float]:
+    """The beta distribution whose quantiles are upper limits on a share of weighted counts.
+
+    Clopper and Pearson's has one event more than was seen. Here it has the heaviest weight, as in
+    Fay and Feuer's interval, since late events are those that censoring hides.
+    """
+    scale = (effect * yes + heaviest**2) / (yes + heaviest)
+    return (yes + heaviest) / scale, no / scale

@@ -21,9 +21,10 @@ def logistic_out_of_fold(cohort: Cohort, folds: list[Fold], seed: int) -> Floats
     The ridge is the best in hindsight, which can only flatter the regression.
     """
     scores = np.full((len(RIDGES), len(cohort)), np.nan)
+    known, row_weights = cohort.target.known, cohort.target.weights
 
     def fit(fold: Fold) -> None:
-        shuffled = np.random.default_rng(seed).permutation(fold.train)
+        shuffled = np.random.default_rng(seed).permutation(fold.train[known[fold.train]])
         is_event = cohort.outcome[shuffled]
         # Capping each class by itself keeps a rare outcome's events, and moves only the intercept.
         rows = np.concatenate([shuffled[f][: MOST_ROWS // 2] for f in (is_event, ~is_event)])
@@ -32,7 +33,7 @@ def logistic_out_of_fold(cohort: Cohort, folds: list[Fold], seed: int) -> Floats
         regression = LogisticRegression(max_iter=300, tol=1e-3, warm_start=True)
         weights, intercepts = [], []
         for ridge in RIDGES:
-            regression.set_params(C=ridge).fit(features, outcome)
+            regression.set_params(C=ridge).fit(features, outcome, row_weights[rows])
             weights.append(regression.coef_[0].copy())
             intercepts.append(regression.intercept_.copy())
         for block in np.array_split(fold.test, -(-len(fold.test) // BLOCK_ROWS)):
@@ -40,7 +41,7 @@ def logistic_out_of_fold(cohort: Cohort, folds: list[Fold], seed: int) -> Floats
             scores[:, block] = np.array(weights) @ tested.T + np.array(intercepts)
 
     parallel_map(fit, folds)
-    tested = ~np.isnan(scores[0])
+    tested = ~np.isnan(scores[0]) & known
     return np.asarray(max(scores, key=lambda row: auroc(cohort.outcome[tested], row[tested])))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import betainc, ndtri, stdtrit
 
 from core.arrays import Flags, Floats, Ints
-from core.evidence.intervals import Sampling
+from core.evidence.intervals import Figure, Sampling, upper_beta
 from core.privacy import spaced_cuts
 
 ERROR = 0.05
@@ -51,14 +51,23 @@ class Cuts:
         rows = np.searchsorted(ordered, tops, "right")
         kept = spaced_cuts(rows, total)
         tops, rows = tops[kept], rows[kept]
-        effective_rows = rows / sampling.inflation
+        weighted = sampling.weights(total) * outcome
+        _, block, sizes = np.unique(held_out, return_inverse=True, return_counts=True)
+        running = np.append(0, np.cumsum(np.bincount(block, weighted)))
+        in_held_out_order = np.interp(rows, np.append(0, np.cumsum(sizes)), running)
+        events, effective_rows = np.cumsum(weighted[order])[rows - 1], rows.astype(np.float64)
+        charge = np.maximum(0, in_held_out_order - events)
+        events += charge
+        for k, size in enumerate(rows.tolist() if sampling.censoring else ()):
+            within = order[:size]
+            rate, effective_rows[k] = _censored(outcome[within], charge[k], sampling.take(within))
+            events[k] = rate * size
+        effective_rows /= sampling.inflation
         if sampling.groups is not None and len(rows):
             effective_rows /= _design_effects(outcome[order], sampling.groups[order], rows)
-        _, block, sizes = np.unique(held_out, return_inverse=True, return_counts=True)
-        running = np.append(0, np.cumsum(np.bincount(block, outcome)))
-        in_held_out_order = np.interp(rows, np.append(0, np.cumsum(sizes)), running)
-        events = np.maximum(np.cumsum(outcome[order])[rows - 1], in_held_out_order)
-        return cls(total, max(outcome.sum(), 0.5) / (total + 1), tops, rows, events, effective_rows)
+        return cls(
+            total, max(weighted.sum(), 0.5) / (total + 1), tops, rows, events, effective_rows
+        )
 
     def shown_within(self, rate: float) -> Floats:
         """The scores of the cuts that are shown to have an event rate of at most `rate`."""
@@ -87,13 +96,23 @@ class Cuts:
         return shares
 
     def _rows_to_show(self, rate: float) -> int:
-        enough = self.effective_rows.searchsorted(rows_needed(rate, ERROR * START_SHARES[0]))
+        needed = rows_needed(rate, ERROR * START_SHARES[0])
+        enough = np.maximum.accumulate(self.effective_rows).searchsorted(needed)
         return int(self.rows[min(int(enough), len(self.rows) - 1)])
 
 
 def rows_needed(rate: float, error: float = ERROR) -> int:
     """The fewest independent rows that, with no event among them, show a rate below `rate`."""
     return math.ceil(math.log(error) / math.log1p(-rate))
+
+
+def _censored(outcome: Flags, charge: float, sampling: Sampling) -> tuple[float, float]:
+    """The rate and size of an uncensored sample that has the same upper limits as these rows."""
+    size = len(outcome)
+    share = Figure.mean(outcome, sampling.weights(size))
+    yes = min(share.estimate * size + charge, size - 1e-6)
+    more, fewer = upper_beta(yes, size - yes, *sampling.censoring_effects(share, size))
+    return (more - 1) / (more - 1 + fewer), more - 1 + fewer
 
 
 def _design_effects(outcome: Flags, groups: Ints, sizes: Ints) -> Floats:

@@ -28,7 +28,7 @@ class Reliance:
 
 
 def reliance_on_gaps(
-    risk: Callable[[Floats], Floats], coded: Coded, outcome: Flags
+    risk: Callable[[Floats], Floats], coded: Coded, outcome: Flags | Floats
 ) -> list[Reliance]:
     """The groups of inputs whose absence shifts the predicted risk, the largest shift first.
 

@@ -9,6 +9,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, log_expit, ndtr, ndtri
 
 from core.arrays import Flags, Floats, Ints
+from core.evidence.intervals import Sampling
 from core.evidence.scale import ScoreScale
 
 KNOTS = 201
@@ -18,7 +19,9 @@ RIDGE = 0.02  # keeps the fit finite where the classes separate
 MOST_LOG_ODDS = 12.0
 
 
-def fit_scale(scores: Floats, outcome: Flags, reliability: float = 1.0) -> ScoreScale:
+def fit_scale(
+    scores: Floats, outcome: Flags, weights: Floats | None = None, reliability: float = 1.0
+) -> ScoreScale:
     """Fit a monotone logistic spline, penalised toward Platt scaling.
 
     Out-of-fold scores are noisier than the served ones, which flattens the fitted curve by the
@@ -29,7 +32,7 @@ def fit_scale(scores: Floats, outcome: Flags, reliability: float = 1.0) -> Score
     knots = np.unique(ordered[(ndtr(np.linspace(-reach, reach, KNOTS)) * count).astype(np.int64)])
     below, through = (np.searchsorted(ordered, knots, side) for side in ("left", "right"))
     shares = (below + through) / (2 * count)
-    rows, events = _counts_at_knots(knots, scores, outcome)
+    rows, events = _counts_at_knots(knots, scores, outcome, weights)
 
     standard = (knots - scores.mean()) / (scores.std() or 1.0)
     pieces = [np.clip(ndtri(shares), start, end) for start, end in pairwise(BENDS)]
@@ -40,19 +43,22 @@ def fit_scale(scores: Floats, outcome: Flags, reliability: float = 1.0) -> Score
     return ScoreScale(knots, 100 * shares, _with_intercept(log_odds, rows, events))
 
 
-def refit_scale(scale: ScoreScale, scores: Floats, outcome: Flags) -> ScoreScale:
+def refit_scale(
+    scale: ScoreScale, scores: Floats, outcome: Flags, weights: Floats | None = None
+) -> ScoreScale:
     """Logistic recalibration: a new intercept and slope, and the same percentiles."""
-    rows, events = _counts_at_knots(scale.scores, scores, outcome)
+    rows, events = _counts_at_knots(scale.scores, scores, outcome, weights)
     log_odds = _monotone_fit(scale.log_odds[:, None], rows, events, RIDGE * np.eye(1))
     return replace(scale, log_odds=_with_intercept(log_odds, rows, events))
 
 
 def cross_fitted_probability(
-    fit: Callable[[Floats, Flags], ScoreScale],
+    fit: Callable[[Floats, Flags, Floats], ScoreScale],
     scores: Floats,
     outcome: Flags,
     fold: Ints,
     forward: bool,
+    sampling: Sampling,
 ) -> Floats:
     """Each fold's probabilities by a scale fitted to the others.
 
@@ -62,7 +68,7 @@ def cross_fitted_probability(
     for k in np.unique(fold):
         known = fold < k if forward else fold != k
         if known.any():
-            scale = fit(scores[known], outcome[known])
+            scale = fit(scores[known], outcome[known], sampling.take(known).weights(known.sum()))
             probability[fold == k] = scale.probability(scores[fold == k])
     return probability
 
@@ -79,11 +85,13 @@ def spline_loss(
     return float(loss + slopes @ penalty @ slopes), gradient
 
 
-def _counts_at_knots(knots: Floats, scores: Floats, outcome: Flags) -> tuple[Floats, Floats]:
+def _counts_at_knots(
+    knots: Floats, scores: Floats, outcome: Flags, weights: Floats | None
+) -> tuple[Floats, Floats]:
     """Rows and events nearest each knot, so that fitting costs the same for any cohort."""
     nearest = np.searchsorted((knots[1:] + knots[:-1]) / 2, scores)
-    rows = np.bincount(nearest, minlength=len(knots)).astype(np.float64)
-    events = np.bincount(nearest, outcome, len(knots))
+    rows = np.bincount(nearest, weights, len(knots)).astype(np.float64)
+    events = np.bincount(nearest, outcome if weights is None else weights * outcome, len(knots))
     # Add a tenth of a row of each class, spread over the knots, so that neither class is empty.
     return rows * (1 + 0.2 / len(scores)), events + rows * 0.1 / len(scores)
 

@@ -6,18 +6,24 @@ import numpy as np
 
 from core.arrays import Coded, Flags, Floats, Ints
 from core.splits import Design
+from core.targets.target import Target
 
 
 @dataclass(frozen=True)
 class Cohort:
     inputs: Coded  # known at the decision
-    outcome: Flags
+    target: Target
     tasks: Coded  # known only later: training signals, never inputs; may have no columns
     groups: Ints | None = None
     time: Floats | None = None
 
     def __len__(self) -> int:
-        return len(self.outcome)
+        return len(self.target)
+
+    @property
+    def outcome(self) -> Flags:
+        """Who was seen to have the event. A row that was lost first is False, and no survivor."""
+        return self.target.events
 
     @property
     def design(self) -> Design:
@@ -27,11 +33,14 @@ class Cohort:
         design = self.design.take(rows)
         return Cohort(
             self.inputs.take(rows),
-            self.outcome[rows],
+            self.target.take(rows),
             self.tasks.take(rows),
             design.groups,
             design.time,
         )
+
+    def at(self, horizon: float) -> "Cohort":
+        return replace(self, target=self.target.at(horizon))
 
     def without_tasks(self) -> "Cohort":
         return replace(self, tasks=Coded.empty(len(self)))

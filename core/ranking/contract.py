@@ -14,9 +14,11 @@ from core.errors import InputError
 from core.parallel import parallel_map
 from core.progress import Progress
 from core.ranking.cohort import Cohort
+from core.ranking.completion import completed
 from core.ranking.metrics import Metric
 from core.ranking.scorer import Average, Scorer
 from core.splits import Fold
+from core.targets.target import Target
 
 FOLDS = 5
 AUROC = Metric()
@@ -65,6 +67,10 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
         """The keywords that a job's `options` may set, with their values."""
         return {k: v for k, v in self.get_params().items() if k not in ("metric", "seed")}
 
+    def for_two_horizons(self) -> tuple["RiskMethod", "RiskMethod"]:
+        """The methods that learn the first horizon and the last."""
+        return self, self
+
     def summarise(self, scorers: list[Scorer]) -> Json:
         """What the report should say of the folds' models."""
         return {"models": len(scorers)}
@@ -75,7 +81,7 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
         out_of_fold = np.full(len(cohort), np.nan)
 
         def fit_fold(k: int) -> Scorer:
-            scorer = self.fit_scorer(cohort.take(folds[k].train), parts[k])
+            scorer = self.fit_scorer(completed(cohort.take(folds[k].train), self.seed), parts[k])
             out_of_fold[folds[k].test] = scorer.score(cohort.inputs.values[folds[k].test])
             parts[k].reach(1.0)
             return scorer
@@ -92,7 +98,7 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
             raise ValueError(f"y must have 2 classes, but has {len(self.classes_)}")
         cohort = Cohort(
             Coded(values, (0,) * values.shape[1]),
-            labels == self.classes_[1],
+            Target.of(labels == self.classes_[1]),
             Coded.empty(len(values)) if tasks is None else tasks,
         )
         self.scorer_ = self.fit_scorer(cohort, Progress())

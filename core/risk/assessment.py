@@ -43,6 +43,8 @@ class Assessment:
     score: Floats
     percentile: Floats
     probability: Floats
+    later_scores: Floats  # (horizons after the first, cases); all else is of the first
+    later_probabilities: Floats
     band: Ints  # an index into `BANDS`
     rank: Ints  # 1 is the highest risk
     missing: Flags  # (cases, inputs)

@@ -15,7 +15,7 @@ from core.inputs.kinds.ordered import implausible
 from core.inputs.series_fitting import Declared
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
-from core.risk.outcome import Labelled, Outcome, label_rows, require_events
+from core.risk.outcome import Labelled, Outcome, label_rows, require_horizon
 from core.risk.rules import code_rules
 from core.risk.spec import RiskSpec
 from core.risk.subgroups import Subgroups, divide
@@ -51,7 +51,10 @@ def build_cohort(
     """
     _check_roles(table, spec)
     settings = spec.bands
-    rows = label_rows(table, Outcome(spec.outcome, spec.positive), spec.exclude, spec.time_column)
+    outcome = Outcome(spec.outcome, spec.positive, follow_up=spec.follow_up)
+    rows = label_rows(table, outcome, spec.exclude, spec.time_column)
+    for horizon in outcome.later_horizons:
+        require_horizon(rows.target.at(horizon), outcome)
     used = rows.table
     ranges = {name: meaning.range for name, meaning in spec.columns.items() if meaning.range}
     words = {name: meaning.values for name, meaning in spec.columns.items()}
@@ -75,7 +78,7 @@ def build_cohort(
     groups = used.groups(group_column) if group_column else None
     cohort = Cohort(
         coded,
-        rows.events,
+        rows.target,
         tasks,
         with_copies(with_shared_keys(groups, used), comparable(inputs, coded.values), used),
         used.times(spec.time_column) if spec.time_column else None,
@@ -83,10 +86,11 @@ def build_cohort(
     if np.isnan(cohort.inputs.values).all():
         raise InputError("empty_inputs", "Every input is missing in every row that is left.")
     folds = plan_folds(cohort, spec.seed)
-    _check_folds(cohort, folds, replace(spec, group_column=group_column))
+    for horizon in (cohort.target.horizon, *outcome.later_horizons):
+        _check_folds(cohort.at(horizon), folds, outcome, (group_column, spec.time_column))
     subgroups = tuple(divide(used, name, spec.categorical, spec.columns) for name in spec.subgroups)
     notes = (*_input_notes(used, inputs, coded.values), *(timeline.cautions if timeline else ()))
-    rows = replace(rows, notes=(*rows.notes, *notes))
+    rows = replace(rows, notes=(*rows.notes, *notes, *_horizon_notes(spec)))
     id_column = echoed_column(table, spec.id_column)
     exclude = population_exclusions(spec.exclude, (id_column, group_column), table)
     return RiskCohort(
@@ -109,6 +113,12 @@ def _input_notes(table: Table, inputs: Sequence[Input], values: Floats) -> Itera
             )
     if idle:
         yield f"These inputs never vary, so nothing is learnt of them: {quote_some(idle, 10)}."
+
+
+def _horizon_notes(spec: RiskSpec) -> Iterator[str]:
+    given, used = spec.about.horizon, spec.about.within(spec.follow_up).horizon
+    if given and given != used:
+        yield f"`about.horizon` says {given!r}, and the follow-up's own {used} is shown instead."
 
 
 def _check_roles(table: Table, spec: RiskSpec) -> None:
@@ -139,10 +149,18 @@ def _check_roles(table: Table, spec: RiskSpec) -> None:
     if both := [name for name in spec.subgroups if name in spec.texts]:
         raise InputError("invalid_texts", f"The text {both[0]!r} cannot also be in `subgroups`.")
     lists = {"extra_tasks": spec.extra_tasks, "subgroups": spec.subgroups}
-    for field, names in (lists | {field: (name,) for field, name in roles.items()}).items():
+    uses = lists | {field: (name,) for field, name in roles.items()}
+    for field, names in uses.items():
         if spec.outcome in names:
             raise InputError(
                 "outcome_misused", f"The outcome {spec.outcome!r} cannot also be in `{field}`."
+            )
+    for field, names in (uses | {"inputs": spec.inputs, "outcome": (spec.outcome,)}).items():
+        if spec.follow_up and spec.follow_up.column in names:
+            raise InputError(
+                "outcome_misused",
+                f"The follow-up time {spec.follow_up.column!r} is part of the outcome, and already"
+                f" teaches the model. It cannot also be in `{field}`.",
             )
     for field, names in (lists | {"inputs": spec.inputs}).items():
         _check_distinct(field, names)
@@ -158,14 +176,16 @@ def _check_distinct(field: str, names: Sequence[str]) -> None:
         seen.add(key)
 
 
-def _check_folds(cohort: Cohort, folds: list[Fold], spec: RiskSpec) -> None:
-    columns = " and ".join(repr(name) for name in (spec.group_column, spec.time_column) if name)
+def _check_folds(
+    cohort: Cohort, folds: list[Fold], outcome: Outcome, split_by: Sequence[str | None]
+) -> None:
+    columns = " and ".join(repr(name) for name in split_by if name)
     columns = columns or "patient (many rows are copies)"
     patients = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
     fewest = min(
-        np.count_nonzero(np.bincount(patients[fold.train][cohort.outcome[fold.train] == side]))
+        np.count_nonzero(np.bincount(patients[fold.train][side[fold.train]]))
         for fold in folds
-        for side in (False, True)
+        for side in (cohort.outcome, cohort.target.known & ~cohort.outcome)
     )
     tested = np.concatenate([fold.test for fold in folds])
     if fewest < FEWEST_TRAINING_PATIENTS or len(folds) < 2:
@@ -179,4 +199,4 @@ def _check_folds(cohort: Cohort, folds: list[Fold], spec: RiskSpec) -> None:
             "too_few_events",
             f"Splitting by {columns} leaves {fault}. Add patients, or check the choice of column.",
         )
-    require_events(cohort.outcome[tested], f"Split by {columns}, the rows that validate have")
+    require_horizon(cohort.target.take(tested), outcome, columns)

@@ -14,10 +14,11 @@ from core.inputs.cases import CaseReader
 from core.inputs.description import coded, comparable
 from core.inputs.kinds.series import Series
 from core.progress import Progress
+from core.risk.judged import FollowUpChanges, judged_follow_up, within_reach
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled, Outcome, label_rows, listed
-from core.risk.recoding import inherited_positive, is_opposite, is_same_event
+from core.risk.recoding import horizon_for, inherited_positive, is_opposite, is_same_event
 from core.risk.report.assembly import complete_report
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
@@ -25,7 +26,7 @@ from core.risk.report.inputs import inputs_section
 from core.risk.report.timeline import timeline_section
 from core.risk.spec import About
 from core.risk.subgroups import Subgroups, divide
-from core.risk.validation import Validation
+from core.risk.validation import LaterPredictions, Validation
 from core.tables.copies import with_copies
 from core.tables.patients import repeating_patient_column
 from core.tables.table import Exclusion, Table, Value
@@ -41,6 +42,7 @@ class EvaluationSpec:
 
     outcome: str | None = None
     positive: tuple[Value, ...] = ()
+    follow_up: FollowUpChanges | None = None
     group_column: str | None = None
     exclude: tuple[Exclusion, ...] = ()
     training_exclusions: bool = True  # of each column that `exclude` does not name
@@ -88,10 +90,12 @@ def read_evaluation(
     positive = spec.positive
     if not positive and column == first.outcome.column:
         positive = inherited_positive(first.outcome, eligible.exclude(spec.exclude))
-    rows = label_rows(eligible, Outcome(column, positive), spec.exclude)
+    follow_up = judged_follow_up(first.outcome.follow_up, spec.follow_up, table)
+    outcome = Outcome(column, positive, follow_up=follow_up)
+    rows = within_reach(label_rows(eligible, outcome, spec.exclude))
     excluded = rows.dropped["excluded"] + len(table) - len(eligible)
     rows = replace(rows, dropped=rows.dropped | {"excluded": excluded})
-    if any(is_opposite(model.outcome, rows.table, rows.events) for model in models[1:]):
+    if any(is_opposite(model.outcome, rows.table, rows.target.events) for model in models[1:]):
         raise _opposite("A version in `compare` was trained to predict")
     names = {column.name for column in table.columns}
     group_column = spec.group_column or (
@@ -140,7 +144,8 @@ def evaluate(
 ) -> Evaluated:
     progress.begin("Scoring the cohort")
     read = read_evaluation([candidate.model for candidate in candidates], table, spec)
-    outcome = read.rows.events
+    judged, target = read.rows.outcome, read.rows.target
+    outcome, horizons = target.events, judged.later_horizons
     assessments, prints = [], []
     for candidate, cases in zip(candidates, read.cases, strict=True):
         assessments.append(candidate.model.assess(cases))
@@ -150,11 +155,13 @@ def evaluate(
     progress.begin("Weighing the evidence")
     model, cases, score = candidates[0].model, read.cases[0], assessments[0].score
     groups = read.rows.table.groups(read.group_column) if read.group_column else None
+    probability, later_scores = model.scale.probability(score), assessments[0].later_scores
+    later = model.later.probabilities(later_scores, probability) if model.later else ()
     validation = Validation(
-        outcome=outcome,
+        target=target.until(max(horizons, default=target.horizon)),
         score=score,
         served=score,
-        probability=model.scale.probability(score),
+        probability=probability,
         determined=assessments[0].rank > 0,
         scored_by=np.zeros(len(score), dtype=np.int64),
         fold=np.zeros(len(score), dtype=np.int64),
@@ -169,9 +176,14 @@ def evaluate(
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
         guards=model.guards(cases),
         places=read.rows.table.rows,
+        later=tuple(map(LaterPredictions, horizons, later_scores, later)),
     )
-    rivals = {c.name: a.score for c, a in zip(candidates[1:], assessments[1:], strict=True)}
-    judged = read.rows.outcome
+    rivals = {
+        rival.name: [found.score, *found.later_scores][
+            horizon_for(rival.model.outcome, judged) or 0
+        ]
+        for rival, found in zip(candidates[1:], assessments[1:], strict=True)
+    }
     titles = {
         rival.name: f"{rival.name}, which was trained to predict {_spelt(rival.model.outcome)}"
         for rival in candidates[1:]
@@ -190,12 +202,14 @@ def evaluate(
         )
     if not is_same_event(model.outcome, judged):
         notes.append(f"{OTHER_EVENT} {_spelt(model.outcome)}, and is judged on {_spelt(judged)}.")
-        model = replace(model, about=About(population=model.about.population))
+        model = replace(
+            model, about=About(population=model.about.population).within(judged.follow_up)
+        )
     effects = input_effects(model.scorer, model.scale, cases.values, score, model.ordinary)
     identifiers = (model.id_column, model.group_column)
     given = {
         "source": "evaluation",
-        "outcome": {"column": judged.column, "positive": [*judged.positive]},
+        "outcome": judged.description,
         "method": None,
         "cohort": cohort_section(model, read.rows, cases.values, validation.groups),
         "sample_size": None,
@@ -204,7 +218,7 @@ def evaluate(
         "timeline": timeline_section(
             model, validation, coded(model.inputs, cases.values), model.scorer.score
         ),
-        "leaks": leaking_inputs(model.inputs, cases.values, outcome, identifiers),
+        "leaks": leaking_inputs(model.inputs, cases.values, target, identifiers),
         "overlap": [
             {"model": candidate.name} | overlap(candidate.validation.seen, own)
             for candidate, own in zip(candidates, prints, strict=True)
@@ -225,7 +239,9 @@ def _opposite(subject: str) -> InputError:
 
 
 def _spelt(outcome: Outcome) -> str:
-    return f"{listed(outcome.positive)} in {outcome.column!r}"
+    follow_up = outcome.follow_up
+    within = f" within {follow_up.words(follow_up.horizons[0])}" if follow_up else ""
+    return f"{listed(outcome.positive)} in {outcome.column!r}{within}"
 
 
 def _unfamiliar(model: RiskModel, cases: Cases) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Json
+from core.arrays import Flags, Floats, Ints, Json
 from core.cells.text import list_some
 from core.evidence.giveaways import telling_gaps, telling_values
 from core.evidence.telling_words import telling_words
@@ -15,6 +15,7 @@ from core.inputs.texts import text_inputs
 from core.risk.cohort import RiskCohort
 from core.risk.spec import RiskSpec
 from core.tables.patients import PATIENT_ID, name_words
+from core.targets.target import EVENT, Target
 
 Leak = tuple[str, str | None, str]  # code, column, message
 
@@ -29,19 +30,36 @@ LATE = "If it is not known when the decision is made, move it to the extra tasks
 
 def suspected_leaks(built: RiskCohort, spec: RiskSpec) -> list[Json]:
     identifiers = (spec.id_column, spec.group_column)
-    values, outcome = built.cohort.inputs.values, built.cohort.outcome
-    return leaking_inputs(built.inputs, values, outcome, identifiers, spec.time_column)
+    values, target = built.cohort.inputs.values, built.cohort.target
+    return leaking_inputs(built.inputs, values, target, identifiers, spec.time_column)
 
 
 def leaking_inputs(
     inputs: Sequence[Input],
     values: Floats,
-    events: Flags,
+    target: Target,
     identifiers: Collection[str | None],
     time_column: str | None = None,
 ) -> list[Json]:
-    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / events.mean()))
-    rows = np.random.default_rng(0).permutation(len(events))[:wanted]
+    """A column may give away the outcome at the horizon, or that the event ever came."""
+    leaks = _leaks(
+        inputs, values, target.events, target.known.nonzero()[0], identifiers, time_column
+    )
+    if ((ever := target.ends == EVENT) != target.events).any() and not ever.all():
+        leaks += _leaks(inputs, values, ever, np.arange(len(ever)), identifiers, time_column)
+    return _as_json(dict.fromkeys(leaks))
+
+
+def _leaks(
+    inputs: Sequence[Input],
+    values: Floats,
+    events: Flags,
+    known: Ints,
+    identifiers: Collection[str | None],
+    time_column: str | None,
+) -> list[Leak]:
+    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / events[known].mean()))
+    rows = np.random.default_rng(0).permutation(known)[:wanted]
     outcome = events[rows]
 
     leaks: list[Leak] = []
@@ -78,7 +96,7 @@ def leaking_inputs(
             named.add(name)
             text = f"The readings of “{name}” nearly give away the outcome. {AFTER_THE_END}"
             leaks.append(("telling_input", name, text))
-    return _as_json(leaks)
+    return leaks
 
 
 def _as_json(leaks: Iterable[Leak]) -> list[Json]:

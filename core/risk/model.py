@@ -23,6 +23,7 @@ from core.risk.abstention import Abstention
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
 from core.risk.guards import Guards, RuleRows, could_fire, fired_earlier, worst_scores
+from core.risk.horizons import LaterHorizons
 from core.risk.outcome import Outcome
 from core.risk.quotes import AVERAGE_TEXT, Quoter
 from core.risk.spec import About, ColumnMeaning
@@ -83,6 +84,7 @@ class RiskModel:
     reference: DriftReference
     training_rows: RowSketch
     atlas: Atlas | None
+    later: LaterHorizons | None = None
 
     @property
     def holds_cases(self) -> bool:
@@ -131,10 +133,17 @@ class RiskModel:
         if len(low := (band == LOW).nonzero()[0]):
             band[self._not_low(cases, low, warnings)] = MODERATE
 
+        probability = np.where(determined, self.scale.probability(score), np.nan)
+        later_scores = later_probabilities = np.empty((0, len(score)))
+        if self.later:
+            later_scores = self.later.scores(values, score)
+            later_probabilities = self.later.probabilities(later_scores, probability)
         return Assessment(
             score=score,
             percentile=self.scale.percentile(score),
-            probability=np.where(determined, self.scale.probability(score), np.nan),
+            probability=probability,
+            later_scores=later_scores,
+            later_probabilities=later_probabilities,
             band=band,
             rank=shared_ranks(score, determined),
             missing=missing,

@@ -42,12 +42,21 @@ def is_same_event(trained: Outcome, judged: Outcome) -> bool:
     """Whether `judged` is the event that a model was trained on, even if coded differently."""
     if category_key(judged.column) != category_key(trained.column):
         return False
+    if horizon_for(trained, judged) is None:
+        return False
     before, after = _keys(trained.positive), _keys(judged.positive)
     side = _plain_side(trained)
     if before == after or (side is not None and side == _plain_side(judged)):
         return True
     known = _YES | _NO if trained.others is None else _keys(trained.others)
     return not after & (before | known)
+
+
+def horizon_for(trained: Outcome, judged: Outcome) -> int | None:
+    """Which of a model's horizons is the first that is judged, if any is."""
+    if trained.follow_up and judged.follow_up:
+        return trained.follow_up.place_of(judged.follow_up.horizons[0], judged.follow_up.unit)
+    return None if trained.follow_up or judged.follow_up else 0
 
 
 def is_opposite(trained: Outcome, table: Table, events: Flags) -> bool:

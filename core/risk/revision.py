@@ -10,6 +10,7 @@ from core.errors import InputError
 from core.evidence.scale_fitting import cross_fitted_probability, refit_scale
 from core.risk.bands import Bands, fit_bands
 from core.risk.evaluation import OTHER_EVENT
+from core.risk.horizon_fitting import refit_later
 from core.risk.model import RiskModel
 from core.risk.outcome import Outcome, label_rows
 from core.risk.recoding import is_same_event
@@ -19,6 +20,7 @@ from core.risk.spec import About, BandSettings
 from core.risk.validation import Validation
 from core.splits import Design
 from core.tables.table import Table
+from core.targets.target import EVENT
 
 FOLDS = 5
 
@@ -76,9 +78,10 @@ def recalibrate(
     for k, part in enumerate(Design(outcome.astype(np.int64), validation.groups).folds(FOLDS, 0)):
         fold[part.test] = k
     refit = partial(refit_scale, model.scale)
-    probability = cross_fitted_probability(refit, score, outcome, fold, forward=False)
+    probability = cross_fitted_probability(refit, score, outcome, fold, False, validation.sampling)
     validation = replace(validation, fold=fold, probability=probability)
-    model = replace(model, scale=refit(score, outcome))
+    later, validation = refit_later(model.later, validation)
+    model = replace(model, scale=refit(score, outcome, validation.weights), later=later)
     given = report | {"source": "recalibration", "inputs": []}  # their curves had the old scale
     given["notes"] = [note for note in report["notes"] if not note.startswith(OTHER_EVENT)]
     return _recut(model, _counted(model, validation, report, table), given)
@@ -90,20 +93,26 @@ def _recut(model: RiskModel, validation: Validation, report: Json) -> Revised:
 
 
 def _judged(report: Json) -> Outcome:
-    return Outcome(report["outcome"]["column"], tuple(report["outcome"]["positive"]))
+    return Outcome.described(report["outcome"])
 
 
 def _predicting(model: RiskModel, judged: Outcome, about: About | None) -> RiskModel:
     """Probabilities fitted to another outcome are of that outcome, and must say so."""
     if is_same_event(model.outcome, judged):
-        return replace(model, about=about or model.about)
-    if about is None and (model.about.outcome or model.about.horizon):
+        own = model.outcome
+        if own.follow_up and judged.follow_up:
+            reached = replace(own.follow_up, horizons=judged.follow_up.horizons)
+            own = replace(own, follow_up=reached)
+        return replace(model, outcome=own, about=(about or model.about).within(own.follow_up))
+    if about is None and (
+        model.about.outcome or (model.about.horizon and not model.outcome.follow_up)
+    ):
         raise InputError(
             "other_outcome",
             f"The evaluation's outcome, {judged.column!r}, is not the one that the model's words"
             " describe. Say in `about` what the new probabilities mean.",
         )
-    return replace(model, outcome=judged, about=about or model.about)
+    return replace(model, outcome=judged, about=(about or model.about).within(judged.follow_up))
 
 
 def _counted(
@@ -118,7 +127,8 @@ def _counted(
             rows = label_rows(table, judged, model.exclude or ()).table
         else:
             rows = table.take(validation.places[validation.places < len(table)])
-        is_same = np.array_equal(rows.matches(judged.column, judged.positive), validation.outcome)
+        had_event = rows.matches(judged.column, judged.positive)
+        is_same = np.array_equal(had_event, validation.target.ends == EVENT)
     except InputError:
         return validation
     return as_served(model, validation, rows) if is_same else validation

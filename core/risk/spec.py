@@ -1,11 +1,12 @@
 """What a risk job asks for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from core.arrays import Json
 from core.errors import InputError
 from core.formats.state import storable
 from core.ranking.metrics import Metric
+from core.risk.follow_up import FollowUp
 from core.risk.rules import Rule
 from core.tables.table import Exclusion, Value
 
@@ -18,6 +19,10 @@ class About:
     outcome: str | None = None
     horizon: str | None = None
     population: str | None = None
+
+    def within(self, follow_up: FollowUp | None) -> "About":
+        """A follow-up's first horizon says when, whatever words were given."""
+        return replace(self, horizon=follow_up.words(follow_up.horizons[0])) if follow_up else self
 
 
 @storable("column_meaning")
@@ -56,6 +61,7 @@ class RiskSpec:
     outcome: str
     inputs: tuple[str, ...]
     positive: tuple[Value, ...] = ()  # may be empty where the outcome is plainly binary
+    follow_up: FollowUp | None = None
     extra_tasks: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()

@@ -12,12 +12,13 @@ from core.errors import InputError
 from core.evidence.discrimination import shared_training_inflation
 from core.evidence.effects import importance, input_effects
 from core.evidence.histograms import Histograms
+from core.evidence.intervals import Sampling
 from core.evidence.logistic import logistic_out_of_fold
 from core.evidence.ordinary import ordinary_values
 from core.evidence.overlap import fingerprints
 from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
-from core.evidence.served import estimate_served
+from core.evidence.served import Served, estimate_served
 from core.evidence.tails import Tails, WindowTails
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import NumberSeries
@@ -31,6 +32,7 @@ from core.risk.abstention import Abstention
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
 from core.risk.frequencies import Frequencies
+from core.risk.horizon_fitting import fit_later
 from core.risk.model import DriftReference, RiskModel
 from core.risk.report.training import training_report
 from core.risk.serving import as_served
@@ -84,7 +86,10 @@ def train_with_method(
     built = build_cohort(table, spec, inputs)
     cohort = built.cohort
     wants_twin = spec.compare_without_extra_tasks and bool(cohort.tasks.levels)
-    learning, twinning, judging = progress.split([1.0, 0.7 * wants_twin, EVIDENCE_SHARE])
+    later = built.rows.outcome.later_horizons
+    method, last_method = method.for_two_horizons() if later else (method, method)
+    shares = [1.0, 0.7 * wants_twin, 0.7 * bool(later), EVIDENCE_SHARE]
+    learning, twinning, extending, judging = progress.split(shares)
 
     progress.begin("Training")
     fit = method.cross_fit(cohort, built.folds, learning)
@@ -97,12 +102,17 @@ def train_with_method(
         twin = method.cross_fit(cohort.without_tasks(), built.folds, twinning)
         rivals["without_extra_tasks"] = twin.out_of_fold
     twinning.reach(1.0)
+    last = None
+    if later:
+        progress.begin("Training for the last horizon")
+        last = last_method.cross_fit(cohort.at(later[-1]), built.folds, extending)
+    extending.reach(1.0)
 
     progress.begin("Weighing the evidence")
     rivals = {"logistic": logistic_out_of_fold(cohort, built.folds, spec.seed)} | rivals
     judging.reach(0.3)
     with threadpool_limits(1, user_api="blas"):  # Its threads only slow these small solves.
-        trained = _finish(built, spec, fit, rivals, judging.reach)
+        trained = _finish(built, spec, fit, last, rivals, judging.reach)
     progress.reach(1.0)
     return trained
 
@@ -111,6 +121,7 @@ def _finish(
     built: RiskCohort,
     spec: RiskSpec,
     fit: CrossFit,
+    last: CrossFit | None,
     rivals: dict[str, Floats],
     reach: Callable[[float], None],
 ) -> TrainedRisk:
@@ -120,30 +131,40 @@ def _finish(
     for k, part in enumerate(built.folds):
         fold[part.test] = k
     tested = np.flatnonzero(fold >= 0)
-    outcome, score = cohort.outcome[tested], fit.out_of_fold[tested]
-    if not np.isfinite(score).all():
-        raise InputError("diverged", "Training gave scores that are not finite. Check `options`.")
+    horizons = built.rows.outcome.later_horizons
+    target = cohort.target.take(tested).until(max(horizons, default=cohort.target.horizon))
+    outcome, score = target.events, fit.out_of_fold[tested]
     held_out = values if len(tested) == len(cohort) else values[tested]
-
-    members = [member.score for member in fit.members]
-    served = estimate_served(scorer.score, members, held_out, score, spec.seed)
-    scale = fit_scale(served.scores, outcome, served.reliability)
+    served = _served(fit, tested, held_out, spec.seed)
+    sampling = Sampling(censoring=target.censoring(score))
+    weights = sampling.weights(len(tested))
+    scale = fit_scale(served.scores, outcome, weights, served.reliability)
     ordinary = ordinary_values(cohort.inputs)
     effects = input_effects(scorer, scale, held_out, score, ordinary)
     validation = Validation(
-        outcome=outcome,
+        target=target,
         score=score,
         served=served.scores,
-        probability=cross_fitted_probability(fit_scale, score, outcome, fold[tested], forward),
+        probability=cross_fitted_probability(
+            fit_scale, score, outcome, fold[tested], forward, sampling
+        ),
         determined=np.ones(len(tested), dtype=bool),  # until there is a model to ask
         scored_by=fold[tested],
         fold=fold[tested],
         forward=forward,
         groups=None if cohort.groups is None else cohort.groups[tested],
-        inflation=shared_training_inflation(outcome, score, parameter_count(cohort.inputs)),
+        inflation=shared_training_inflation(
+            outcome, score, parameter_count(cohort.inputs), weights
+        ),
         subgroups=tuple(subgroups.take(tested) for subgroups in built.subgroups),
         seen=fingerprints(values, cohort.outcome),
     )
+    later = None
+    if last:
+        both = (served, _served(last, tested, held_out, spec.seed))
+        later, validation = fit_later(
+            validation, horizons, last.scorer, last.out_of_fold[tested], both
+        )
     reach(0.6)
 
     atlas, points = _map(scorer, held_out, scale.probability(served.scores), validation, spec.seed)
@@ -151,23 +172,27 @@ def _finish(
     by_score = Histograms.of_numbers(served.scores)
     always_known = np.array([item.always_known for item in built.inputs])
     measured = [k for k, item in enumerate(built.inputs) if isinstance(item, NumberSeries)]
+    # Only a patient whose outcome is known can vouch for a value.
+    known = cohort if cohort.target.known.all() else cohort.take(cohort.target.known.nonzero()[0])
     window_tails = None
     if measured:
         safest = held_out[served.scores <= np.median(served.scores)]
-        window_tails = WindowTails.fit(cohort.inputs, measured, cohort.outcome, safest)
+        window_tails = WindowTails.fit(known.inputs, measured, known.outcome, safest)
     model = RiskModel(
         inputs=built.inputs,
         id_column=built.id_column,
         group_column=built.group_column,
         outcome=built.rows.outcome,
         exclude=built.exclude,
-        about=spec.about,
+        about=spec.about.within(spec.follow_up),
         columns=spec.columns,
         scorer=scorer,
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
         abstention=Abstention.fit(np.isnan(lead.values), importance(effects), always_known),
-        tails=Tails.fit(lead, cohort.outcome, served.scores, held_out[:, : len(built.inputs)]),
+        tails=Tails.fit(
+            known.inputs.lead, known.outcome, served.scores, held_out[:, : len(built.inputs)]
+        ),
         window_tails=window_tails,
         ordinary=ordinary,
         reference=DriftReference(
@@ -179,6 +204,7 @@ def _finish(
         ),
         training_rows=RowSketch.of(values),
         atlas=atlas,
+        later=later,
     )
     validation = as_served(model, validation, built.rows.table.take(tested))
     model = replace(model, bands=fit_bands(model.bands, validation, scale))
@@ -188,13 +214,22 @@ def _finish(
     return TrainedRisk(model, report, validation, points)
 
 
+def _served(fit: CrossFit, tested: Ints, values: Floats, seed: int) -> Served:
+    score = fit.out_of_fold[tested]
+    if not np.isfinite(score).all():
+        raise InputError("diverged", "Training gave scores that are not finite. Check `options`.")
+    members = [member.score for member in fit.members]
+    return estimate_served(fit.scorer.score, members, values, score, seed)
+
+
 def _map(
     scorer: Scorer, values: Floats, probability: Floats, validation: Validation, seed: int
 ) -> tuple[Atlas | None, pl.DataFrame | None]:
     embedder = find_embedder(scorer)
     if embedder is None:
         return None, None
-    rows: Ints = np.random.default_rng(seed).permutation(len(values))[:MOST_POINTS]
+    known = np.flatnonzero(validation.target.known)
+    rows: Ints = np.random.default_rng(seed).permutation(known)[:MOST_POINTS]
     coordinates = embedder.coordinates(values[rows])
     atlas = fit_atlas(coordinates, seed)
     x, y = atlas.place(coordinates).T

@@ -1,6 +1,7 @@
 """Predictions for rows that the model did not train on: the source of every reported figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,15 @@ from core.formats.state import storable
 from core.risk.guards import Guards, RuleRows
 from core.risk.rules import CodedRule
 from core.risk.subgroups import Subgroups
+from core.targets.target import Target
+
+
+@storable("later_predictions")
+@dataclass(frozen=True)
+class LaterPredictions:
+    horizon: float
+    score: Floats
+    probability: Floats
 
 
 @storable("validation")
@@ -18,7 +28,7 @@ from core.risk.subgroups import Subgroups
 class Validation:
     """One entry a tested row. It holds outcomes, so it is kept apart from the model."""
 
-    outcome: Flags
+    target: Target  # at the first horizon, as are the scores and probabilities
     score: Floats  # as predicted
     served: Floats  # the same on the scale of the served model, where cuts are made
     probability: Floats  # NaN where no earlier rows could calibrate it
@@ -34,6 +44,22 @@ class Validation:
     # The data set and rows that hold the inputs, for counting a new rule. Left out of exports.
     dataset: str | None = None
     places: Ints | None = None
+    later: tuple[LaterPredictions, ...] = ()
+
+    @property
+    def outcome(self) -> Flags:
+        return self.target.events
+
+    @property
+    def horizons(self) -> list["Validation"]:
+        """The same rows as each horizon has them, the first being this."""
+        later = (
+            replace(
+                self, target=self.target.at(at.horizon), score=at.score, probability=at.probability
+            )
+            for at in self.later
+        )
+        return [self, *later]
 
     @property
     def lifts(self) -> Floats:
@@ -43,6 +69,14 @@ class Validation:
         counted = self.guards.rules if self.guards else ()
         return next((rows for rows in counted if rows.rule == rule), None)
 
-    @property
+    @cached_property
     def sampling(self) -> Sampling:
-        return Sampling(self.groups, self.inflation)
+        return Sampling(self.groups, self.inflation, self.target.censoring(self.score))
+
+    @property
+    def weights(self) -> Floats:
+        return self.sampling.weights(len(self.target))
+
+    @property
+    def event_rate(self) -> float:
+        return float(np.average(self.outcome, weights=self.weights))

@@ -136,11 +136,13 @@ def score(
 
 def print_ranking(ranking: Ranking) -> None:
     say(f"Risk of {ranking.about.event}, by {ranking.model.name}@{ranking.model.version}")
+    later = (ranking.cases[0].horizons or [])[1:] if ranking.cases else []
+    risks = ["risk", *(f"by {horizon.at:g} {ranking.horizon_unit}" for horizon in later)]
     rows = (
-        (c.rank, _id(c), percent(c.probability), f"{c.percentile:.0f}", c.band, _notes(c))
+        (c.rank, _id(c), *_risks(c), f"{c.percentile:.0f}", c.band, _notes(c))
         for c in ranking.cases
     )
-    print_table(("rank", "id", "risk", "percentile", "band", "notes"), rows)
+    print_table(("rank", "id", *risks, "percentile", "band", "notes"), rows)
 
 
 def save_map(
@@ -199,6 +201,10 @@ def _score_file(
 
 def _id(case: Case) -> str:
     return f"case {case.index}" if case.id is None else str(case.id)
+
+
+def _risks(case: RankedCase) -> list[str]:
+    return [percent(at.probability) for at in case.horizons or ()] or [percent(case.probability)]
 
 
 def _labels(case: EmbeddedCase) -> list[str]:

@@ -16,6 +16,8 @@ app = typer.Typer()
 
 Outcome = Annotated[str | None, typer.Option(help="The column that says what happened.")]
 Positive = Annotated[list[str] | None, take.listed("The outcome's values that are the event.")]
+FollowUp = Annotated[str | None, typer.Option(help="The time to the event or the last contact.")]
+Competing = Annotated[list[str] | None, take.listed("Outcomes that rule the event out.")]
 Inputs = Annotated[list[str] | None, take.listed("The columns known at the decision.")]
 ExtraTasks = Annotated[list[str] | None, take.listed("Columns known only later.")]
 Categorical = Annotated[list[str] | None, take.listed("Number columns that are codes.")]
@@ -35,6 +37,12 @@ def train(
     inputs: Inputs = None,
     outcome: Outcome = None,
     positive: Positive = None,
+    follow_up: FollowUp = None,
+    follow_up_unit: Annotated[
+        str | None, typer.Option(help="hours, days, months or years.")
+    ] = None,
+    horizons: Annotated[list[str] | None, take.listed("The times to give risks for.")] = None,
+    competing: Competing = None,
     extra_tasks: ExtraTasks = None,
     labels: Annotated[
         list[str] | None, take.listed("Learn a representation of these: COLUMN or COLUMN=WEIGHT.")
@@ -79,6 +87,13 @@ def train(
         inputs=take.split(inputs),
         outcome=outcome,
         positive=take.split(positive),
+        follow_up=take.given(
+            column=follow_up,
+            unit=follow_up_unit,
+            horizons=take.split(horizons),
+            competing=take.split(competing),
+        )
+        or None,
         extra_tasks=take.split(extra_tasks),
         dimensions=dimensions,
         base=base,
@@ -198,6 +213,8 @@ def evaluate(
     compare: Annotated[list[str] | None, take.listed("Other versions to set beside it.")] = None,
     outcome: Outcome = None,
     positive: Positive = None,
+    follow_up: FollowUp = None,
+    competing: Competing = None,
     subgroups: Subgroups = None,
     training_exclusions: Annotated[
         bool | None, typer.Option(help="Leave out whom training left out. On by default.")
@@ -218,6 +235,7 @@ def evaluate(
         compare=take.split(compare),
         outcome=outcome,
         positive=take.split(positive),
+        follow_up=take.given(column=follow_up, competing=take.split(competing)) or None,
         subgroups=take.split(subgroups),
         training_exclusions=training_exclusions,
     )

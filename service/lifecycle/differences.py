@@ -16,6 +16,7 @@ from core.cells.text import (
 from core.inputs.description import recipe_of, split_inputs
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
+from core.risk.follow_up import FollowUp
 from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.vitals import ucum_code
@@ -71,6 +72,7 @@ def _outcome(old: Model, new: Model) -> Iterator[str]:
         events = [(name_key(m.outcome.column), _keys(m.outcome.positive)) for m in (was, now)]
         if events[0] != events[1]:
             yield f"The outcome changes from {_event(was)} to {_event(now)}."
+        yield from _follow_up(was.outcome.follow_up, now.outcome.follow_up)
         for field, title in _WORDS.items():
             before, after = getattr(was.about, field), getattr(now.about, field)
             if before and name_key(before) != name_key(after or ""):
@@ -88,6 +90,20 @@ def _outcome(old: Model, new: Model) -> Iterator[str]:
                     f"The classes of {quote(label.column)} change from"
                     f" {quote_some(label.classes, 8)} to {quote_some(kept, 8)}."
                 )
+
+
+def _follow_up(was: FollowUp | None, now: FollowUp | None) -> Iterator[str]:
+    if not (was and now):
+        if was or now:
+            ways = ["a yes/no outcome", "an outcome by a horizon"][:: -1 if was else 1]
+            yield f"It predicts {ways[1]}, where today's predicts {ways[0]}."
+        return
+    if (was.unit, was.horizons) != (now.unit, now.horizons[: len(was.horizons)]):
+        before, after = (", ".join(map(each.words, each.horizons)) for each in (was, now))
+        yield f"The horizons change from {before} to {after}."
+    if _keys(was.competing) != _keys(now.competing):
+        before, after = (quote_some(sorted(_keys(each.competing))) or "none" for each in (was, now))
+        yield f"The competing events change from {before} to {after}."
 
 
 def _event(model: RiskModel) -> str:

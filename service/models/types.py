@@ -6,6 +6,7 @@ from dataclasses import replace
 from core.arrays import Json
 from core.errors import InputError
 from core.ldr.model import LdrModel
+from core.risk.follow_up import FollowUp
 from core.risk.model import RiskModel
 from core.risk.spec import About
 from core.risk.wording import Wording
@@ -49,6 +50,10 @@ def ranker(model: Model) -> RiskModel:
     require_action(actions(model), "rank")
     assert isinstance(model, TransferModel)
     return model.risk
+
+
+def follow_up_of(model: Model) -> FollowUp | None:
+    return model.outcome.follow_up if isinstance(model, RiskModel) else None
 
 
 def with_ranker(model: Model, risk: RiskModel) -> Model:

@@ -1,5 +1,6 @@
 """Replies about versions: the list, and one version's schema, map and drift."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
 from core.inputs.description import recipe_of
@@ -23,7 +24,7 @@ from service.access import audit
 from service.access.callers import Caller
 from service.models.drift import read_counts
 from service.models.files import ModelFiles
-from service.models.types import Model, ranker, require_action, wordings
+from service.models.types import Model, follow_up_of, ranker, require_action, wordings
 from service.models.versions import Version, Versions
 from service.specs import public_rule
 from service.storage.database import Database
@@ -45,7 +46,7 @@ def list_versions(known: Versions, caller: Caller, query: ModelQuery) -> Page[Mo
 
 
 def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
-    bands, red_flags = None, []
+    bands, red_flags, follow_up = None, [], follow_up_of(model)
     if "rank" in version.public.actions:
         settings = ranker(model).bands.settings
         bands = vars(settings) | {"rules": [public_rule(rule) for rule in settings.rules]}
@@ -57,6 +58,7 @@ def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
             "id_column": model.id_column,
             "inputs": [_input(wording, caller) for wording in wordings(model)],
             "timeline": _timeline(recipe_of(model.inputs)),
+            "follow_up": follow_up and asdict(follow_up),
             "bands": bands,
             "red_flags": red_flags,
         }

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
+from core.arrays import Json
 from core.cells.text import list_some
 from core.inputs.batch import CaseWarning
 from core.risk.assessment import URGENCY, Explanation, Reason
+from core.risk.follow_up import FollowUp
 from core.timeline.clock import duration
 from schemas.scoring import Band, ScoringQuery
 from service.mappings.inputs import Mapped, ModelTimeline
 from service.mappings.record.extracts import Extract
+from service.models.types import follow_up_of
 from service.scoring.session import Receipt, ScoringSession
 
 NOT_A_DEVICE = "It supports clinical judgement, and is not a certified medical device."
@@ -62,6 +65,14 @@ class CaseScore:
     missing: Sequence[str]
     warnings: Sequence[CaseWarning]
     explanation: Explanation
+    horizons: Sequence[Json] = ()
+
+
+@dataclass(frozen=True)
+class Prediction:
+    event: str
+    at: float | None  # in the unit of the model's follow-up, if it has one
+    probability: float | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,7 @@ class Verdict:
     extract: Extract
     receipt: Receipt
     case: CaseScore | None  # None where the patient may be outside the model's population
+    follow_up: FollowUp | None = None
 
     @classmethod
     def of_all(
@@ -86,9 +98,10 @@ class Verdict:
         records = [extract.case for extract in extracts if extract.standing == "inside"]
         query = ScoringQuery(explain=True, invalid="flag", monitor=monitor)
         columns = session.score_records("rank", records, query).columns
-        cases = map(CaseScore, *(columns[field.name] for field in fields(CaseScore)))
+        cases = map(CaseScore, *(columns[f.name] for f in fields(CaseScore) if f.name in columns))
+        receipt, follow_up = session.receipt, follow_up_of(session.loaded.model)
         verdicts = [
-            cls(mapped, one, session.receipt, next(cases) if one.standing == "inside" else None)
+            cls(mapped, one, receipt, next(cases) if one.standing == "inside" else None, follow_up)
             for one in extracts
             if one.standing != "outside"
         ]
@@ -112,6 +125,22 @@ class Verdict:
     def probability(self) -> float | None:
         is_withheld = self.extract.implausible or self.extract.partial
         return self.case.probability if self.case and not is_withheld else None
+
+    @property
+    def predictions(self) -> list[Prediction]:
+        """One for each horizon. The band and the reasons are the first's."""
+        if self.follow_up is None:
+            return [Prediction(self.event, None, self.probability)]
+        about, horizons = self.receipt.about, self.follow_up.horizons
+        found = self.case.horizons if self.case and self.probability is not None else ()
+        return [
+            Prediction(
+                about.model_copy(update={"horizon": self.follow_up.words(at)}).event,
+                at,
+                found[place]["probability"] if found else None,
+            )
+            for place, at in enumerate(horizons)
+        ]
 
     @property
     def urgency(self) -> tuple[int, int]:
@@ -147,6 +176,11 @@ class Verdict:
             ]
         band = "" if said else f", in the {self.band} band"
         said.append(f"The probability of {self.event} is {percent(self.probability)}{band}.")
+        said += [
+            f"That of {later.event} is {percent(later.probability)}."
+            for later in self.predictions[1:]
+            if later.probability is not None
+        ]
         if self.extract.doubtful:
             doubtful = ", ".join(self._labels(self.extract.doubtful))
             said.append(f"Check {doubtful}: what may be the latest reading could not be used.")

@@ -13,11 +13,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from pydantic import validate_call
 
-from schemas.report import CalibrationBin, EffectPoint, Interval, LowestRisk, NetBenefit, RocPoint
+from schemas.cohorts import FollowUpUnit
+from schemas.report import (
+    BandCurve,
+    CalibrationBin,
+    EffectPoint,
+    Interval,
+    LowestRisk,
+    NetBenefit,
+    RocPoint,
+)
 
 Data = ParamSpec("Data")
 
 INK, BLUE, GREY = "#1c2733", "#17558f", "#87929e"
+BAND_STYLES = {"low": ("#1e7a4f", ":"), "moderate": (GREY, "--"), "high": ("#b3372b", "-")}
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "wardrank",  # the same report gives the same page
@@ -121,6 +131,18 @@ def decision_curve(axes: Axes, curve: list[NetBenefit], overall: float) -> None:
     axes.yaxis.set_major_formatter(FuncFormatter(lambda benefit, _: f"{100 * benefit:.3g}"))
     axes.legend(loc="upper right")
     _label(axes, "Threshold probability", "Net benefit per 100 patients")
+
+
+@_plot()
+def incidence(axes: Axes, curves: list[BandCurve], unit: FollowUpUnit) -> None:
+    for curve in curves:
+        colour, dashes = BAND_STYLES.get(curve.band, ("#a86a00", "-."))
+        times, rates = [0, *(p.time for p in curve.points)], [p.event_rate for p in curve.points]
+        middle, low, high = np.array([(0, 0, 0), *((r.estimate, r.low, r.high) for r in rates)]).T
+        axes.fill_between(times, low, high, color=colour, alpha=0.15, linewidth=0)
+        axes.plot(times, middle, dashes, color=colour, label=curve.band.capitalize())
+    axes.set(xlim=(0, None), ylim=(0, None), xlabel=unit.capitalize(), ylabel="Had the event")
+    axes.legend(loc="upper left", reverse=True)
 
 
 @_plot(width=2.6, height=1.55, bottom=0.25, left=0.42)

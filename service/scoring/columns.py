@@ -1,5 +1,6 @@
 """A model's predictions for some cases, as columns under the API's names."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,24 @@ def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
         "warnings": _by_row(assessment.warnings, count),
         "rules": _by_row(assessment.rules, count),
     }
+    if follow_up := model.outcome.follow_up:
+        columns["horizons"] = _horizons(follow_up.horizons, assessment)
     if assessment.explanations is not None:
         columns["explanation"] = assessment.explanations
     return columns
+
+
+def _horizons(horizons: Sequence[float], assessment: Assessment) -> list[list[Json]]:
+    scores = np.vstack((assessment.score, assessment.later_scores)).T.tolist()
+    chances = np.vstack((assessment.probability, assessment.later_probabilities)).T.tolist()
+    times = [int(at) if at % 1 == 0 else at for at in horizons]
+    return [
+        [
+            {"at": at, "score": score, "probability": chance if rank else None}
+            for at, score, chance in zip(times, *of_case, strict=True)
+        ]
+        for rank, *of_case in zip(assessment.rank.tolist(), scores, chances, strict=True)
+    ]
 
 
 def _embedded(model: Model, cases: Cases) -> Columns:

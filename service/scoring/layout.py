@@ -25,6 +25,10 @@ def as_frame(columns: Columns) -> pl.DataFrame:
     for name, cells in columns.items():
         if name == "id":  # whatever the caller sent, so one column may mix numbers and text
             flat[name] = list(map(id_text, cells))
+        elif name == "horizons":
+            for place, horizon in enumerate(cells[0] if cells else ()):
+                for part in ("score", "probability"):
+                    flat[f"{part}.{horizon['at']}"] = [cell[place][part] for cell in cells]
         elif name in _AS_TEXT:
             flat[name] = [_AS_TEXT[name](cell) if cell else None for cell in cells]
         else:

@@ -10,6 +10,7 @@ from core.reading.json_text import parse_json, write_json
 from core.tables.export import write_table
 from schemas.scoring import Action, ScoringQuery
 from service.errors import Unsupported
+from service.models.types import follow_up_of
 from service.scoring.forms import split_form
 from service.scoring.layout import as_frame, as_records
 from service.scoring.session import ScoringSession
@@ -52,6 +53,8 @@ def respond(
     }
     if action == "rank":
         reply |= {"about": vars(receipt.about), "event": receipt.about.event}
+        if follow_up := follow_up_of(session.loaded.model):
+            reply["horizon_unit"] = follow_up.unit
     return write_json(reply | {"notes": scored.notes, "cases": as_records(scored.columns)})
 
 

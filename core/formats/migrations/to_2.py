@@ -1,5 +1,7 @@
 """From format 1, which release 0.1.0 stored."""
 
+import numpy as np
+
 from core.arrays import Json
 from core.formats.migration import Migration, Record
 from core.formats.migrations.to_2_guards import (
@@ -9,6 +11,7 @@ from core.formats.migrations.to_2_guards import (
     thin_tails,
 )
 
+EVENT, COMPETING = 1, 2
 RANGE_FIELDS = ("low", "high", "familiar", "credible", "plausible")
 CATEGORY_FIELDS = ("categories", "made_of", "identifying")
 BY_SCORE_ALONE = (
@@ -18,7 +21,7 @@ BY_SCORE_ALONE = (
 
 
 def _risk_model(model: Record) -> None:
-    model["exclude"] = None
+    model["exclude"], model["later"] = None, None
     for item in model["inputs"]:
         if meaning := model["columns"].get(item["name"]):
             item["names"] = tuple(meaning["values"].items())
@@ -55,11 +58,14 @@ def _coded_rule(rule: Record) -> None:
 
 
 def _outcome(outcome: Record) -> None:
-    outcome["others"] = None
+    outcome["others"], outcome["follow_up"] = None, None
 
 
 def _validation(validation: Record) -> None:
-    validation.fields |= {"guards": None, "dataset": None, "places": None}
+    validation.fields |= {"guards": None, "dataset": None, "places": None, "later": ()}
+    events = validation.fields.pop("outcome")
+    ends = {"times": np.zeros(len(events)), "ends": np.where(events, EVENT, COMPETING)}
+    validation["target"] = Record("target", ends | {"horizon": 0.0})
 
 
 def _column(column: Record) -> None:
@@ -70,9 +76,11 @@ def _column(column: Record) -> None:
 def _report(report: Json) -> None:
     report["origin"] = None
     if "auroc" in report:
-        report["timeline"] = None
         for item in report["inputs"]:
             item["words"] = None
+        report["timeline"], report["follow_up"], report["outcome"]["follow_up"] = None, None, None
+        validation = report["validation"]
+        validation["event_rate"] = validation["events"] / validation["rows"]
         report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
     for label in report.get("labels", ()):
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}

@@ -8,6 +8,7 @@ The summaries of timed readings are many and alike, so they share more. Each sor
 kind of its own, and each series has a factor on the variances of all its groups.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ KINSHIP = 3.0  # how many coefficients' worth of evidence a group borrows from i
 RARITY = 0.5  # a rare feature's prior variance is greater by its spread to this power
 LEAST_DISPERSION = 0.02  # targets that the features give exactly must still leave a penalty
 BLOCK_ROWS = 4096
+
+Likelihood = Callable[[Floats], tuple[Floats, Floats]]  # from scores, each row's mean and variance
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,14 @@ class Additive:
     importances: Floats  # the variance that the prior expects each feature to add to the log-odds
 
 
-def fit_additive(features: Floats32, targets: Floats, grouping: Grouping) -> Additive:
+def binomial(scores: Floats) -> tuple[Floats, Floats]:
+    chances = expit(scores)
+    return chances, chances * (1 - chances)
+
+
+def fit_additive(
+    features: Floats32, targets: Floats, grouping: Grouping, likelihood: Likelihood = binomial
+) -> Additive:
     """`targets` are outcomes or chances. Chances are less noisy, so they are penalised less."""
     groups = grouping.groups
     kinds, series = np.zeros((2, groups.max() + 1), dtype=np.int64)
@@ -75,13 +85,13 @@ def fit_additive(features: Floats32, targets: Floats, grouping: Grouping) -> Add
     first_variances = np.where(np.bincount(kinds, series), SUMMARY_VARIANCE, FIRST_VARIANCE)
     kind_variances, factors = first_variances, np.ones(series.max() + 1)
     variances = kind_variances[kinds]
-    weights = np.append(np.zeros(len(groups)), logit(targets.mean()))  # the intercept is last
+    weights = np.append(np.zeros(len(groups)), logit(min(targets.mean(), 0.999)))  # the intercept
     soft = bool(((targets > 0) & (targets < 1)).any())
 
     for _ in range(NEWTON_STEPS):
         scores = _scores(features, weights)
-        chances = expit(scores)
-        residuals, slopes = targets - chances, np.maximum(chances * (1 - chances), 1e-6)
+        means, slopes = likelihood(scores)
+        residuals, slopes = targets - means, np.maximum(slopes, 1e-6)
         hessian = _gram(features, slopes)
         pull = hessian @ weights + np.append(
             residuals.astype(np.float32) @ features, residuals.sum()
@@ -109,9 +119,8 @@ def fit_additive(features: Floats32, targets: Floats, grouping: Grouping) -> Add
             expected = kind_variances[kinds] * factors[series]
             variances = (sizes + KINSHIP * expected) / (counts + KINSHIP)
         step = solution - weights
-        weights += step * _step_length(
-            targets, scores, _scores(features, step), weights, step, penalties
-        )
+        moves = _scores(features, step)
+        weights += step * _step_length(likelihood, targets, scores, moves, weights, step, penalties)
     return Additive(weights[:-1], float(weights[-1]), squares * room * variances[groups])
 
 
@@ -131,12 +140,18 @@ def _gram(features: Floats32, row_weights: Floats) -> Floats:
 
 
 def _step_length(
-    targets: Floats, scores: Floats, moves: Floats, weights: Floats, step: Floats, penalties: Floats
+    likelihood: Likelihood,
+    targets: Floats,
+    scores: Floats,
+    moves: Floats,
+    weights: Floats,
+    step: Floats,
+    penalties: Floats,
 ) -> float:
     """Newton's step overshoots where events are rare: shorten it until the loss nearly levels."""
 
     def slope(length: float) -> float:
-        residuals = expit(scores + length * moves) - targets
+        residuals = likelihood(scores + length * moves)[0] - targets
         return float(residuals @ moves + (penalties * (weights + length * step)) @ step)
 
     length, tolerance = 1.0, -0.25 * slope(0.0)

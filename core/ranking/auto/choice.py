@@ -50,7 +50,7 @@ class Judge:
         for k, test in enumerate(self.tests):
             rows = self._judged(test)
             outcome = self.outcome[rows]
-            evidence[k] = len(rows) * outcome.var()
+            evidence[k] = len(rows) and len(rows) * outcome.var()
             if evidence[k]:
                 errors[k] = [self.metric.error(outcome, row) for row in blends @ scores[:, rows]]
         counted = evidence * (1 - np.eye(len(self.tests) + 1, len(self.tests)))

@@ -88,7 +88,7 @@ def encode(cohort: Cohort, seed: int) -> Encoded:
     return Encoded(Features(encoder, rated, rates), matrix, pools / spread, thin, series, summaries)
 
 
-def bounded_encoder(coded: Coded, outcome: Flags, pieces: int, most: int) -> Encoder:
+def bounded_encoder(coded: Coded, outcome: Flags | Floats, pieces: int, most: int) -> Encoder:
     """Of a wide table, fewer pieces, and then the features most correlated with the outcome."""
     sample = np.arange(0, len(coded), len(coded) // SAMPLE_ROWS + 1)
     bent = bent_columns(coded)

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -35,10 +36,13 @@ CELLS_A_SECOND = 100_000  # rows × columns that one core takes through the whol
 ROW_COLUMNS = 20  # the work that a row takes however narrow it is, as columns
 FEWEST_ROWS = 1_000  # that a time limit leaves
 TRIAL_SHARE = 0.7  # of a time limit, after which no more families are tried
+HORIZON_SHARES = (0.6, 0.4)  # of a time limit
 
 
 class AutoRanker(RiskMethod):
     """`time_limit`, in seconds, is met by learning from fewer rows and trying fewer families."""
+
+    families: ClassVar[tuple[str, ...]] = tuple(FAMILIES)
 
     def __init__(
         self, *, time_limit: float | None = None, metric: Metric = AUROC, seed: int = 0
@@ -49,6 +53,13 @@ class AutoRanker(RiskMethod):
     def fit_scorer(self, cohort: Cohort, progress: Progress) -> Scorer:
         return self.cross_fit(cohort, plan_folds(cohort, self.seed), progress).scorer
 
+    def for_two_horizons(self) -> tuple[RiskMethod, RiskMethod]:
+        first, last = (self.time_limit and self.time_limit * share for share in HORIZON_SHARES)
+        return (
+            AutoRanker(time_limit=first, metric=self.metric, seed=self.seed),
+            _LastHorizonRanker(time_limit=last, metric=self.metric, seed=self.seed),
+        )
+
     def cross_fit(self, cohort: Cohort, folds: list[Fold], progress: Progress) -> CrossFit:
         deadline = time.monotonic() + TRIAL_SHARE * (self.time_limit or math.inf)
         rows = sample_rows(cohort.outcome, self._affordable_rows(cohort), self.seed)
@@ -58,6 +69,7 @@ class AutoRanker(RiskMethod):
             trials = run_trials(
                 cohort,
                 folds,
+                families=self.families,
                 most_rows=min(len(rows), FOLD_ROWS),
                 deadline=deadline,
                 metric=self.metric,
@@ -73,7 +85,7 @@ class AutoRanker(RiskMethod):
             scorer = restrain_coordinates(scorer, cohort, rows, free, self.seed)
         summary = _describe(scorer, served, len(cohort.tasks.levels)) | {
             "rows": len(rows),
-            "cut_short_by_time_limit": len(rows) < len(cohort) or len(served) < len(FAMILIES),
+            "cut_short_by_time_limit": len(rows) < len(cohort) or len(served) < len(self.families),
             "held_back_for_privacy": scorer is not chosen,
         }
         return CrossFit(_trim(scorer), members, out_of_fold, summary, twin)
@@ -87,7 +99,8 @@ class AutoRanker(RiskMethod):
 
     def _choose(self, cohort: Cohort, folds: list[Fold], trials: Trials) -> list[list[Weights]]:
         """The blends of all the candidates, then, as a twin, of those that had no extra tasks."""
-        judge = Judge(cohort.outcome, [fold.test for fold in folds], self.metric)
+        tests = [fold.test[cohort.target.known[fold.test]] for fold in folds]
+        judge = Judge(cohort.outcome, tests, self.metric)
         plain = {c: scores for c, scores in trials.scores.items() if not c.with_tasks}
         shares = prior_shares(cohort)
         fields = [trials.scores, plain] if cohort.tasks.levels else [plain]
@@ -133,6 +146,12 @@ class AutoRanker(RiskMethod):
 
         members = dict(zip(wanted, parallel_map(fit, range(len(wanted))), strict=True))
         return _assemble(distillations[0].encoded.features, blend, members)
+
+
+class _LastHorizonRanker(AutoRanker):
+    """The other two families would nearly double its time, and add next to nothing."""
+
+    families = (*ESSENTIAL, "boosted_trees")
 
 
 def _assemble(features: Features, blend: Weights, members: dict[BlendCandidate, Member]) -> Blend:

@@ -52,7 +52,7 @@ def _fit_additive(distillation: Distillation, seed: int) -> tuple[Member, ...]:
 
 def _fit_net(distillation: Distillation, recipe: Recipe, seed: int) -> tuple[Member, ...]:
     """Regularised enough to run to its end, so that no rows are spent on a halt set."""
-    size = max(1.0, len(distillation.outcome) / 1000)
+    size = max(1.0, len(distillation.labels) / 1000)
     targets = distillation.targets(least_outcome_share=0.5)
     heads = [Head("binary", targets)]
     if distillation.teacher is not None:
@@ -110,7 +110,7 @@ def _for_trees(distillation: Distillation, seed: int) -> tuple[Ints, Floats32, F
     """The features that trees cannot make for themselves, and the targets, in random order."""
     useful = ~is_piece(distillation.encoded.encoder) & ~distillation.encoded.thin
     columns = np.flatnonzero(useful) if useful.any() else np.arange(1)
-    order = np.random.default_rng(seed).permutation(len(distillation.outcome))
+    order = np.random.default_rng(seed).permutation(len(distillation.labels))
     features = np.empty((len(columns), len(order)), dtype=np.float32)
     for start in range(0, len(order), 1000):
         rows = order[start : start + 1000]
@@ -143,7 +143,7 @@ def prior_shares(cohort: Cohort) -> dict[str, float]:
     """
     if cohort.inputs.has_series:
         return {name: family.timeline_share for name, family in FAMILIES.items()}
-    events = min(cohort.outcome.sum(), (~cohort.outcome).sum())
+    events = min(cohort.outcome.sum(), (cohort.target.known & ~cohort.outcome).sum())
     plenty = events / (events + MANY_EVENTS)
     return {
         name: float(np.interp(plenty, (0, 1), family.shares)) for name, family in FAMILIES.items()

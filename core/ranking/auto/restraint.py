@@ -21,6 +21,7 @@ from core.ranking.auto.stand_in import with_stand_in
 from core.ranking.cohort import Cohort
 from core.ranking.metrics import auroc, has_both_classes
 from core.ranking.net.network import Network
+from core.targets.target import Target
 
 MOST_GAIN = 0.28  # in AUROC, of the training rows over unseen ones
 DOUBT = 2.5  # how many standard errors above chance an out-of-fold AUROC can be by luck
@@ -33,10 +34,10 @@ def recovery(outcome: Flags, scores: Floats | Floats32) -> float:
     return 0.5 + abs(auroc(outcome, scores.astype(np.float64)) - 0.5)
 
 
-def allowed_recovery(outcome: Flags, out_of_fold: Floats) -> float:
+def allowed_recovery(target: Target, out_of_fold: Floats) -> float:
     """The most for a blend with these scores on unseen rows, of which NaN ones are left out."""
-    tested = ~np.isnan(out_of_fold)
-    outcome, skill = outcome[tested], 0.0
+    tested = ~np.isnan(out_of_fold) & target.known
+    outcome, skill = target.events[tested], 0.0
     if has_both_classes(outcome):
         luck = DOUBT * (12 * len(outcome) * outcome.var()) ** -0.5
         excess = auroc(outcome, out_of_fold[tested]) - 0.5
@@ -50,7 +51,7 @@ def restrain(blend: Blend, cohort: Cohort, learned: Ints, out_of_fold: Floats, s
 
     `out_of_fold` is how blends like it scored the cohort's rows without having seen them.
     """
-    allowed = allowed_recovery(cohort.outcome, out_of_fold)
+    allowed = allowed_recovery(cohort.target, out_of_fold)
     if allowed >= 1:
         return blend
     outcome, values = _checked(cohort, learned, seed)
@@ -72,12 +73,14 @@ def restrain_coordinates(
     """`blend` itself if the net that gives its coordinates passes the same test as its scores."""
     outcome, values = _checked(cohort, learned, seed)
     scores = blend.members[blend.embedder].predict(blend.features.by_feature(values))
-    if recovery(outcome, scores) <= allowed_recovery(cohort.outcome, out_of_fold):
+    if recovery(outcome, scores) <= allowed_recovery(cohort.target, out_of_fold):
         return blend
     return with_stand_in(blend, values, seed)
 
 
 def _checked(cohort: Cohort, learned: Ints, seed: int) -> tuple[Flags, Floats]:
+    known = learned[cohort.target.known[learned]]
+    learned = known if has_both_classes(cohort.outcome[known]) else learned
     rows = learned[sample_rows(cohort.outcome[learned], CHECKED_ROWS, seed)]
     return cohort.outcome[rows], cohort.inputs.values[rows]
 

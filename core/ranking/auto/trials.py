@@ -1,6 +1,7 @@
 """Every family on every fold, with the extra tasks and without."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -39,10 +40,11 @@ def run_trials(
     metric: Metric,
     seed: int,
     progress: Progress,
+    families: Sequence[str] = tuple(FAMILIES),
 ) -> Trials:
     """A family that has not begun on every fold by the `deadline` is left out, unless essential."""
     sides = (True, False) if cohort.tasks.levels else (False,)
-    jobs = list(product(FAMILIES, sides, range(len(folds))))
+    jobs = list(product(families, sides, range(len(folds))))
     costs = [PREPARATION_COST] * len(folds) + [FAMILIES[name].cost for name, *_ in jobs]
     parts = progress.split(costs)
     learned = [f.train[sample_rows(cohort.outcome[f.train], most_rows, seed)] for f in folds]
@@ -56,12 +58,13 @@ def run_trials(
     distillations = parallel_map(prepare, range(len(folds)))
     features = [plain.encoded.features for plain, *_ in distillations]
 
-    watched = cohort.outcome[folds[-1].test]
+    known = cohort.target.known[folds[-1].test]
+    watched = cohort.outcome[folds[-1].test][known]
     so_far: list[Floats] = []
 
     def trace(scores: Floats) -> None:
         """The validation curve: on one fold, the plain mean of the members tried so far."""
-        so_far.append(scores)
+        so_far.append(scores[known])
         if has_both_classes(watched):
             progress.trace(metric.error(watched, np.mean(so_far, axis=0)))
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from core.arrays import Json
 from core.risk.model import RiskModel
+from core.risk.outcome import Outcome
 from core.risk.report.bands import bands_section
 from core.risk.report.findings import findings
+from core.risk.report.follow_up import follow_up_section
 from core.risk.report.idle_limits import idle_limit_findings
 from core.risk.report.performance import performance, subgroup_section
 from core.risk.report.red_flags import red_flag_findings
@@ -24,6 +26,7 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
         "validation": {
             "rows": len(band),
             "events": int(validation.outcome.sum()),
+            "event_rate": validation.event_rate,
             "folds": len(np.unique(validation.fold)),
             "by_group": validation.groups is not None,
             "by_time": validation.forward,
@@ -31,6 +34,9 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
         },
         **performance(validation, np.arange(len(band))),
         "bands": bands_section(model, validation, band),
+        "follow_up": follow_up_section(
+            Outcome.described(given["outcome"]).follow_up, validation, band
+        ),
         "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
     }
     of_transfer = report.get("transfer", {}).get("findings", ())

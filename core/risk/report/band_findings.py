@@ -30,8 +30,9 @@ def band_findings(report: Json) -> Iterator[tuple[str, str]]:
             " received, not that less care is safe."
         )
         yield level, text
-    if high["events"] is not None:
-        caught = high["events"] / report["validation"]["events"]
+    if high["event_rate"]:
+        everyone = report["validation"]["rows"] * report["validation"]["event_rate"]
+        caught = min(1.0, high["rows"] * high["event_rate"]["estimate"] / everyone)
         text = (
             f"{high['share']:.0%} of patients are high. Their event rate was"
             f" {high['event_rate']['estimate']:.1%}, and they had {caught:.0%} of all events."

@@ -62,14 +62,18 @@ def _probability(model: RiskModel, cut: float) -> float | None:
     return float(f"{model.scale.probability(np.array([cut]))[0]:.3g}")
 
 
-def _table(validation: Validation, band: Ints) -> list[Json]:
+def counted_in(band: Ints) -> Ints:
     """A band too small to show has its events counted with the moderate band's."""
     rows = np.bincount(band, minlength=len(BANDS))
     host = MODERATE if rows[MODERATE] >= FEWEST_ROWS else rows.argmax()
-    counted_in = np.where(rows < FEWEST_ROWS, host, np.arange(len(BANDS)))[band]
+    return np.where(rows < FEWEST_ROWS, host, np.arange(len(BANDS)))[band]
+
+
+def _table(validation: Validation, band: Ints) -> list[Json]:
+    shown = counted_in(band)
     return [
-        event_count(validation, counted_in == code)
-        | {"band": name, "share": float(rows[code] / len(band))}
+        event_count(validation, shown == code)
+        | {"band": name, "share": float((band == code).mean())}
         for code, name in enumerate(BANDS)
     ]
 
@@ -88,7 +92,7 @@ def _estimate(model: RiskModel, band: Ints, uncounted: list[CodedRule]) -> list[
 
 def _rates(validation: Validation, chosen: float | None) -> list[float]:
     """Rates above the cohort's own would call nearly everyone low."""
-    useful = {rate for rate in RATES if rate < validation.outcome.mean()}
+    useful = {rate for rate in RATES if rate < validation.event_rate}
     return sorted(useful if chosen is None else useful | {chosen})
 
 

@@ -21,15 +21,15 @@ POOLED = "all others"
 
 
 def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Ints | None) -> Json:
-    sampling = Sampling(groups)
+    sampling, events = Sampling(groups, censoring=rows.target.censoring()), rows.target.events
     risk = partial(predicted_risk, model)
     return {
-        "rows": len(rows.events),
+        "rows": len(events),
         "dropped": rows.dropped,
         "without_outcome": compare_dropped(model.inputs, values, rows.unlabelled, risk),
         "copies": count_copies(comparable(model.inputs, values), rows.table),
-        "events": int(rows.events.sum()),
-        "event_rate": sampling.proportion(rows.events),
+        "events": int(events.sum()),
+        "event_rate": sampling.proportion(events),
         "groups": None if groups is None else len(sampling.group_sizes),
         "characteristics": [
             _characteristics(wording, column)
@@ -43,7 +43,9 @@ def cohort_section(model: RiskModel, rows: Labelled, values: Floats, groups: Int
                 "risk_if_blank": found.blank,
                 "risk_if_recorded": found.recorded,
             }
-            for found in reliance_on_gaps(risk, coded(model.inputs, values), rows.events)
+            for found in reliance_on_gaps(
+                risk, coded(model.inputs, values), events * sampling.weights(len(events))
+            )
         ],
     }
 

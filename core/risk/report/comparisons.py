@@ -47,5 +47,5 @@ def comparisons(
 
 
 def _figures(validation: Validation, scores: Floats) -> tuple[Figure, Figure]:
-    area = auroc_within(validation.outcome, scores, validation.scored_by)
-    return area, Ordering(validation.outcome, scores).average_precision()
+    area = auroc_within(validation.outcome, scores, validation.scored_by, validation.weights)
+    return area, Ordering(validation.outcome, scores, validation.weights).average_precision()

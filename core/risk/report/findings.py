@@ -9,6 +9,7 @@ from core.arrays import Json
 from core.evidence.intervals import TAIL
 from core.risk.report.band_findings import band_findings
 from core.risk.report.data_findings import data_findings
+from core.risk.report.follow_up import follow_up_findings
 from core.risk.report.timeline import timeline_findings
 
 Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
@@ -27,7 +28,9 @@ def findings(report: Json) -> list[Json]:
         *data_findings(report["cohort"]),
         *_ranking(report),
         *timeline_findings(report["timeline"]),
-        *_calibration(report),
+        *_calibration(report["calibration"]),
+        *follow_up_findings(report),
+        *_later_calibration(report),
         *(("bands", level, text) for level, text in band_findings(report)),
         *_subgroups(report),
         *_sample_size(report),
@@ -80,8 +83,14 @@ def _ranking(report: Json) -> Iterator[Finding]:
         )
 
 
-def _calibration(report: Json) -> Iterator[Finding]:
-    section = report["calibration"]
+def _later_calibration(report: Json) -> Iterator[Finding]:
+    for at in report["follow_up"]["horizons"][1:] if report["follow_up"] else ():
+        for topic, level, text in _calibration(at["calibration"]):
+            if level == "caution":
+                yield topic, level, f"At {at['words']}: {text[0].lower()}{text[1:]}"
+
+
+def _calibration(section: Json | None) -> Iterator[Finding]:
     if section is None:
         yield "calibration", "caution", "There are too few events to check the probabilities."
         return
@@ -113,8 +122,9 @@ def _subgroups(report: Json) -> Iterator[Finding]:
         best = max((figures["auroc"]["low"] for figures in measured), default=0.0)
         for level in section["levels"]:
             faults = []
-            if level["low_band"] and level["low_band"]["event_rate"]["low"] > rate:
-                seen = level["low_band"]["event_rate"]
+            if (seen := level["low_band"] and level["low_band"]["event_rate"]) and seen[
+                "low"
+            ] > rate:
                 faults.append(f"the low band's event rate is too high ({_spelt(seen, '.1%')})")
             if figures := level["performance"]:
                 # AUROC is lower within any subgroup, so it is also set beside the best subgroup.

@@ -1,20 +1,24 @@
 """How well the model does, overall and by subgroup."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.arrays import Flags, Ints, Json
 from core.evidence.calibration import calibration
 from core.evidence.decisions import decision_curve, threshold_table
 from core.evidence.discrimination import discrimination
-from core.evidence.intervals import Sampling
 from core.privacy import FEWEST_ROWS, shown_levels
 from core.risk.bands import LOW
+from core.risk.follow_up import is_reached
 from core.risk.outcome import FEWEST_EVENTS
 from core.risk.report.cohort import POOLED
 from core.risk.subgroups import Subgroups
 from core.risk.validation import Validation
+from core.targets.target import Target
 
 MOST_SUBGROUPS = 12
+MOST_UNRESOLVED = 0.1
 
 
 def performance(validation: Validation, rows: Ints) -> Json:
@@ -24,12 +28,13 @@ def performance(validation: Validation, rows: Ints) -> Json:
     )
     rows = rows[~np.isnan(validation.probability[rows])]
     outcome, probability = validation.outcome[rows], validation.probability[rows]
-    if not _has_enough(outcome):
+    if not _has_enough(validation.target.take(rows)):
         return figures | {"calibration": None, "decision_curve": [], "thresholds": []}
+    sampling = sampling.take(rows)
     return figures | {
-        "calibration": calibration(outcome, probability, sampling.take(rows)),
-        "decision_curve": decision_curve(outcome, probability),
-        "thresholds": threshold_table(outcome, probability, sampling.take(rows)),
+        "calibration": calibration(outcome, probability, sampling),
+        "decision_curve": decision_curve(outcome, probability, sampling.weights(len(rows))),
+        "thresholds": threshold_table(outcome, probability, sampling),
     }
 
 
@@ -46,7 +51,7 @@ def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -
             "value": name,
             "low_band": event_count(validation, within & low) if may_split else None,
             "performance": performance(validation, np.flatnonzero(within))
-            if _has_enough(validation.outcome[within])
+            if _has_enough(validation.target.take(within))
             else None,
         }
         for (name, within), may_split in zip(parts, split, strict=True)
@@ -55,11 +60,16 @@ def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -
 
 
 def event_count(validation: Validation, within: Flags) -> Json:
-    """The number of rows, and of their events unless the rows are too few to be anonymous."""
+    """The number of rows, and of their events unless the rows are too few to be anonymous.
+
+    There is no rate for rows whose follow-up ended too long before the horizon.
+    """
     rows, outcome = int(within.sum()), validation.outcome[within]
     if rows < FEWEST_ROWS:
         return {"rows": rows, "events": None, "event_rate": None}
-    rate = Sampling(validation.groups).take(within).proportion(outcome)
+    sampling = replace(validation.sampling, inflation=1.0).take(within)
+    is_open = sampling.censoring and sampling.censoring.unresolved > MOST_UNRESOLVED
+    rate = None if is_open else sampling.proportion(outcome)
     return {"rows": rows, "events": int(outcome.sum()), "event_rate": rate}
 
 
@@ -75,5 +85,6 @@ def _may_split(rows: Ints) -> Flags:
     return np.asarray(shown)
 
 
-def _has_enough(outcome: Flags) -> bool:
-    return bool(min(outcome.sum(), (~outcome).sum()) >= FEWEST_EVENTS)
+def _has_enough(target: Target) -> bool:
+    events = int(target.events.sum())
+    return min(events, int(target.known.sum()) - events) >= FEWEST_EVENTS and is_reached(target)

@@ -33,10 +33,15 @@ def training_report(
 ) -> Json:
     cohort = built.cohort
     calibrated = ~np.isnan(validation.probability)
-    r_squared = cox_snell(validation.outcome[calibrated], validation.probability[calibrated])
+    outcome, weights = (
+        validation.outcome[calibrated],
+        validation.sampling.take(calibrated).weights(calibrated.sum()),
+    )
+    r_squared = cox_snell(outcome, validation.probability[calibrated], weights)
+    rate = float((cohort.target.weights * cohort.outcome).mean())
     given = {
         "source": "training",
-        "outcome": {"column": spec.outcome, "positive": list(model.outcome.positive)},
+        "outcome": model.outcome.description,
         "method": {
             "name": spec.method,
             "metric": asdict(spec.metric),
@@ -46,7 +51,11 @@ def training_report(
         },
         "cohort": cohort_section(model, built.rows, cohort.inputs.values, cohort.groups),
         "sample_size": riley_criteria(
-            len(cohort), float(cohort.outcome.mean()), parameter_count(cohort.inputs), r_squared
+            len(cohort),
+            rate,
+            parameter_count(cohort.inputs),
+            r_squared,
+            float(cohort.outcome.mean()) / rate,
         ),
         "comparisons": comparisons(validation, rivals),
         "inputs": inputs_section(model, effects, cohort.inputs.values),

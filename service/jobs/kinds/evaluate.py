@@ -9,6 +9,7 @@ from core.inputs.batch import CaseOptions
 from core.inputs.description import recipe_of
 from core.progress import Progress
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate, read_evaluation
+from core.risk.judged import FollowUpChanges
 from core.tables.table import Table
 from schemas.common import plain_fields
 from schemas.risk import EvaluateJob
@@ -66,6 +67,7 @@ def _spec(request: EvaluateJob) -> EvaluationSpec:
         **plain_fields(
             request, "outcome", "positive", "group_column", "subgroups", "training_exclusions"
         ),
+        follow_up=FollowUpChanges(**plain_fields(request.follow_up)) if request.follow_up else None,
         exclude=specs.exclusions(request.exclude),
         cases=CaseOptions(absent=request.absent, invalid=request.invalid),
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from core.inputs.fitting import submission_cautions
 from core.progress import Progress
 from core.risk.cohort import build_cohort
+from core.risk.follow_up import FollowUp
 from core.risk.spec import RiskSpec
 from core.risk.training import train_risk_model
 from core.risk.wording import with_file_labels
@@ -22,7 +23,8 @@ def check(context: JobContext, request: RiskJob) -> RiskJob:
 
 
 def cautions(context: JobContext, request: RiskJob) -> list[str]:
-    used = (*request.inputs, request.outcome, *request.extra_tasks, request.time_column)
+    times = (request.time_column, request.follow_up.column if request.follow_up else None)
+    used = (*request.inputs, request.outcome, *request.extra_tasks, *times)
     # An extra task's `categorical` is not kept with a model, so there is none to compare.
     return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
 
@@ -41,6 +43,7 @@ def _spec(request: RiskJob) -> RiskSpec:
         specs.cohort_spec(request),
         **plain_fields(request, "subgroups", "compare_without_extra_tasks"),
         **vars(specs.band_settings(request)),
+        follow_up=FollowUp(**plain_fields(request.follow_up)) if request.follow_up else None,
         about=specs.about(request.about),
         columns=specs.meanings(request.columns),
     )

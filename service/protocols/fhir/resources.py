@@ -1,13 +1,15 @@
 """The resources that we write."""
 
 import uuid
+from datetime import datetime, timedelta
 from html import escape
 
 from core.arrays import Json
+from core.risk.follow_up import DAYS
 from service.mappings.record.extracts import Citation
 from service.protocols.fhir.conformance import extension
 from service.protocols.markdown import markdown_text, one_line
-from service.protocols.verdict import Verdict
+from service.protocols.verdict import Prediction, Verdict
 
 RISKS = "http://terminology.hl7.org/CodeSystem/risk-probability"
 ABSENT = "http://hl7.org/fhir/StructureDefinition/data-absent-reason"
@@ -20,24 +22,17 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
     missing = [f"Missing: {', '.join(verdict.missing)}."] if verdict.missing else []
     used = [f"Conditions used: {'; '.join(verdict.conditions)}."] if verdict.conditions else []
     finding = " ".join(verdict.finding)
-    prediction: Json = {
-        "outcome": {"text": verdict.event},
-        "qualitativeRisk": {"text": verdict.band},
-        "rationale": " ".join([finding, *reasons]),
-    }
+    first, *later = (_prediction(verdict, each, at) for each in verdict.predictions)
+    first["qualitativeRisk"] = {"text": verdict.band}
+    first["rationale"] = one_line(" ".join([finding, *reasons]))
     extensions = [extension("band", verdict.band)]
     if verdict.band != "undetermined":
-        prediction["qualitativeRisk"]["coding"] = [{"system": RISKS, "code": verdict.band}]
+        first["qualitativeRisk"]["coding"] = [{"system": RISKS, "code": verdict.band}]
     if verdict.case and verdict.case.rank and verdict.probability is not None:
-        scale = 100 if verdict.mapped.mapping.probability_as == "percent" else 1
-        prediction["probabilityDecimal"] = scale * verdict.probability
         extensions += [
             extension("probability", verdict.probability),
             extension("rank", verdict.case.rank),
         ]
-    else:
-        # R4's rule ras-2, read strictly, fails a prediction that has no probability element at all.
-        prediction["probabilityRange"] = {"extension": [{"url": ABSENT, "valueCode": "unknown"}]}
     assessment = {
         "resourceType": "RiskAssessment",
         "id": str(uuid.uuid4()),
@@ -57,13 +52,29 @@ def risk_assessment(verdict: Verdict, at: str) -> Json:
         "encounter": extract.encounter and _reference(extract.encounter),
         "occurrenceDateTime": at,
         "basis": [_reference(citation) for citation in extract.basis],
-        "prediction": [prediction | {"rationale": one_line(prediction["rationale"])}],
+        "prediction": [first, *later],
         "note": [
             {"text": markdown_text(note)}
             for note in (*missing, *used, *verdict.cautions, verdict.provenance)
         ],
     }
     return {name: value for name, value in assessment.items() if value}
+
+
+def _prediction(verdict: Verdict, prediction: Prediction, at: str) -> Json:
+    found: Json = {"outcome": {"text": prediction.event}}
+    if prediction.probability is None:
+        # R4's rule ras-2, read strictly, fails a prediction that has no probability element at all.
+        found["probabilityRange"] = {"extension": [{"url": ABSENT, "valueCode": "unknown"}]}
+    else:
+        scale = 100 if verdict.mapped.mapping.probability_as == "percent" else 1
+        found["probabilityDecimal"] = scale * prediction.probability
+    if verdict.follow_up and prediction.at:
+        # A period, since `whenRange` is read as the patient's age.
+        start = datetime.fromisoformat(at)
+        end = start + timedelta(days=prediction.at * DAYS[verdict.follow_up.unit])
+        found["whenPeriod"] = {"start": at, "end": end.isoformat(timespec="seconds")}
+    return found
 
 
 def operation_outcome(severity: str, kind: str, code: str, detail: str) -> Json:

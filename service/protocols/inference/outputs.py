@@ -5,6 +5,7 @@ from typing import Any, Literal
 from core.arrays import Json
 from core.reading.json_text import write_json
 from schemas.scoring import Action
+from service.models.types import Model, follow_up_of
 from service.scoring.layout import id_text
 
 Form = Literal["number", "vector", "text", "json"]
@@ -39,9 +40,9 @@ OUTPUTS: dict[Action, dict[str, Form]] = {
 }
 
 
-def offered(action: Action, explain: bool) -> dict[str, Form]:
-    explained: dict[str, Form] = {"explanation": "json"} if explain and action == "rank" else {}
-    return OUTPUTS[action] | explained
+def offered(model: Model, action: Action, explain: bool = False) -> dict[str, Form]:
+    optional = {"horizons": follow_up_of(model), "explanation": explain} if action == "rank" else {}
+    return OUTPUTS[action] | {name: "json" for name, applies in optional.items() if applies}
 
 
 def describe(name: str, form: Form) -> Json:

@@ -87,13 +87,13 @@ def _add_model_routes(router: APIRouter, path: str, find: object, noun: str) -> 
 
 def _metadata(call: Call, version: Version) -> Json:
     versions = call.runtime.catalogue.current.versions.newest_first
-    inputs = call.runtime.models.get(version.location).model.inputs
-    offered = outputs.OUTPUTS[version.public.actions[0]]
+    model = call.runtime.models.get(version.location).model
+    offered = outputs.offered(model, version.public.actions[0])
     return {
         "name": version.name,
         "versions": [str(other.number) for other in versions if other.name == version.name],
         "platform": f"wardrank_{version.public.kind}",
-        "inputs": describe_inputs(inputs),
+        "inputs": describe_inputs(model.inputs),
         "outputs": [outputs.describe(name, form) for name, form in offered.items()],
     }
 

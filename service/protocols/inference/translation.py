@@ -1,6 +1,7 @@
 """From an inference request to cases, and from their answers to an inference response."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,14 +39,15 @@ def infer(
     request, binary = split_request(body, header_length, session.limits)
     options = request.parameters or InferenceParameters()
     action = options.action or default_action
-    wanted = wanted_outputs(request, options, action)
+    forms = outputs.offered(session.loaded.model, action, options.explain)
+    wanted = wanted_outputs(request, options, action, forms)
     query = ScoringQuery(**options.model_dump(exclude={"action", "binary_data_output"}))
     records = read_cases(request, binary, session.limits)
     if recipe_of(session.loaded.model.inputs):
         decode_readings(records, session.limits)
     columns = session.score_records(action, records, query).columns
 
-    forms, is_column = outputs.offered(action, options.explain), len(request.inputs[0].shape) == 2
+    is_column = len(request.inputs[0].shape) == 2
     tensors, packed = [], []
     for name, is_binary in wanted.items():
         tensor = outputs.tensor(name, forms[name], columns[name], is_column)
@@ -67,10 +69,12 @@ def infer(
 
 
 def wanted_outputs(
-    request: InferenceRequest, options: InferenceParameters, action: Action
+    request: InferenceRequest,
+    options: InferenceParameters,
+    action: Action,
+    offered: Collection[str],
 ) -> dict[str, bool]:
     """The outputs to send, each with whether it is wanted in binary."""
-    offered = outputs.offered(action, options.explain)
     binary_by_output = {}
     for output in request.outputs or [RequestedOutput(name=name) for name in offered]:
         if output.name not in offered:

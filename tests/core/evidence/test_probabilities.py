@@ -132,7 +132,7 @@ def test_no_probability_has_seen_its_own_outcome_or_a_later_one(forward):
     outcome, scores = sample(900)
     fold = np.arange(900) // 300
     before, after = (
-        cross_fitted_probability(fit_scale, scores, known, fold, forward)
+        cross_fitted_probability(fit_scale, scores, known, fold, forward, Sampling())
         for known in (outcome, outcome | (fold == 2))
     )
     assert (before == after)[fold == 2].all()

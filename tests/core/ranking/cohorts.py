@@ -7,6 +7,7 @@ from core.progress import Progress
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
 from core.ranking.metrics import auroc
+from core.targets.target import Target
 
 LEVELS = (0, 0, 0, 0, 0, 0, 4, 2)
 
@@ -28,11 +29,13 @@ def simulate(rows, seed=0, *, signal=1.0, rate=0.2):
     values[random.random(values.shape) < 0.05] = np.nan
     tasks[random.random(tasks.shape) < 0.1] = np.nan
     outcome = severity > np.quantile(severity, 1 - rate)
-    return Cohort(Coded(values, LEVELS), outcome, Coded(tasks, (0, 2, 3)))
+    return Cohort(Coded(values, LEVELS), Target.of(outcome), Coded(tasks, (0, 2, 3)))
 
 
 def numbers_only(values, outcome):
-    return Cohort(Coded(values, (0,) * values.shape[1]), outcome, Coded.empty(len(values)))
+    return Cohort(
+        Coded(values, (0,) * values.shape[1]), Target.of(outcome), Coded.empty(len(values))
+    )
 
 
 def cross_fit(method, cohort):

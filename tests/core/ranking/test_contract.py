@@ -20,6 +20,7 @@ from core.ranking.contract import plan_folds
 from core.ranking.metrics import auroc
 from core.ranking.registry import METHODS
 from core.ranking.scorer import find_embedder
+from core.targets.target import Target
 from tests.core.ranking.cohorts import auroc_on, cross_fit, simulate
 
 TRAIN, NEW = simulate(400), simulate(5000, seed=1)
@@ -128,7 +129,7 @@ def test_is_a_scikit_learn_estimator(method):
 
 
 def test_a_cohort_whose_events_are_all_in_the_last_rows_is_refused():
-    cohort = replace(TRAIN, outcome=np.arange(400) > 395, time=np.arange(400.0))
+    cohort = replace(TRAIN, target=Target.of(np.arange(400) > 395), time=np.arange(400.0))
     with pytest.raises(InputError, match="No split"):
         plan_folds(cohort, 0)
 

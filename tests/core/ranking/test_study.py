@@ -13,6 +13,7 @@ from core.ranking.metrics import Metric
 from core.ranking.study import StudySpec, plan_study, run_study
 from core.ranking.study_findings import Gain, conclude, mean_and_error, worth
 from core.ranking.study_plan import draw_trial
+from core.targets.target import Target
 from service.reports.study_plots import draw_study
 from tests.core.ranking.kernel.simulated import cohort_with_telling_tasks
 
@@ -85,16 +86,16 @@ def test_the_figures_draw_the_studys_numbers(study):
     [(6000, 1000, (250, 500, 1000, 2000, 4000)), (240, 80, (20, 40, 80, 160))],
 )
 def test_default_sizes_adapt_to_the_cohort(rows, size, sizes):
-    cohort = replace(COHORT.take(np.arange(rows)), outcome=np.arange(rows) % 4 == 0)
+    cohort = replace(COHORT.take(np.arange(rows)), target=Target.of(np.arange(rows) % 4 == 0))
     plan = plan_study(cohort, StudySpec())
     assert (plan.size, plan.sizes, plan.task_weight) == (size, sizes, 0.5)
 
 
 def test_the_smallest_cohort_that_is_accepted_runs():
-    cohort = replace(COHORT.take(np.arange(45)), outcome=np.arange(45) < 15)
+    cohort = replace(COHORT.take(np.arange(45)), target=Target.of(np.arange(45) < 15))
     assert run_study(cohort, StudySpec(trials=3), Progress())["size"] == 15
     with pytest.raises(InputError, match="at least 5 patients"):
-        plan_study(replace(cohort, outcome=np.arange(45) < 12), StudySpec())
+        plan_study(replace(cohort, target=Target.of(np.arange(45) < 12)), StudySpec())
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -105,7 +105,7 @@ def test_an_unknown_outcome_is_no_survival_and_doubtful_choices_are_noted(tmp_pa
     table = table_of(simulate(400).with_columns(fate=fate, shoe=pl.lit(42)), tmp_path)
     spec = spec_of(outcome="fate", positive=("dead",), exclude=(Exclusion("ward", ("iuc",)),))
     rows = build_cohort(table, spec).rows
-    assert (len(rows.events), rows.dropped["no_outcome"]) == (360, 40)
+    assert (len(rows.target), rows.dropped["no_outcome"]) == (360, 40)
     for note, subject in zip(
         rows.notes, ("'iuc'", "40 rows", "'transferred'", "shoe"), strict=True
     ):

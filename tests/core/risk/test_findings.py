@@ -74,7 +74,7 @@ class GapRegression(Regression):
     def fit_scorer(self, cohort, progress):
         values = cohort.inputs.values
         wide = type(cohort.inputs)(np.column_stack([values, np.isnan(values)]), ())
-        return WithGaps(super().fit_scorer(type(cohort)(wide, cohort.outcome, None), progress))
+        return WithGaps(super().fit_scorer(type(cohort)(wide, cohort.target, None), progress))
 
 
 @storable("test_memory")

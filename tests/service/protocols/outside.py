@@ -17,7 +17,7 @@ VALIDATORS = ROOT / ".tools/validators"
 
 
 def run_script(script, question):
-    """Run one of the scripts beside this file, which reads JSON and writes JSON."""
+    """Run a script, by its name in `scripts` or its whole path. It reads JSON and writes JSON."""
     if not (VALIDATORS / "installed").exists():
         go_without("the set of validators", ".ci/install-validators")
     runner = VALIDATORS / "python/bin/python" if script.endswith(".py") else find_program("node")

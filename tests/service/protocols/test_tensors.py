@@ -9,6 +9,7 @@ import pytest
 from core.cells.options import Limits
 from core.errors import InputError
 from schemas.hospital.inference import InferenceParameters
+from service.protocols.inference.outputs import OUTPUTS
 from service.protocols.inference.translation import read_cases, split_request, wanted_outputs
 
 
@@ -25,7 +26,7 @@ def read(*inputs, raw=b"", length=None, **fields):
     header = json.dumps({"inputs": inputs} | fields).encode()
     limits = Limits(cases=1000)
     request = split_request(header + raw, length or (str(len(header)) if raw else None), limits)
-    wanted_outputs(request[0], InferenceParameters(), "rank")
+    wanted_outputs(request[0], InferenceParameters(), "rank", OUTPUTS["rank"])
     cases = read_cases(*request, limits)
     return [case["x"] for case in cases]
 

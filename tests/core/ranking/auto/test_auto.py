@@ -11,6 +11,7 @@ from core.ranking.auto.families import ESSENTIAL
 from core.ranking.auto.trials import run_trials
 from core.ranking.contract import plan_folds
 from core.ranking.metrics import Metric, auroc
+from core.targets.target import Target
 from tests.core.ranking.cohorts import auroc_on, cross_fit, numbers_only, simulate
 
 NEW = simulate(4000, seed=99)
@@ -42,7 +43,7 @@ def test_no_member_sees_anything_of_the_rows_that_test_it():
     test = folds[0].test
     outcome, tasks = cohort.outcome.copy(), cohort.tasks.values.copy()
     outcome[test], tasks[test] = ~outcome[test], tasks[test[::-1]]
-    changed = replace(cohort, outcome=outcome, tasks=Coded(tasks, cohort.tasks.levels))
+    changed = replace(cohort, target=Target.of(outcome), tasks=Coded(tasks, cohort.tasks.levels))
     before, after = (
         run_trials(
             c, folds, most_rows=150, deadline=np.inf, metric=Metric(), seed=0, progress=Progress()

@@ -12,6 +12,7 @@ from core.ranking.auto.estimator import AutoRanker
 from core.ranking.auto.restraint import allowed_recovery, recovery
 from core.ranking.auto.stand_in import with_stand_in
 from core.ranking.cohort import Cohort
+from core.targets.target import Target
 from tests.core.ranking.cohorts import auroc_on, cross_fit, numbers_only, simulate
 
 
@@ -20,7 +21,7 @@ def random_outcome(numbers, levels, rate, seed=7, rows=1000):
     categories = [random.integers(count, size=rows) for count in levels]
     values = np.column_stack((random.normal(size=(rows, numbers)), *categories))
     outcome = random.permutation(rows) < rate * rows
-    return Cohort(Coded(values, (0,) * numbers + levels), outcome, Coded.empty(rows))
+    return Cohort(Coded(values, (0,) * numbers + levels), Target.of(outcome), Coded.empty(rows))
 
 
 def recovered(cohort, scorer):
@@ -85,11 +86,11 @@ def test_only_skill_beyond_luck_raises_the_allowance():
     outcome = np.arange(20_000) % 5 == 0
     scores = 0.3 * outcome + random.normal(size=20_000)
     untested = np.full(20_000, np.nan)
-    floor = allowed_recovery(outcome, untested)
-    assert allowed_recovery(outcome, np.r_[scores[:100], untested[100:]]) == floor <= 0.8
-    assert allowed_recovery(outcome, -scores) == floor
+    floor = allowed_recovery(Target.of(outcome), untested)
+    assert allowed_recovery(Target.of(outcome), np.r_[scores[:100], untested[100:]]) == floor <= 0.8
+    assert allowed_recovery(Target.of(outcome), -scores) == floor
     skill = recovery(outcome, scores) - 0.5
-    assert allowed_recovery(outcome, scores) == pytest.approx(floor + skill, abs=0.005)
+    assert allowed_recovery(Target.of(outcome), scores) == pytest.approx(floor + skill, abs=0.005)
 
 
 @pytest.mark.parametrize(

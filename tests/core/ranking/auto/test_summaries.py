@@ -10,6 +10,7 @@ from core.inputs.encoder import MISSING
 from core.ranking.auto.distillation import prepare_distillations
 from core.ranking.auto.encoding import encode, is_piece
 from core.ranking.cohort import Cohort
+from core.targets.target import Target
 
 SERIES = 20
 SUMMARIES = ("lowest", "highest", "mean", "change", "spread")
@@ -27,7 +28,9 @@ def simulate(rows, seed):
     )
     further = tuple((1 + k, summary) for k in range(SERIES) for summary in SUMMARIES)
     outcome = random.random(rows) < expit(levels[:, :3, 0].sum(axis=1) - 1.5)
-    return Cohort(Coded(values, (0,) * values.shape[1], further), outcome, Coded.empty(rows))
+    return Cohort(
+        Coded(values, (0,) * values.shape[1], further), Target.of(outcome), Coded.empty(rows)
+    )
 
 
 def test_a_series_has_one_missing_flag_and_bends_only_its_latest_value_and_its_mean():

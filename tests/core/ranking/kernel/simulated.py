@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Coded
 from core.ranking.cohort import Cohort
+from core.targets.target import Target
 
 
 def cohort_with_telling_tasks(rows, seed=0, inputs=12):
@@ -13,4 +14,4 @@ def cohort_with_telling_tasks(rows, seed=0, inputs=12):
     outcome = values[:, :2].sum(axis=1) + 1.5 * rng.normal(size=rows) > 2
     tasks = values[:, [0, 1, 0, 1]] + 0.5 * rng.normal(size=(rows, 4))
     tasks[rng.random(tasks.shape) < 0.2] = np.nan
-    return Cohort(Coded(values, (0,) * inputs), outcome, Coded(tasks, (0,) * 4))
+    return Cohort(Coded(values, (0,) * inputs), Target.of(outcome), Coded(tasks, (0,) * 4))

@@ -1,0 +1,70 @@
+"""The follow-up on which an evaluation judges a model."""
+
+from dataclasses import dataclass, replace
+
+from core.errors import InputError
+from core.risk.follow_up import FollowUp, Unit
+from core.risk.outcome import Labelled, require_horizon
+from core.tables.table import Table, Value
+
+
+@dataclass(frozen=True)
+class FollowUpChanges:
+    """What is None is as in training."""
+
+    column: str | None = None
+    unit: Unit | None = None
+    horizons: tuple[float, ...] | None = None
+    competing: tuple[Value, ...] | None = None
+
+
+def judged_follow_up(
+    trained: FollowUp | None, given: FollowUpChanges | None, table: Table
+) -> FollowUp | None:
+    if trained is None:
+        return _of_yes_no_model(given) if given else None
+    changes = {
+        name: value for name, value in vars(given or FollowUpChanges()).items() if value is not None
+    }
+    judged = replace(trained, **changes)
+    if judged.unit != trained.unit or judged.horizons != trained.horizons[: len(judged.horizons)]:
+        horizons = ", ".join(map(trained.words, trained.horizons))
+        raise InputError(
+            "invalid_follow_up",
+            f"The model is judged in {trained.unit}, at its own horizons ({horizons}) or the first"
+            " few of them.",
+        )
+    if judged.column not in {column.name for column in table.columns}:
+        raise InputError(
+            "unknown_column",
+            f"The model's outcome needs each patient's follow-up time, and there is no column"
+            f" {judged.column!r}. Name it in `follow_up.column`.",
+        )
+    return judged
+
+
+def within_reach(rows: Labelled) -> Labelled:
+    """Without the later horizons that these rows cannot judge, as a recent cohort's cannot."""
+    outcome, follow_up = rows.outcome, rows.outcome.follow_up
+    if follow_up is None:
+        return rows
+    for place, horizon in enumerate(outcome.later_horizons, 1):
+        try:
+            require_horizon(rows.target.at(horizon), outcome)
+        except InputError as fault:
+            reached = replace(follow_up, horizons=follow_up.horizons[:place])
+            note = f"The model is not judged at {follow_up.words(horizon)} or later. {fault}"
+            return replace(
+                rows, outcome=replace(outcome, follow_up=reached), notes=(*rows.notes, note)
+            )
+    return rows
+
+
+def _of_yes_no_model(given: FollowUpChanges) -> FollowUp:
+    if not (given.column and given.unit and len(given.horizons or ()) == 1):
+        raise InputError(
+            "invalid_follow_up",
+            "The model was trained on a yes/no outcome, so `follow_up` needs its `column`, its"
+            " `unit` and just one horizon.",
+        )
+    return FollowUp(given.column, given.unit, given.horizons or (), given.competing or ())
