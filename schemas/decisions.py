@@ -97,7 +97,8 @@ class OutcomeQuery(FileOptions):
 
 class OutcomesRequest(Request):
     cases: list[dict[str, Cell | None]]
-    """Each has an `id` and an `outcome`, which is null while it is not known."""
+    """Each has an `id` and an `outcome`, which is null while it is not known. For a model with
+    follow-up it also has a `time`: from the first decision, or as a date."""
 
 
 class OutcomeReceipt(Reply):

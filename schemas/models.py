@@ -1,12 +1,13 @@
 """Model versions."""
 
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, computed_field
+from pydantic import Field, computed_field, model_validator
 
 from schemas.cohorts import About, BandSettings, FollowUp, Rule
 from schemas.common import Count, Name, Paging, Reply, Request, Text
+from schemas.monitoring import LivePerformance, RecordRows
 from schemas.report import DriftReport, Interval
 from schemas.scoring import Action, ModelId
 
@@ -41,6 +42,11 @@ class ModelVersion(ModelSummary, ModelId):
         return self.about.event
 
 
+class Promotion(ModelVersion):
+    evidence: LivePerformance | None = None
+    """Where the shadow was made live: how it did on real patients, beside the version before."""
+
+
 class ModelQuery(Paging):
     name: Name | None = None
 
@@ -57,10 +63,18 @@ class AliasRequest(Request):
 
 
 class RecalibrationRequest(Request):
-    evaluation: Text
+    evaluation: Text | None = None
     """The id of a finished `evaluate` job of this version."""
+    record: RecordRows | None = None
+    """In its place: the model's recorded patients, or with `{}` all that can be judged."""
     about: About | None = None
     """What the new probabilities mean. Needed where the evaluation had another outcome."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.evaluation is None) == (self.record is None):
+            raise ValueError("give either `evaluation` or `record`")
+        return self
 
 
 class ReadingsSchema(Reply):

@@ -1,8 +1,10 @@
 """Every setting. Each is the environment variable `WARDRANK_` plus its name in capitals."""
 
+import re
 from pathlib import Path
 
 import psutil
+from croniter import croniter
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -69,6 +71,9 @@ class Settings(SharedSettings):
     file_processes: PositiveInt = 2
     model_cache_bytes: PositiveInt = 512 * MEBIBYTE
 
+    check_schedule: str = "7 * * * *"
+    alert_webhook: SecretStr | None = None
+
     oidc_issuer: str | None = None
     oidc_audience: str | None = None
     oidc_jwks_url: str | None = None
@@ -80,6 +85,20 @@ class Settings(SharedSettings):
     fhir_servers: list[WebAddress] = []
     fhir_seconds: PositiveFloat = 5
     cors_origins: list[Origin] = []
+
+    @field_validator("check_schedule")
+    @classmethod
+    def _is_cron(cls, schedule: str) -> str:
+        if not croniter.is_valid(schedule, second_at_beginning=True):
+            raise ValueError("give a cron schedule, such as `7 * * * *`")
+        return schedule
+
+    @field_validator("alert_webhook")
+    @classmethod
+    def _is_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.fullmatch(r"https?://[^\s/?#]+\S*", url.get_secret_value()):
+            raise ValueError("give an address that starts with http:// or https://")
+        return url
 
     @model_validator(mode="after")
     def _tokens_have_an_audience(self) -> "Settings":

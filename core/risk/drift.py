@@ -85,7 +85,7 @@ def without_bands(vector: Ints) -> Ints:
     return np.asarray(kept[0])
 
 
-def compare(model: RiskModel, vectors: Sequence[Ints]) -> Json:
+def compare(model: RiskModel, vectors: Sequence[Ints], false_alarms: float = FALSE_ALARMS) -> Json:
     """`vectors` has the sum of each counter. Inputs come worst first."""
     nothing: Json = {"status": "too_few_cases", "score": None, "bands": {}, "inputs": []}
     if not len(vectors):
@@ -97,7 +97,7 @@ def compare(model: RiskModel, vectors: Sequence[Ints]) -> Json:
     sizes = {"cases": int(counts.cases.sum()), "patients": patients}
     if patients < FEWEST_PATIENTS:
         return nothing | sizes
-    reference, error = model.reference, FALSE_ALARMS / (2 * len(slots))
+    reference, error = model.reference, false_alarms / (2 * len(slots))
     inputs = [
         _input(
             wording,

@@ -18,17 +18,23 @@ from schemas.models import (
     ModelQuery,
     ModelSchema,
     ModelVersion,
+    Promotion,
     RecalibrationRequest,
     VersionDeletion,
 )
+from schemas.monitoring import PerformanceQuery
 from schemas.report import RiskReport
 from service.access import audit
+from service.api.monitoring import open_for_reading
 from service.http.downloads import answers, download
 from service.http.guard import Call, guarded_router, needs
 from service.http.references import Referenced, latest
 from service.lifecycle import changes, promotion, registry
 from service.lifecycle.exchange import export_archive
 from service.models import views
+from service.models.types import require_action
+from service.models.versions import LIVE, SHADOW
+from service.monitoring import tasks
 from service.reports.origin import version_report
 from service.reports.tasks import draw_report
 
@@ -73,11 +79,20 @@ def delete_model(call: Call, ref: Reference, query: Annotated[VersionDeletion, Q
 
 
 @router.put("/{name}/aliases/{alias}", openapi_extra=needs("train"))
-def set_alias(call: Call, name: Name, alias: Alias, request: AliasRequest) -> ModelVersion:
+async def set_alias(call: Call, name: Name, alias: Alias, request: AliasRequest) -> Promotion:
     """409 `needs_confirmation` lists the `changes` that callers of `live` would meet."""
-    target, models = latest(call, f"{name}@{request.version}"), call.runtime.models
-    promotion.set_alias(call.database, models, call.caller, target, alias, request.confirm)
-    return latest(call, target.reference).public
+    runtime, caller = call.runtime, call.caller
+    target, evidence = await run_sync(latest, call, f"{name}@{request.version}"), None
+    is_shadow = SHADOW in target.public.aliases and name in runtime.catalogue.current.recordings
+    if alias == LIVE and is_shadow:
+        await open_for_reading(call, name, "record.read_performance")
+        evidence = await runtime.file_pool.run(
+            caller.name, tasks.measure, name, PerformanceQuery(), target.number
+        )
+    move = (target, alias, request.confirm, evidence)
+    await run_sync(promotion.set_alias, call.database, runtime.models, caller, *move)
+    promoted = await run_sync(latest, call, target.reference)
+    return Promotion(**dict(promoted.public), evidence=evidence)
 
 
 @router.delete("/{name}/aliases/{alias}", status_code=204, openapi_extra=needs("train"))
@@ -135,9 +150,16 @@ async def change_bands(call: Call, version: Referenced, request: BandSettings) -
 async def recalibrate(
     call: Call, version: Referenced, request: RecalibrationRequest
 ) -> ModelVersion:
-    """A new version whose probabilities and bands fit the rows of an evaluation."""
+    """A new version whose probabilities and bands fit the rows of an evaluation, or the record."""
     stores, pool = call.runtime.stores, call.runtime.file_pool
-    made = await changes.recalibrate(stores, pool, call.caller, version, request)
+    if request.record is None:
+        made = await changes.recalibrate(stores, pool, call.caller, version, request)
+    else:
+        require_action(version.public.actions, "rank")
+        await open_for_reading(call, version.name, "record.export")
+        draft = await pool.run(call.caller.name, tasks.recalibrate, version, request)
+        action = "model.recalibrate"
+        made = await run_sync(changes.add_draft, stores, call.caller, action, version.name, draft)
     return (await run_sync(latest, call, made)).public
 
 

@@ -8,7 +8,17 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
-from service.api import access, datasets, decisions, health, jobs, mappings, models, scoring
+from service.api import (
+    access,
+    datasets,
+    decisions,
+    health,
+    jobs,
+    mappings,
+    models,
+    monitoring,
+    scoring,
+)
 from service.app.observe import Observe
 from service.http.problems import Problem
 from service.http.runtime import Runtime
@@ -23,6 +33,7 @@ ROUTERS = (
     jobs.router,
     models.router,
     decisions.router,
+    monitoring.router,
     access.router,
     mappings.router,
 )

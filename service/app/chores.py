@@ -7,6 +7,7 @@ from functools import partial
 from service.decisions.erasure import expire_decisions
 from service.deletion.jobs import expire_jobs
 from service.jobs.queue import JobQueue
+from service.jobs.schedule import CheckSchedule
 from service.jobs.worker.recovery import LostJobDetector
 from service.jobs.worker.supervisor import running_workers
 from service.periodic import every
@@ -29,5 +30,6 @@ def chores(stores: Stores, workers: int) -> Iterator[None]:
             stack.enter_context(every(detector.interval, detector.look))
             stack.enter_context(every(HOUR, partial(collect, stores)))
             stack.enter_context(every(HOUR, partial(expire_jobs, stores, queue)))
-            stack.enter_context(running_workers(stores.database, workers))
+            schedule = CheckSchedule(stores.database, queue.client, stores.settings.check_schedule)
+            stack.enter_context(running_workers(stores.database, workers, schedule))
         yield

@@ -6,7 +6,18 @@ import pydantic
 import typer
 
 from core.errors import InputError
-from service.cli import access, datasets, demo, jobs, mapping, models, operation, scoring, training
+from service.cli import (
+    access,
+    datasets,
+    demo,
+    jobs,
+    mapping,
+    models,
+    operation,
+    record,
+    scoring,
+    training,
+)
 from service.cli.output import warn
 from service.errors import Refusal, SetupError
 
@@ -17,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 models.models.add_typer(mapping.app)
-for commands in (operation, demo, datasets, training, scoring, jobs, models, access):
+for commands in (operation, demo, datasets, training, scoring, jobs, models, record, access):
     app.add_typer(commands.app)
 
 

@@ -20,6 +20,7 @@ from service.cli.output import (
     say,
     warn,
 )
+from service.cli.performance import print_performance
 from service.errors import SetupError
 
 app = typer.Typer()
@@ -82,6 +83,7 @@ def promote(
     """Make a version the live one. Promoting an earlier one rolls back.
 
     It asks first if the outcome or the inputs would change, or an action or a rule be lost.
+    For a shadow it shows how that did on real patients, and asks if it did badly.
     """
     if "@" not in model:
         raise SetupError(f"Say which version, as in {model}@2.")
@@ -97,6 +99,8 @@ def promote(
         if not yes:
             ask_to_go_ahead()
         promoted = client.call("PUT", *path, json=request | {"confirm": True})
+    if promoted["evidence"] and not as_json:
+        print_performance(promoted["evidence"])
     _show(promoted, as_json)
 
 
@@ -155,14 +159,22 @@ def bands(
 @models.command()
 def recalibrate(
     model: take.ModelArgument,
-    evaluation: Annotated[str, typer.Argument(help="The id of its `wardrank evaluate` job.")],
+    evaluation: Annotated[
+        str | None, typer.Argument(help="The id of its `wardrank evaluate` job.")
+    ] = None,
+    record: Annotated[
+        bool, typer.Option("--record", help="Use the record of decisions and their outcomes.")
+    ] = False,
+    since: take.Since = None,
     about: Annotated[
         str | None, typer.Option(help="What the new probabilities mean, as JSON.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a new version whose probabilities fit the rows of an evaluation."""
+    """Make a new version whose probabilities fit the rows of an evaluation, or the record."""
     request = {"evaluation": evaluation, "about": take.json_object(about, "--about") or None}
+    if record or since:
+        request["record"] = take.given(since=since)
     _show(Client.configured().call("POST", "models", model, "recalibrate", json=request), as_json)
 
 

@@ -89,7 +89,7 @@ def _field(item: dict[str, Any], name: str) -> Any:
         return f"{value[:10]} {value[11:16]}Z"
     if value and name == "auroc":
         return estimate(value)
-    if value and name == "model":
+    if isinstance(value, dict) and name == "model":
         return "@".join(str(part) for part in value.values() if part)
     return value
 

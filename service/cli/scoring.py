@@ -188,10 +188,14 @@ def _score_file(
 ) -> Json | None:
     """Save the reply as CSV, or print it as JSON, or else return it to be shown as a table."""
     client = Client.configured()
-    if output:
-        save(output, _send(client, model, action, files, query, "text/csv").content)
+    sent = _send(client, model, action, files, query, "text/csv" if output else "application/json")
+    if sent.status_code == 202:  # a silent trial
+        warn(sent.json()["detail"])
         return None
-    reply: Json = _send(client, model, action, files, query).json()
+    if output:
+        save(output, sent.content)
+        return None
+    reply: Json = sent.json()
     if as_json:
         print_json(reply)
         return None

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from core.arrays import Json
 from core.cells.text import as_written, name_key, quote
 from core.errors import InputError
-from core.monitoring.labels import OutcomeLabels
+from core.monitoring.labels import OutcomeLabels, outcome_key, stated_time
 from core.reading.files import open_grid
 from core.reading.grid import FileReading
 from core.reading.header import unique_names
@@ -40,7 +40,7 @@ def take_outcomes(
     """All are stored, or none. They are of the outcome that `version` predicts."""
     model = ranker(ModelFiles.stored(stores.blobs, version.location).model())
     sent, ids = _read(model, _records(stores, body, query), query)
-    name, column = version.name, name_key(model.outcome.column)
+    name, column = version.name, outcome_key(model.outcome)
     counts = dict.fromkeys(("added", "corrected", "withdrawn", "unchanged"), 0)
     matched: set[str] = set()
     with stores.database.transaction() as connection:
@@ -65,11 +65,11 @@ def _replace(connection: sa.Connection, name: str, column: str, sent: Sent) -> l
     stored = connection.execute(outcomes.select().where(*own, outcomes.c.case_id.in_(sent)))
     before = {row.case_id: (row.value, row.time) for row in stored}
     changed = {key: now_known for key, now_known in sent.items() if now_known != before.get(key)}
-    connection.execute(outcomes.delete().where(*own, outcomes.c.case_id.in_(changed)))
-    shared = {"name": name, "outcome": column, "at": now()}
+    connection.execute(outcomes.delete().where(*own, outcomes.c.case_id.in_(sent)))
+    shared = {"name": name, "outcome": column, "at": now()}  # An unchanged one is news too.
     rows = [
         shared | {"case_id": key, "value": known[0], "time": known[1]}
-        for key, known in changed.items()
+        for key, known in sent.items()
         if known
     ]
     if rows:
@@ -104,10 +104,16 @@ def _read(
         cells = {name_key(name): cell for name, cell in record.items()}
         id = _cell(cells, id_names, number)
         value = as_written(_cell(cells, [model.outcome.column, "outcome"], number))
-        time = as_written(cells.get("time"))[:100].replace("\0", "") or None
         if not (key := id_key(id)):
             raise InputError("invalid_value", f"Case {number} has no id.")
-        known = (value, time) if labels.find(value, f"Case {number}") is not None else None
+        is_known, time = labels.find(value, f"Case {number}") is not None, None
+        if follow_up := model.outcome.follow_up:
+            text = as_written(_cell(cells, [follow_up.column, "time"], number))
+            time = stated_time(text, follow_up.unit, f"Case {number}")
+            if is_known and not time:
+                raise InputError("invalid_value", f"Case {number} has an outcome, but no time.")
+        # Whoever has a time and no outcome was free of the event until then.
+        known = (value, time) if is_known or time else None
         if sent.setdefault(key, known) != known:
             raise InputError(
                 "conflicting_outcomes", f"The id {quote(key)} has two outcomes here. Keep one."

@@ -20,7 +20,7 @@ def workflow_id(job: str, attempt: int) -> str:
 
 class JobQueue:
     def __init__(self, database: Database) -> None:
-        self._client = DBOSClient(
+        self.client = DBOSClient(
             system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
             application_name=APPLICATION,
@@ -36,19 +36,19 @@ class JobQueue:
             "workflow_id": workflow_id(job, attempt),
             "app_version": APPLICATION_VERSION,
         }
-        self._client.enqueue_in_transaction(connection, options, job, attempt)
+        self.client.enqueue_in_transaction(connection, options, job, attempt)
 
     def forget(self, before: datetime, keep: set[str]) -> None:
         """Delete the workflows that were made before a time, except those in `keep`."""
-        found = self._client.list_workflows(
+        found = self.client.list_workflows(
             end_time=before.isoformat(), load_input=False, load_output=False, limit=10_000
         )
         if old := [workflow.workflow_id for workflow in found if workflow.workflow_id not in keep]:
-            self._client.delete_workflows(old)
+            self.client.delete_workflows(old)
 
     def waiting(self) -> set[str]:
         """The workflows that no worker has taken yet."""
-        found = self._client.list_workflows(
+        found = self.client.list_workflows(
             status="ENQUEUED", queue_name=QUEUE, load_input=False, load_output=False
         )
         return {workflow.workflow_id for workflow in found}

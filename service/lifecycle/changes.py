@@ -25,7 +25,7 @@ async def change_bands(
 ) -> str:
     require_action(version.public.actions, "rank")
     draft = await pool.run(caller.name, with_bands, version, changes)
-    return await run_sync(_add, stores, caller, "model.change_bands", version.name, draft)
+    return await run_sync(add_draft, stores, caller, "model.change_bands", version.name, draft)
 
 
 async def recalibrate(
@@ -33,7 +33,7 @@ async def recalibrate(
 ) -> str:
     require_action(version.public.actions, "rank")
     draft = await pool.run(caller.name, recalibrated, version, request)
-    return await run_sync(_add, stores, caller, "model.recalibrate", version.name, draft)
+    return await run_sync(add_draft, stores, caller, "model.recalibrate", version.name, draft)
 
 
 async def import_model(
@@ -42,7 +42,7 @@ async def import_model(
     with stores.scratch.folder() as scratch:
         source = await run_sync(receive, file, scratch)
         draft = await pool.run(caller.name, exchange.import_archive, source)
-    return await run_sync(_add, stores, caller, "model.import", name, draft)
+    return await run_sync(add_draft, stores, caller, "model.import", name, draft)
 
 
 def with_bands(stores: Stores, version: Version, changes: BandSettings) -> Draft:
@@ -57,6 +57,6 @@ def recalibrated(stores: Stores, version: Version, request: RecalibrationRequest
     return revisions.recalibrate(stores, version, request)
 
 
-def _add(stores: Stores, caller: Caller, action: str, name: str, draft: Draft) -> str:
+def add_draft(stores: Stores, caller: Caller, action: str, name: str, draft: Draft) -> str:
     with stores.database.exclusive() as connection:
         return f"{name}@{add_version(connection, caller.name, action, name, draft)}"

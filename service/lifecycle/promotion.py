@@ -5,6 +5,7 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from core.errors import InputError
+from schemas.monitoring import LivePerformance
 from service.access import audit
 from service.access.callers import Caller
 from service.errors import Conflict, NeedsConfirmation, NotFound
@@ -27,7 +28,9 @@ def set_alias(
     target: Version,
     alias: str,
     confirm: bool,
+    evidence: LivePerformance | None = None,
 ) -> None:
+    """`evidence` is how the version did as a shadow, if it is one."""
     name, reference = target.name, target.reference
     # Loaded before the lock is taken. A version that cannot be loaded gets no alias.
     model = models.get(target.location).model
@@ -39,6 +42,7 @@ def set_alias(
             _require_mapping(read_in_force(connection), previous, version)
             known = previous.reference if previous else _last_live(connection, name)
             changes = _changes(models, versions, known, model) if known else []
+            changes += _doubts(evidence, previous) if evidence else []
         if changes and not confirm:
             raise NeedsConfirmation(
                 f"Making {reference} live changes what its callers rely on."
@@ -66,6 +70,20 @@ def delete_alias(database: Database, caller: Caller, name: str, alias: str) -> N
         if number is None:
             raise NotFound("alias_not_found", f"The model {name!r} has no alias {alias!r}.")
         audit.record(connection, caller.name, _DEMOTE, f"{name}@{number}", alias=alias)
+
+
+def _doubts(evidence: LivePerformance, previous: Version | None) -> list[Change]:
+    """What real patients have shown against a shadow."""
+    found = [
+        Change("ranks_worse", f"On real patients: {shadow.ranking.statement}")
+        for shadow in evidence.shadows
+        if previous and shadow.live == previous.number
+        if shadow.ranking and shadow.ranking.verdict == "worse"
+    ]
+    if any(version.low_band.promise == "broken" for version in evidence.versions):
+        message = "On real patients, its low band has had more events than `low_risk_rate` allows."
+        found.append(Change("low_band_broken", message))
+    return found
 
 
 def _require_mapping(mappings: Mappings, previous: Version | None, version: Version) -> None:

@@ -30,12 +30,12 @@ def change_bands(stores: Stores, version: Version, changes: BandSettings) -> Dra
     job = (report.get("origin") or {}).get("job")  # training's, or a recalibration's evaluation
     with table_if_stored(stores, dataset, job, model) as table:
         revised = revision.revise_bands(model, validation, report, settings, table)
-    return _store(stores, files, reference, revised)
+    return store_revision(stores, files, reference, revised)
 
 
 def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest) -> Draft:
     files, reference = ModelFiles.stored(stores.blobs, version.location), version.reference
-    evaluation = request.evaluation
+    evaluation = request.evaluation or ""
     job = stores.database.find(jobs, evaluation, "job")
     if (job.kind, job.state, job.request.get("model")) != ("evaluate", "succeeded", reference):
         raise InputError(
@@ -50,10 +50,12 @@ def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest)
     with table_if_stored(stores, job.dataset, job.id, model) as table:
         report = read_evaluation_report(read)
         revised = revision.recalibrate(model, validation, report, about, table)
-    return _store(stores, files, reference, revised)
+    return store_revision(stores, files, reference, revised)
 
 
-def _store(stores: Stores, files: ModelFiles, reference: str, revised: revision.Revised) -> Draft:
+def store_revision(
+    stores: Stores, files: ModelFiles, reference: str, revised: revision.Revised
+) -> Draft:
     model = with_ranker(files.model(), revised.model)
     summary = files.summary | summarise(model, revised.report) | {"derived_from": reference}
     return store_model(stores, model, summary, revised.report, revised.validation, files.points())

@@ -183,7 +183,7 @@ recordings = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     _required("days", sa.Integer),
     _required("settings", Document),
-    sa.Column("checked_at", Moment),  # for alerts
+    _required("checked_at", Moment, default=now),  # for alerts; at first, when it was started
 )
 
 SHADOW_IS_DUE = sa.text("shadow_version IS NOT NULL AND shadow_reply IS NULL")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.service.cohorts import INPUTS, cohort
 from tests.service.live import ADMIN_KEY, ROOT
 
 pytestmark = pytest.mark.one_backend
@@ -62,3 +63,22 @@ def test_the_tutorial_runs(program, service, tmp_path):
     assert card["indicator"] == "critical"
     assert card["summary"].startswith("High risk of death within 30 days")
     assert re.search(r"(rose|fell) from [\d.]+ to ", card["detail"])
+
+
+def test_the_way_from_a_silent_trial_to_a_new_version_runs(program, service, model, tmp_path):
+    program("sh")
+    archive = service.http.get(f"/v1/models/{model}/export").content
+    service.call("POST", "/v1/models", data={"name": "ward"}, files={"file": archive})
+    parts = cohort(2100, seed=21).iter_slices(700)
+    for name, part in zip(("trial", "month", "next"), parts, strict=True):
+        part.select("visit", *INPUTS).write_csv(tmp_path / f"{name}.csv")
+        part.select("visit", "died").write_csv(tmp_path / f"{name}-outcomes.csv")
+    printed = follow(service, tmp_path, "docs/go-live.md", "# Going live")
+    assert "ward@1: 700 patients, 700 of them unseen by any caller" in printed
+    assert "ward@1: 1,400 patients, 700 of them unseen by any caller" in printed
+    assert "No alert is open." in printed
+    assert re.search(r"The shadow ward@3 beside ward@1: \d+ of 700 patients", printed)
+    assert service.call("GET", "/v1/models/ward")["version"] == 3
+    page, metrics = (ROOT / "docs/go-live.md").read_text(), service.http.get("/metrics").text
+    assert all(f"\n{name}" in metrics for name in re.findall(r"\bwardrank_\w+", page))
+    print(printed)

@@ -28,7 +28,7 @@ def performance(validation: Validation, rows: Ints) -> Json:
     )
     rows = rows[~np.isnan(validation.probability[rows])]
     outcome, probability = validation.outcome[rows], validation.probability[rows]
-    if not _has_enough(validation.target.take(rows)):
+    if not has_enough(validation.target.take(rows)):
         return figures | {"calibration": None, "decision_curve": [], "thresholds": []}
     sampling = sampling.take(rows)
     return figures | {
@@ -51,7 +51,7 @@ def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -
             "value": name,
             "low_band": event_count(validation, within & low) if may_split else None,
             "performance": performance(validation, np.flatnonzero(within))
-            if _has_enough(validation.target.take(within))
+            if has_enough(validation.target.take(within))
             else None,
         }
         for (name, within), may_split in zip(parts, split, strict=True)
@@ -85,6 +85,6 @@ def _may_split(rows: Ints) -> Flags:
     return np.asarray(shown)
 
 
-def _has_enough(target: Target) -> bool:
+def has_enough(target: Target) -> bool:
     events = int(target.events.sum())
     return min(events, int(target.known.sum()) - events) >= FEWEST_EVENTS and is_reached(target)

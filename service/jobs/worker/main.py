@@ -5,12 +5,15 @@ import signal
 import sys
 import threading
 import time
+from datetime import datetime
 
 import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from service.jobs import schedule
 from service.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW, JobQueue
 from service.jobs.worker.attempts import Attempt
+from service.jobs.worker.checking import check_records
 from service.jobs.worker.runner import Runner
 from service.logs import configure_logs
 from service.settings import Settings
@@ -30,7 +33,7 @@ def main() -> None:
     stores = Stores.open(Settings())
     queue = JobQueue(stores.database)
     runner = Runner(stores, stopping)
-    busy, idle_since = threading.Lock(), time.monotonic()
+    busy, checking, idle_since = threading.Lock(), threading.Lock(), time.monotonic()
 
     DBOS(
         config={
@@ -62,7 +65,16 @@ def main() -> None:
         if stopping.is_set():
             threading.Event().wait()  # While this lasts, DBOS gives this worker no other job.
 
+    @DBOS.workflow(name=schedule.WORKFLOW)
+    def run_check(tick: object, _context: object) -> None:
+        with checking:
+            try:
+                check_records(stores, stopping, datetime.fromisoformat(str(tick)))
+            except Exception:
+                log.exception("check left for the next")
+
     DBOS.launch()
+    DBOS.register_queue(schedule.QUEUE, worker_concurrency=1, on_conflict="always_update")
     # No global limit: the jobs of a dead worker would count against it.
     DBOS.register_queue(
         QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS, on_conflict="always_update"
@@ -71,7 +83,8 @@ def main() -> None:
     idle_since = time.monotonic()
     idle_seconds = max(stores.settings.idle_process_seconds, FEWEST_IDLE_SECONDS)
     while not stopping.wait(POLL_SECONDS):
-        if not busy.locked() and time.monotonic() - idle_since > idle_seconds:
+        is_idle = not (busy.locked() or checking.locked())
+        if is_idle and time.monotonic() - idle_since > idle_seconds:
             stopping.set()
     busy.acquire(timeout=HAND_BACK_SECONDS)
     runner.close()

@@ -1,4 +1,4 @@
-"""Start worker processes when jobs wait. Each ends by itself when it has long been idle."""
+"""Start workers when jobs or checks wait. Each ends by itself when it has long been idle."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 import structlog
 
+from service.jobs.schedule import CheckSchedule
 from service.periodic import every
 from service.storage.database import Database
 from service.storage.tables import UNFINISHED, jobs
@@ -19,7 +20,7 @@ STOP_SECONDS = 10
 
 
 @contextmanager
-def running_workers(database: Database, most: int) -> Iterator[None]:
+def running_workers(database: Database, most: int, schedule: CheckSchedule) -> Iterator[None]:
     """Each worker is a process of its own, since DBOS gives all processes one concurrency."""
     workers: list[subprocess.Popen[bytes]] = []
 
@@ -34,6 +35,8 @@ def running_workers(database: Database, most: int) -> Iterator[None]:
             # Jobs that run on other machines count too, which at worst starts a worker in vain.
             if "queued" in states and len(workers) < len(states):
                 workers.append(_spawn())
+        if not workers and schedule.needs_worker():
+            workers.append(_spawn())
 
     try:
         with every(LOOK_SECONDS, start_those_needed):

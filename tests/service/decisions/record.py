@@ -2,7 +2,8 @@
 
 from service.decisions.writing import Batch, Decided
 from service.storage import tables
-from tests.service.storage.stores import insert
+from tests.service.cohorts import INPUTS
+from tests.service.storage.stores import insert, stores_of
 
 
 def decisions(service, model=None, **query):
@@ -42,3 +43,21 @@ def batch(*ids, state="well", at=None, name="m", probability=0.1):
     ]
     at = at or tables.now()
     return Batch(name, 1, tables.new_id(), at, "ann", "rank", True, True, None, cases)
+
+
+def feed(service, model, frame):
+    """Score a cohort's patients as one file, and return the audit id."""
+    content = frame.select("visit", *INPUTS).write_csv()
+    reply = service.http.post(f"/v1/models/{model}/rank", content=content)
+    return reply.raise_for_status().headers["wardrank-audit-id"]
+
+
+def report_outcomes(service, model, frame):
+    content = frame.select("visit", "died").write_csv()
+    return service.call("POST", f"/v1/models/{model}/outcomes", content=content)
+
+
+def backdate(service, audit_id, at):
+    decisions(service, audit=audit_id, limit=1)  # which writes them
+    with stores_of(service) as stores, stores.database.transaction() as connection:
+        connection.execute(tables.decisions.update().filter_by(audit_id=audit_id).values(at=at))

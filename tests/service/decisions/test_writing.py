@@ -7,13 +7,16 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from schemas.decisions import DecisionQuery
 from service.access.callers import OWNER
+from service.app import backup
 from service.decisions import erasure, recorder
+from service.decisions.lookup import list_decisions
 from service.decisions.recorder import Recorder
 from service.decisions.writing import write_decisions
-from service.storage import tables
+from service.storage import folders, tables
 from tests.service.decisions.record import add_record, batch
-from tests.service.storage.stores import insert
+from tests.service.storage.stores import insert, opened
 
 OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())
 
@@ -103,3 +106,27 @@ def test_decisions_expire_and_take_their_outcomes(stores, database, monkeypatch)
     assert stored(database) == ["d", "e"]
     assert stored(database, tables.outcomes) == ["d", "early"]
     assert database.rows(tables.repeats.select()) == []
+
+
+def test_a_backup_holds_the_record_and_so_brings_back_a_later_erasure(
+    stores, database, new_backend, tmp_path
+):
+    with database.transaction() as connection:
+        folder = folders.new_folder(stores, "models")
+        connection.execute(tables.model_versions.update().values(folder=folder))
+    stores.blobs.put(f"{folder}/manifest.json", b"{}")
+    polls = [batch("a", "b"), batch("b")]
+    write_decisions(database, polls)
+    insert(
+        stores, tables.outcomes, name="m", case_id="a", outcome="died", value="1", at=polls[0].at
+    )
+    query = DecisionQuery(audit=polls[1].audit_id)
+    before = list_decisions(database, OWNER, query)
+    backup.back_up(stores, tmp_path / "backup")
+    erasure.erase_patient(stores, OWNER, "a", "m")
+    with opened(new_backend(), tmp_path / "restored") as restored:
+        backup.restore(restored, tmp_path / "backup")
+        write_decisions(restored.database, [batch("b")])
+        assert list_decisions(restored.database, OWNER, query) == before
+        assert stored(restored.database) == ["a", "b"]
+        assert stored(restored.database, tables.outcomes) == ["a"]

@@ -7,6 +7,7 @@ import pytest
 
 from service.storage import tables
 from tests.service.cohorts import cases, cohort, endless_job, risk_job
+from tests.service.decisions.record import decisions, send_outcomes, set_alias
 from tests.service.live import unique, until
 from tests.service.operations.cluster import running_cluster
 from tests.service.operations.mayhem import mayhem, plan
@@ -124,6 +125,48 @@ def test_a_database_crash_stops_neither_scoring_nor_a_job(cluster):
     assert (job["state"], job["attempts"], cluster.starts(id)) == ("succeeded", 1, 1)
     audited = api.call("GET", "/v1/audit", params={"action": "model.rank"})["items"]
     assert [record["id"] for record in audited].count(reply["audit"]["id"]) == 1
+
+
+def test_the_record_outlasts_a_database_crash_a_kill_and_a_shadow_that_fails(cluster):
+    first, second = cluster.apis
+    name, (board, late) = unique("recorded"), (cases(40)[:20], cases(40)[20:])
+    for _ in range(2):
+        cluster.wait(cluster.submit(risk_job(cluster.dataset, name)))
+    first.call("PUT", f"/v1/models/{name}/recording", json={"days": 30})
+    set_alias(first, name, "shadow", 2)
+    second.call("GET", f"/v1/models/{name}/recording")  # which it would learn within a second
+    expected = scores(first, name, board)
+    outcomes = {case["visit"]: k % 2 for k, case in enumerate(board)}
+    assert send_outcomes(first, name, outcomes)["matched"] == 20
+
+    with cluster.postgres.stopped():
+        for api in (first, second, first):
+            assert scores(api, name, board + late)[:20] == expected
+        assert "wardrank_record_backlog 0.0" not in second.http.get("/metrics").text
+        refused = second.http.post(f"/v1/models/{name}/outcomes", json={"cases": []})
+        assert refused.status_code == 503
+    cluster.until_ready()
+    until(lambda: "wardrank_record_backlog 0.0" in second.http.get("/metrics").text)
+    found = decisions(first, name)
+    assert sorted(item["id"] for item in found) == sorted(case["visit"] for case in board + late)
+
+    # A replica that starts afresh finds the shadow's file damaged, and its work still to do.
+    second.kill()
+    with stores_of(first) as stores:
+        shadow = tables.model_versions.select().filter_by(name=name, version=2)
+        key = f"{stores.database.rows(shadow)[0].folder}/arrays.npz"
+        whole = stores.blobs.read(key)
+        stores.blobs.put(key, b"damaged")
+        first.kill()
+        with stores.database.transaction() as connection:
+            connection.execute(tables.decisions.update().values(shadow_reply=None))
+        second.start()
+        assert scores(second, name, board) == expected
+        faults = [item["shadow"]["fault"] for item in decisions(second, name)]
+        stores.blobs.put(key, whole)
+    first.start()
+    assert faults == ["damaged_model"] * 40
+    assert send_outcomes(second, name, outcomes)["unchanged"] == 20
 
 
 def test_a_job_that_exhausts_memory_fails_alone(cluster):

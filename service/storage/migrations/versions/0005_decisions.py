@@ -13,8 +13,7 @@ def upgrade() -> None:
     op.create_table(
         "recordings",
         sa.Column("name", sa.Text, primary_key=True),
-        *_required(days=sa.Integer, settings=sa.JSON),
-        sa.Column("checked_at", sa.DateTime),
+        *_required(days=sa.Integer, settings=sa.JSON, checked_at=sa.DateTime),
     )
     op.create_table(
         "decisions",
