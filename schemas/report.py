@@ -346,7 +346,7 @@ class TimelineSummary(Reply):
     without_frequency: Comparison
 
 
-class HorizonSummary(Performance):
+class HorizonSummary(Reply):
     at: float
     words: str
     events: int
@@ -355,6 +355,8 @@ class HorizonSummary(Performance):
     censoring_depends_on_risk: bool
     """Whether the weights come from a Cox model of censoring on the score's percentile."""
     event_rate: Interval | None
+    auroc: Interval
+    calibration: Calibration | None
 
 
 class IncidencePoint(Reply):

@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Coded
 from core.ranking.auto.distillation import ADDITIVE_ROWS, sample_rows
 from core.ranking.auto.encoding import encode
-from core.ranking.auto.hazards import event_chances
+from core.ranking.auto.hazards import Hazards
 from core.ranking.auto.labels import times_around
 from core.ranking.cohort import Cohort
 from core.targets.target import Target
@@ -19,7 +19,7 @@ def completed(cohort: Cohort, seed: int) -> Cohort:
     outcome = target.events
     if not target.known.all():
         encoded, rows = encode(cohort, seed), sample_rows(outcome, ADDITIVE_ROWS, seed)
-        (chances,) = event_chances(encoded, target, np.array([target.horizon]), rows).T
+        (chances,) = Hazards(encoded, target, rows).given_all(np.array([target.horizon]))
         outcome = np.random.default_rng(seed).random(len(target)) < chances
     others = [target.at(time) for time in np.setdiff1d(times_around(target)[::2], target.horizon)]
     masked = [np.where(other.known, other.events, np.nan) for other in others]

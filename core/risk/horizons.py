@@ -7,6 +7,7 @@ between them mixes the two scores, by how much of the incidence lies before it.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from core.arrays import Floats
 from core.evidence.scale import ScoreScale
@@ -28,13 +29,13 @@ class LaterHorizons:
     def probabilities(self, scores: Floats, first: Floats) -> Floats:
         """Likewise, given their probabilities at the `first`."""
         pairs = zip(self.scales, scores, strict=True)
-        return never_falling(first, [scale.probability(row) for scale, row in pairs])
+        return never_falling(first, expit([scale.logit(row) for scale, row in pairs]))
 
 
 def mix(mixtures: Floats, first: Floats, last: Floats) -> Floats:
     return np.asarray(mixtures[:, :1] * first + mixtures[:, 1:] * last)
 
 
-def never_falling(first: Floats, later: list[Floats]) -> Floats:
+def never_falling(first: Floats, later: Floats | list[Floats]) -> Floats:
     """An event by one horizon is an event by the next. A case with no `first` has none later."""
-    return np.asarray(np.maximum.accumulate(np.array([first, *later]))[1:])
+    return np.asarray(np.maximum.accumulate(np.concatenate(([first], later)))[1:])

@@ -88,7 +88,7 @@ def train_with_method(
     wants_twin = spec.compare_without_extra_tasks and bool(cohort.tasks.levels)
     later = built.rows.outcome.later_horizons
     method, last_method = method.for_two_horizons() if later else (method, method)
-    shares = [1.0, 0.7 * wants_twin, 0.7 * bool(later), EVIDENCE_SHARE]
+    shares = [1.0, 0.7 * wants_twin, 0.5 * bool(later), EVIDENCE_SHARE]
     learning, twinning, extending, judging = progress.split(shares)
 
     progress.begin("Training")

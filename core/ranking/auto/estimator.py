@@ -36,7 +36,7 @@ CELLS_A_SECOND = 100_000  # rows × columns that one core takes through the whol
 ROW_COLUMNS = 20  # the work that a row takes however narrow it is, as columns
 FEWEST_ROWS = 1_000  # that a time limit leaves
 TRIAL_SHARE = 0.7  # of a time limit, after which no more families are tried
-HORIZON_SHARES = (0.6, 0.4)  # of a time limit
+HORIZON_SHARES = (0.7, 0.3)  # of a time limit
 
 
 class AutoRanker(RiskMethod):
@@ -149,9 +149,9 @@ class AutoRanker(RiskMethod):
 
 
 class _LastHorizonRanker(AutoRanker):
-    """The other two families would nearly double its time, and add next to nothing."""
+    """The other families would double its time, and add next to nothing."""
 
-    families = (*ESSENTIAL, "boosted_trees")
+    families = ESSENTIAL
 
 
 def _assemble(features: Features, blend: Weights, members: dict[BlendCandidate, Member]) -> Blend:

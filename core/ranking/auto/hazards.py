@@ -5,7 +5,7 @@ follow-up, such as a new site or a new drug, changes the risk.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -50,30 +50,48 @@ class Hazard:
         return np.asarray(self.ratios * self.baseline[self.times.searchsorted(times, "right")])
 
 
-def event_chances(encoded: Encoded, target: Target, times: Floats, rows: Ints) -> Floats:
-    """(rows, times): the chance of the event by each time, given all that was seen of the row.
+@dataclass(frozen=True)
+class Hazards:
+    """Of the event and of the competing ends, fitted only if some chance needs them."""
 
-    That is 0 or 1, unless the row was lost before then. `times` must rise.
-    """
-    seen = np.array([target.at(time).events for time in times], dtype=np.float64)
-    lost = (target.ends == CENSORED) & (target.times < times[-1])
-    if not lost.any():
-        return seen.T
-    event, competing = (
-        Hazard.fit(encoded, target.times, target.ends == end, rows) for end in (EVENT, COMPETING)
-    )
-    ends = target.times[(target.ends != CENSORED) & (target.times < times[-1])]
-    steps = np.union1d(times, np.quantile(ends, np.arange(STEPS) / STEPS) if len(ends) else ())
-    chance, unended = np.zeros(len(target)), lost.astype(np.float64)
-    start = target.times
-    for step in steps:
-        end = np.maximum(start, step)
-        of_event, of_other = (cause.until(end) - cause.until(start) for cause in (event, competing))
-        ending = -unended * np.expm1(-of_event - of_other)
-        chance += ending * of_event / np.maximum(of_event + of_other, 1e-300)
-        unended, start = unended - ending, end
-        seen[times == step] += chance
-    return seen.T
+    encoded: Encoded
+    target: Target
+    rows: Ints  # to fit the coefficients on
+
+    def given_all(self, times: Floats) -> Floats:
+        """(times, rows): the chance of the event by each time, given all that was seen of the row.
+
+        That is 0 or 1, unless the row was lost before then. `times` must rise.
+        """
+        target = self.target
+        seen = np.array([target.at(time).events for time in times], dtype=np.float64)
+        lost = ~target.at(times[-1]).known
+        return seen + lost * self._after(target.times, times) if lost.any() else seen
+
+    def given_inputs(self, times: Floats) -> Floats:
+        """Likewise, from the inputs alone."""
+        return self._after(np.full(len(self.target), -np.inf), times)
+
+    @cached_property
+    def _causes(self) -> list[Hazard]:
+        times, ends = self.target.times, self.target.ends
+        return [
+            Hazard.fit(self.encoded, times, ends == end, self.rows) for end in (EVENT, COMPETING)
+        ]
+
+    def _after(self, start: Floats, times: Floats) -> Floats:
+        """The chances of rows that had not ended by `start`."""
+        target = self.target
+        ends = target.times[(target.ends != CENSORED) & (target.times < times[-1])]
+        steps = np.union1d(times, np.quantile(ends, np.arange(STEPS) / STEPS) if len(ends) else ())
+        chances, unended = np.zeros((len(times), len(target))), np.ones(len(target))
+        for step in steps:
+            end = np.maximum(start, step)
+            of_event, of_other = (cause.until(end) - cause.until(start) for cause in self._causes)
+            ending = -unended * np.expm1(-of_event - of_other)
+            chances[times >= step] += ending * of_event / np.maximum(of_event + of_other, 1e-300)
+            unended, start = unended - ending, end
+        return chances
 
 
 def _expected_ends(times: Floats, ended: Flags, log_ratios: Floats) -> tuple[Floats, Floats]:

@@ -10,12 +10,13 @@ from scipy.special import expit, logit, ndtri
 
 from core.arrays import Floats, Ints
 from core.ranking.auto.encoding import Encoded
-from core.ranking.auto.hazards import event_chances
-from core.targets.target import Target
+from core.ranking.auto.hazards import Hazards
+from core.targets.target import COMPETING, Target
 
 QUANTILES = ndtri((np.arange(9) + 0.5) / 9)
 SPREAD = 0.7  # of the times, in log-odds of cumulative incidence, at 100 events
 NARROWING = -0.2  # the power of the events by which the spread falls, as a kernel's width does
+HALF_TRUST = 100  # the events at which they and the hazards have equal shares
 
 
 def times_around(target: Target) -> Floats:
@@ -31,4 +32,10 @@ def times_around(target: Target) -> Floats:
 
 def soft_labels(encoded: Encoded, target: Target, rows: Ints) -> Floats:
     times, counts = np.unique(times_around(target), return_counts=True)
-    return np.asarray(event_chances(encoded, target, times, rows) @ counts / counts.sum())
+    hazards = Hazards(encoded, target, rows)
+    chances = hazards.given_all(times)
+    if target.times[target.ends == COMPETING].any():
+        # Few events cannot show who dies of something else first, but those deaths can.
+        share = HALF_TRUST / (HALF_TRUST + target.events.sum())
+        chances += share * (hazards.given_inputs(times) - chances)
+    return np.asarray(counts @ chances / counts.sum())

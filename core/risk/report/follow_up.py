@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Ints, Json
+from core.evidence.calibration import calibration
+from core.evidence.discrimination import auroc_within
 from core.privacy import FEWEST_ROWS
 from core.risk.bands import BANDS
 from core.risk.follow_up import FollowUp
 from core.risk.report.bands import counted_in
-from core.risk.report.performance import event_count, performance
+from core.risk.report.performance import calibrated_rows, event_count
 from core.risk.validation import Validation
 from core.targets.target import COMPETING
 
@@ -41,17 +43,22 @@ def follow_up_section(
 
 
 def _horizon(follow_up: FollowUp, validation: Validation) -> Json:
-    target, censoring = validation.target, validation.sampling.censoring
-    everyone = np.ones(len(target), dtype=bool)
+    target, sampling, outcome = validation.target, validation.sampling, validation.outcome
+    area = auroc_within(outcome, validation.score, validation.scored_by, validation.weights)
+    calibrated = None
+    if len(rows := calibrated_rows(validation, np.arange(len(target)))):
+        calibrated = calibration(outcome[rows], validation.probability[rows], sampling.take(rows))
+    censoring = sampling.censoring
     return {
         "at": target.horizon,
         "words": follow_up.words(target.horizon),
-        "events": int(target.events.sum()),
+        "events": int(outcome.sum()),
         "competing": int(((target.ends == COMPETING) & (target.times <= target.horizon)).sum()),
         "censored": int((~target.known).sum()),
         "censoring_depends_on_risk": bool(censoring and np.ptp(censoring.hazard_ratios)),
-        "event_rate": event_count(validation, everyone)["event_rate"],
-        **performance(validation, np.flatnonzero(everyone)),
+        "event_rate": event_count(validation, np.ones(len(target), dtype=bool))["event_rate"],
+        "auroc": sampling.around(area, "logit"),
+        "calibration": calibrated,
     }
 
 

@@ -26,16 +26,22 @@ def performance(validation: Validation, rows: Ints) -> Json:
     figures = discrimination(
         outcome, validation.score[rows], validation.scored_by[rows], sampling.take(rows)
     )
-    rows = rows[~np.isnan(validation.probability[rows])]
-    outcome, probability = validation.outcome[rows], validation.probability[rows]
-    if not has_enough(validation.target.take(rows)):
+    rows = calibrated_rows(validation, rows)
+    if not len(rows):
         return figures | {"calibration": None, "decision_curve": [], "thresholds": []}
+    outcome, probability = validation.outcome[rows], validation.probability[rows]
     sampling = sampling.take(rows)
     return figures | {
         "calibration": calibration(outcome, probability, sampling),
         "decision_curve": decision_curve(outcome, probability, sampling.weights(len(rows))),
         "thresholds": threshold_table(outcome, probability, sampling),
     }
+
+
+def calibrated_rows(validation: Validation, rows: Ints) -> Ints:
+    """Those that have a probability; none if they are too few to judge it."""
+    rows = rows[~np.isnan(validation.probability[rows])]
+    return rows if has_enough(validation.target.take(rows)) else rows[:0]
 
 
 def subgroup_section(validation: Validation, subgroups: Subgroups, band: Ints) -> Json:
