@@ -10,7 +10,7 @@ import polars as pl
 from core.arrays import Floats, Json
 from core.cells.text import as_written, name_key
 from core.inputs.batch import Cases
-from core.inputs.description import split_inputs
+from core.inputs.description import recipe_of
 from core.inputs.kinds.base import Input
 from core.timeline.clock import Clock
 from core.timeline.readings import NUMBER, Timelines
@@ -22,22 +22,24 @@ _JSON = frozenset({str, int, bool, list, dict, type(None)})
 
 def replayable(inputs: Sequence[Input], cases: Cases, keep: Sequence[str] = ()) -> Iterator[Json]:
     """Each case's inputs, and the further fields and readings that `keep` names."""
-    flat, series = split_inputs(inputs)
-    timed = None
-    if series and cases.timelines:
-        wanted = [*(item.name for item in series), *keep]
-        timed = _timed_fields(cases.timelines, series[0].recipe.clock, wanted)
+    recipe, timed = recipe_of(inputs) if cases.timelines else None, None
+    if recipe and cases.timelines:
+        wanted = [*(item.name for item in inputs[len(cases.cells) :]), *keep]
+        timed = _timed_fields(cases.timelines, recipe.clock, wanted)
     for start in range(0, len(cases), BLOCK_CASES):
         block = slice(start, start + BLOCK_CASES)
-        parts = (cells[block] for cells in cases.cells)
-        columns = [part.to_list() if isinstance(part, pl.Series) else part for part in parts]
+        columns = [
+            cells[block].to_list() if type(cells) is pl.Series else cells[block]
+            for cells in cases.cells
+        ]
         for row, values in enumerate(cases.lead[block].tolist()):
-            record = cases.kept[start + row] if cases.kept else {}
-            record = {name: _plain(cell) for name, cell in record.items()}
-            for item, coded, cells in zip(flat, values, columns, strict=False):
-                record[item.name] = _plain(item.replayable(coded, cells[row] if cells else None))
-            if timed:
-                record[series[0].recipe.decision], record[FIELD] = next(timed)
+            kept = cases.kept[start + row] if cases.kept else {}
+            record = {name: _plain(cell) for name, cell in kept.items()}
+            for item, coded, cells in zip(inputs, values, columns, strict=False):
+                cell = item.replayable(coded, cells[row]) if cells else None
+                record[item.name] = cell if type(cell) in _JSON else _plain(cell)
+            if recipe and timed:
+                record[recipe.decision], record[FIELD] = next(timed)
             yield record
 
 

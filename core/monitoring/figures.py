@@ -109,7 +109,10 @@ def _judged(
     except InputError as error:
         return None, [f"Not judged yet. {error.detail}"]
     if model.group_column and model.group_column in fields:  # A patient's visits are alike.
-        groups = judged.table.groups(model.group_column)
+        # As they were written, since ids of several shapes would not settle into one type.
+        ids = judged.table.written(model.group_column)
+        alone = pl.int_range(len(ids), eager=True) + len(ids)
+        groups = ids.rank("dense").cast(pl.Int64).fill_null(alone + 1).to_numpy()
         judged = replace(judged, validation=replace(judged.validation, groups=groups))
     return judged, []
 

@@ -21,6 +21,7 @@ from service.decisions.recordings import find_recording
 from service.http.guard import Call, guarded_router, needs
 from service.models.types import require_action
 from service.monitoring import alerts, tasks
+from service.scoring.shadow import REVIEW_SECONDS
 from service.storage.tables import now
 
 router = guarded_router("/v1", "monitoring")
@@ -78,7 +79,7 @@ async def open_for_reading(call: Call, name: str, action: str) -> None:
 
     def prepare() -> None:
         find_recording(call.runtime.catalogue.refresh().recordings, name)
-        call.runtime.update_record()
+        call.runtime.update_record(REVIEW_SECONDS)
         audit.record_read(call.database, call.caller.name, action, name)
 
     await run_sync(prepare)

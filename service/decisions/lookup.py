@@ -27,14 +27,10 @@ def list_decisions(database: Database, caller: Caller, query: DecisionQuery) -> 
             rows = list(connection.execute(newest.limit(query.limit + 1)))
     page, last = rows[: query.limit], rows[query.limit - 1 : query.limit]
     # The audit log holds no patient's id, so it names the requests whose decisions were read.
-    audit.record_read(
-        database,
-        caller.name,
-        "record.read",
-        query.model or "all",
-        decisions=len(page),
-        of=sorted({row.audit_id for row in page}),
-    )
+    for name in {row.name for row in page} or [query.model or "all"]:
+        read = [row.audit_id for row in page if row.name == name]
+        details = {"decisions": len(read), "of": sorted(set(read))}
+        audit.record_read(database, caller.name, "record.read", name, **details)
     cursor = f"{(last[0].at - _EPOCH) // _TICK}-{last[0].serial}" if rows[query.limit :] else None
     return Page(items=[_describe(row) for row in page], next=cursor)
 

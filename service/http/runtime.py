@@ -20,7 +20,7 @@ from service.periodic import every
 from service.scoring.capture import Capture
 from service.scoring.dispatch import Dispatcher
 from service.scoring.ledger import FLUSH_SECONDS, Ledger
-from service.scoring.shadow import Shadows
+from service.scoring.shadow import TURN_SECONDS, Shadows
 from service.shares import Shares
 from service.storage.stores import Stores
 from service.subprocesses.pool import Pool
@@ -85,11 +85,11 @@ class Runtime:
             stack.enter_context(every(FLUSH_SECONDS, self._score_shadows))
             yield
 
-    def update_record(self) -> None:
+    def update_record(self, shadow_seconds: float = TURN_SECONDS) -> None:
         """Before the record is read, add what this replica has just decided."""
         self.recorder.flush()
         with suppress(Unavailable):  # The record can be read while a shadow's files cannot.
-            self._score_shadows()
+            self._score_shadows(shadow_seconds)
 
     async def require_ready(self) -> None:
         if self.draining.is_set():
@@ -100,9 +100,9 @@ class Runtime:
     def _follow_catalogue(self) -> None:
         self.models.follow(self.catalogue.current.versions)
 
-    def _score_shadows(self) -> None:
+    def _score_shadows(self, seconds: float = TURN_SECONDS) -> None:
         if (known := self.catalogue.current).recordings:
-            self.shadows.catch_up(known.versions)
+            self.shadows.catch_up(known.versions, seconds)
 
     def _capture(self, version: Version) -> Capture | None:
         """None unless this version's decisions are recorded. It waits for nothing."""

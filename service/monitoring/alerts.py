@@ -73,10 +73,11 @@ def send_alerts(stores: Stores) -> None:
 def _post(url: str, alert: Alert) -> bool:
     text = f"{alert.model}@{alert.version}, {alert.kind} alert {alert.state}: {alert.message}"
     body = alert.model_dump(mode="json") | {"text": text}  # which chat services show
+    roots = httpx.create_ssl_context()  # which honours SSL_CERT_FILE
     try:
         # No proxy and no redirect: only the host that the operator named is called.
         with httpx.stream(
-            "POST", url, json=body, timeout=WEBHOOK_SECONDS, trust_env=False
+            "POST", url, json=body, timeout=WEBHOOK_SECONDS, verify=roots, trust_env=False
         ) as reply:
             fault = None if reply.is_success else str(reply.status_code)
     except (httpx.HTTPError, httpx.InvalidURL) as error:

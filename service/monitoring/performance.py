@@ -24,7 +24,7 @@ def measure(
         files = {
             version.number: ModelFiles.stored(stores.blobs, version.location)
             for version in record.versions.newest_first
-            if version.name == name
+            if version.name == name and "rank" in version.public.actions
         }
         answers = record.answers.partition_by("version", as_dict=True)
         pairs = record.shadowed.partition_by("version", "live_version", as_dict=True)
@@ -37,7 +37,7 @@ def measure(
             {"version": number, "live": live}
             | _of_shadow(record, own, files[number], files[live], f"{name}@{live}", scratch)
             for (number, live), own in sorted(pairs.items(), key=lambda item: item[0], reverse=True)
-            if only in (None, number)
+            if only in (None, number) and number in files
         ]
     found = {"model": name, "versions": versions, "shadows": shadows, "notes": [figures.ACTING]}
     return LivePerformance.model_validate(found)
@@ -87,6 +87,7 @@ def _of_shadow(
         found["notes"].append(f"{title} predicts another outcome; both are judged on the shadow's.")
     if failed := max(0, len(record.chosen(own)) - len(pairs)):
         found["notes"].append(
-            f"The shadow has no score for {failed:,} patients. Their decisions give its `fault`."
+            f"The shadow has no score for {failed:,} patients. Each decision gives its `fault`,"
+            " unless it has yet to be scored."
         )
     return found | {"failed": failed}

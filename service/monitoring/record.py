@@ -49,10 +49,8 @@ class Record:
         query = sa.select(*(decisions.c[name] for name in _DECISIONS))
         query = query.filter_by(name=self.recording.model, monitored=True).order_by("at", "serial")
         found = self.connection.execute(query.execution_options(yield_per=PART_ROWS))
-        parts, key = (
-            [pl.DataFrame(schema=_DECISIONS)],
-            pl.struct("case_id", "version", "shadow_version"),
-        )
+        parts = [pl.DataFrame(schema=_DECISIONS)]
+        key = pl.struct("case_id", "version", "shadow_version")
         for rows in found.partitions():
             part = pl.DataFrame(list(zip(*rows, strict=True)), _DECISIONS, orient="col")
             parts.append(part.filter(key.is_first_distinct() | key.is_last_distinct()))

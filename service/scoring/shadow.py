@@ -27,6 +27,7 @@ from service.storage.tables import SHADOW_IS_DUE, Row, decisions
 log = structlog.get_logger()
 
 TURN_SECONDS = 0.5  # of work, after which the process is left to its requests for a while
+REVIEW_SECONDS = 30  # before the shadow is judged
 STEP_CASES, STEP_SECONDS = 200, 0.02  # the most in one step
 
 
@@ -36,12 +37,13 @@ class Shadows:
         self._database, self._models = database, models
         self._working = threading.Lock()
 
-    def catch_up(self, versions: Versions) -> None:
+    def catch_up(self, versions: Versions, seconds: float) -> None:
+        """Work for at most about `seconds` on each shadow that has decisions due."""
         with self._working:
             due = sa.select(decisions.c.name, decisions.c.shadow_version).where(SHADOW_IS_DUE)
             for name, number in self._database.rows(due.distinct()):
                 if version := versions.get(f"{name}@{number}"):
-                    deadline = time.monotonic() + TURN_SECONDS
+                    deadline = time.monotonic() + seconds
                     while self._step(version) and time.monotonic() < deadline:
                         pass
 

@@ -142,16 +142,21 @@ def test_a_model_with_follow_up_and_a_text(service):
     def patients(seed):
         frame = followed.simulate(1200, seed)
         notes = ["Chest pain,\n  1.234 mg ", "fell at home", "no complaint", "NA", "cough; fever"]
-        return frame.with_columns(note=pl.Series(notes * 240))
+        return frame.with_columns(
+            note=pl.Series(notes * 240),
+            patient=pl.Series([f"P{seed}-{k // 2}" for k in range(1200)]),
+            ward=pl.Series(["east", "west", None] * 400),
+        )
 
     name, new = unique("relapse"), patients(1)
     follow_up = {"column": "days", "unit": "days", "horizons": [365], "competing": ["death"]}
     fields = {"outcome": "end", "positive": ["relapse"], "id_column": "visit", "texts": ["note"]}
+    fields |= {"group_column": "patient", "subgroups": ["ward"]}
     inputs = [*followed.JOB["inputs"], "note"]
     job = {"kind": "risk", "model": name, "inputs": inputs, "follow_up": follow_up, **fields}
     service.train(dataset=service.upload(patients(0)), **job)
     service.call("PUT", f"/v1/models/{name}/recording", json={"days": 3000})
-    sent = service.rank(name, new.select("visit", *inputs).to_dicts())
+    sent = service.rank(name, new.to_dicts())
     (first,) = decisions(service, name, id=new["visit"][0])
     assert (first["inputs"]["note"], first["reply"]) == (new["note"][0], sent[0])
 
@@ -164,6 +169,7 @@ def test_a_model_with_follow_up_and_a_text(service):
     assert own["observed_expected"] == pytest.approx(
         report["calibration"]["observed_expected"], rel=0.03
     )
+    assert [level["rows"] for level in own["subgroups"][0]["levels"]] == [400] * 3
     service.call("POST", f"/v1/models/{name}/recalibrate", json={"record": {}})
     made = service.call("POST", f"/v1/models/{name}/dataset")["job"]
     assert (made["follow_up"], made["texts"]) == (follow_up, ["note"])

@@ -33,6 +33,11 @@ def test_a_shadow_with_another_input_scores_every_route_or_says_why_not(service,
         (case["score"], case["band"]) for case in expected
     ]
     assert "wardrank_shadow_failures 0.0" not in service.http.get("/metrics").text
+    path = f"/v1/models/{recorded}/performance"
+    (compared,) = service.call("GET", path)["shadows"]
+    assert (compared["patients"], compared["failed"], compared["ranking"]) == (90, 1, None)
+    (compared,) = service.call("GET", path, params={"since": "2999-01-01"})["shadows"]
+    assert (compared["patients"], compared["bands"]) == (0, [])
     service.call("DELETE", f"/v1/models/{recorded}/aliases/shadow")
     refusal(service.http.delete(f"/v1/models/{recorded}@2"), 409, "version_has_decisions")
     service.call("DELETE", f"/v1/models/{recorded}@2", params={"decisions": True})

@@ -3,14 +3,14 @@
 import polars as pl
 import pytest
 
-from tests.core.timeline.stays import as_cases
+from tests.core.timeline.stays import as_cases, simulate
 from tests.service.decisions.record import decisions, replayed
 from tests.service.live import unique
 from tests.service.timelines.test_timed_scoring import csv, untidy
 
 
 @pytest.mark.one_backend
-def test_timed_readings_replay_from_json_files_and_jobs(service, icu):
+def test_timed_readings_replay_from_every_source_and_make_a_data_set(service, icu):
     name, archive = unique("icu"), service.http.get(f"/v1/models/{icu.model}/export").content
     service.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
     service.call("PUT", f"/v1/models/{name}/recording", json={"days": 30})
@@ -35,3 +35,17 @@ def test_timed_readings_replay_from_json_files_and_jobs(service, icu):
     case["readings"].append({"time": 360, "name": "SBP", "value": 125})
     service.rank(name, [case])
     assert len(decisions(service, name, id="s0")) == 2
+
+    stays, readings = simulate(400, seed=5)
+    stays = stays.with_columns(SBP=120)
+    service.call("DELETE", f"/v1/models/{name}/recording", params={"erase": True})
+    service.call("PUT", f"/v1/models/{name}/recording", json={"days": 30})
+    scores = [case["score"] for case in service.rank(name, as_cases(stays, readings))]
+    service.call("POST", f"/v1/models/{name}/outcomes", content=csv(stays))
+    service.call("POST", f"/v1/models/{name}/recalibrate", json={"record": {}})
+    made = service.call("POST", f"/v1/models/{name}/dataset")["job"]
+    rows = {"dataset": made["dataset"], "timeline": made["timeline"], "formats": ["csv"]}
+    job = service.run(kind="score", model=name, monitor=False, **rows)
+    file = service.http.get(f"/v1/jobs/{job['id']}/files/scores.csv").content
+    assert pl.read_csv(file)["score"].to_list() == scores
+    service.call("POST", f"/v1/jobs/{service.submit(**made)}/cancel")
