@@ -15,7 +15,7 @@ from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
 from core.inputs.series_doubts import most_repeated
 from core.inputs.series_fitting import Declared, fit_series
-from core.inputs.text_fitting import fit_texts
+from core.inputs.text_fitting import check_texts, fit_texts
 from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
 from core.timeline.checks import Extents, check_timelines
@@ -61,11 +61,12 @@ class FittedInputs:
 
 def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> FittedInputs:
     """Only what was known by each decision shapes the inputs."""
+    check_texts(table, names, declared)
     plain = [name for name in names if name not in declared.texts]
     flat = describe_inputs(table, plain, declared.categorical, declared.plausible, declared.words)
     own = code_table(flat, table)
     if declared.texts:
-        by_name = {item.name: item for item in flat} | fit_texts(table, names, declared, own.values)
+        by_name = {item.name: item for item in flat} | fit_texts(table, declared, own.values)
         flat = tuple(by_name[name] for name in names)
         own = code_table(flat, table)
     if not table.readings:

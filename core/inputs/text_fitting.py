@@ -30,18 +30,16 @@ MOST_SITES = 100  # Fewer groups than this may be sites, and not patients.
 USUAL_TEXTS = 0.9
 
 
-def fit_texts(
-    table: Table, inputs: Sequence[str], declared: Declared, others: Floats
-) -> dict[str, TextInput]:
-    """`others` are the coded values of the `inputs` that are no texts."""
+def fit_texts(table: Table, declared: Declared, others: Floats) -> dict[str, TextInput]:
+    """`others` are the coded values of the inputs that are no texts."""
     names = list(dict.fromkeys(declared.texts))
-    _check(table, names, inputs, declared)
     ranks = [table.codes(name).rank("dense").cast(pl.Float64).to_numpy() for name in names]
     patients = _patients(table, np.column_stack([others, *ranks]), declared)
     return {name: _describe(table, name, patients) for name in names}
 
 
-def _check(table: Table, texts: Sequence[str], inputs: Sequence[str], declared: Declared) -> None:
+def check_texts(table: Table, inputs: Sequence[str], declared: Declared) -> None:
+    texts = declared.texts
     if len(texts) > MOST_TEXTS:
         raise InputError(
             "invalid_texts", f"`texts` names {len(texts)} columns, and the limit is {MOST_TEXTS}."

@@ -176,7 +176,8 @@ def _has_swallowed_rows(frame: pl.DataFrame, separator: str) -> bool:
 def _unclosed(line: int) -> InputError:
     return InputError(
         "bad_quotes",
-        f"Line {line} has a quote that is not closed at the end of its cell, or an endless cell. "
+        f"Line {line} has a quote that is not closed at the end of its cell, or a cell of more"
+        f" than the limit of {csv.field_size_limit():,} characters. "
         'Put the whole cell in quotes and write a quote within it as "".',
     )
 

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     f"|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'t\\b|[0-9]+)?"
     r"|\d+(?:\.\d+)?"
     f"|[{_UNSPACED}]+"
-    f"|[{_PAUSES}:?=]|\\s-|-\\s"
+    f"|[{_PAUSES}:?=]|(?<=\\s)-|-(?=\\s)"
 )
 _CODE = re.compile(r"[a-z]-?[0-9]")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
@@ -30,7 +30,7 @@ _IDEOGRAPH = re.compile(f"[{_IDEOGRAPHS}]")
 _LETTERS = re.compile(f".[{_MARKS}]*")
 # Latin and Greek accents, Hebrew and Arabic vowel points, and what is never seen.
 _OPTIONAL = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200c-\u200f]")
-_MARKERS = dict.fromkeys(_PAUSES, PAUSE) | dict.fromkeys(":?=", QUESTION)
+_MARKERS = dict.fromkeys(_PAUSES + "-", PAUSE) | dict.fromkeys(":?=", QUESTION)
 
 
 def fold(text: str) -> str:
@@ -51,8 +51,8 @@ def tokens(text: str, cues: re.Pattern[str]) -> list[str]:
     for token in _TOKEN.findall(fold(text)):
         if token.isascii() and token.isalpha():
             found.append(token)
-        elif token in _MARKERS or token.strip() == "-":
-            found.append(_MARKERS.get(token, PAUSE))
+        elif token in _MARKERS:
+            found.append(_MARKERS[token])
         elif _CODE.match(token):
             found.append(token.replace("-", "").replace(".", ""))
         elif is_unspaced(token):

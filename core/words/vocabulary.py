@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from core.arrays import Floats
@@ -15,6 +16,7 @@ from core.words.spelling import Speller
 from core.words.tokens import has_digit, pieces
 
 EDGE = ""  # in a pair, the start or the end of the text
+NEAR_EDGE = 3  # words. The chief complaint comes first, and a conclusion last.
 ENOUGH_PIECES = 1 / 3  # of a stem's, for a word to have that stem
 REMEMBERED_WORDS = 20_000
 
@@ -113,9 +115,10 @@ class Reader:
         return sum(bit(term) for term, count in had.items() if count >= self._needed[term])
 
 
-def neighbours(words: Sequence[Word]) -> Iterator[tuple[str, str]]:
+def neighbours(words: Sequence[Word]) -> list[tuple[str, str]]:
     known = [word.known for word in words if word.known]
-    return zip([EDGE, *known], [*known, EDGE], strict=True)
+    first, last = known[:NEAR_EDGE], known[-NEAR_EDGE:]
+    return [*pairwise(known), *product([EDGE], first), *product(last, [EDGE])]
 
 
 def is_listing(pair: tuple[str, str]) -> bool:

@@ -64,7 +64,7 @@ def _fit_net(distillation: Distillation, recipe: Recipe, seed: int) -> tuple[Mem
             replace(task, weight=TASK_WEIGHT / len(distillation.tasks))
             for task in distillation.tasks
         ]
-    elif distillation.encoded.has_series:
+    elif distillation.encoded.has_series or distillation.encoded.features.words:  # or topics
         recipe = replace(recipe, decay=UNTAUGHT_DECAY, input_dropout=UNTAUGHT_INPUT_DROPOUT)
     recipe = replace(
         recipe,

@@ -44,19 +44,19 @@ class Sparse:
 
 
 def fit_ridge(
-    matrix: Sparse, offsets: Floats32, targets: Floats32, taken: Floats32, variances: Floats32
+    matrix: Sparse, offset: float, targets: Floats32, taken: Floats32, variances: Floats32
 ) -> Floats32:
-    """(columns, `SETS`) of coefficients, which add to the log-odds `offsets`.
+    """(columns, `SETS`) of coefficients, which add to the log-odds `offset`.
 
     `taken` is (rows, `SETS`): the weight of each row in each set. `variances` are the
-    coefficients' before any evidence. `offsets` and `targets` have one column, or one for each set.
+    coefficients' before any evidence. `targets` is one column.
     """
 
     def loss(weights: Floats32, scores: Floats32) -> Floats32:
         misfit = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores))) - targets * scores
         return np.asarray(_dots(taken, misfit) + _dots(weights, weights / variances) / 2)
 
-    weights, scores = np.zeros_like(variances), offsets + np.zeros_like(taken)
+    weights, scores = np.zeros_like(variances), np.full_like(taken, offset)
     for _ in range(NEWTON_STEPS):
         chances = expit(scores)
         descent = matrix.sums(taken * (targets - chances)) - weights / variances
