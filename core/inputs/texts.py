@@ -40,32 +40,35 @@ def check_lengths(table: Table, name: str) -> None:
 
 def read_texts(item: TextInput, cells: Cells, lead: Floats) -> Floats:
     """The further columns. `lead` is NaN where a cell is no text, and gets the input's values."""
-    reader, rows = item.vocabulary.reader, np.flatnonzero(~np.isnan(lead))
-    listed = cells.to_list() if isinstance(cells, pl.Series) else cells
-    places: dict[str, int] = {}
-    which = [places.setdefault(as_written(listed[row]), len(places)) for row in rows.tolist()]
-    values, found = [], []
-    for text in places:
-        words = reader.read(text)
-        values.append(item.familiarity(words))
-        found.append(reader.bag(words))
-    lead[rows] = np.array(values)[which]
-    further = np.full((len(lead), len(item.summaries)), math.nan)
-    further[rows] = item.further(bags.pack(found, len(item.vocabulary)))[which]
-    further[np.isnan(lead)] = math.nan
-    return further
+    reader, listed = (
+        item.vocabulary.reader,
+        cells.to_list() if isinstance(cells, pl.Series) else cells,
+    )
+    read: dict[str, tuple[float, int]] = {"": (math.nan, 0)}
+    found = []
+    for row, state in enumerate(lead.tolist()):
+        text = "" if math.isnan(state) else as_written(listed[row])
+        if text not in read:
+            words = reader.read(text)
+            read[text] = item.familiarity(words), reader.bag(words)
+        lead[row], bag = read[text]
+        found.append(bag)
+    packed = bags.pack(found, len(item.vocabulary))
+    packed[np.isnan(lead)] = math.nan
+    return item.further(packed)
 
 
 def with_texts(cases: Cases, texts: dict[int, TextInput]) -> Cases:
     """The cases with their texts' further columns, and with what is in doubt about those."""
-    values, columns = cases.values, cases.cells
-    further = [read_texts(item, columns[place], values[:, place]) for place, item in texts.items()]
+    parts = [cases.values]
     for place, item in texts.items():
-        lead = values[:, place]
-        for row in np.flatnonzero(lead == UNSEEN).tolist():
-            code, message, _ = item.doubt(UNSEEN, None)
-            cases.warn(row, CaseWarning(code, item.name, message))
-        cases.doubted[:, place] = (lead == MANY_UNKNOWN) | (lead == UNSEEN)
-        if item.missing_share <= USUALLY_WRITTEN:
-            cases.doubted[:, place] |= np.isnan(lead)
-    return replace(cases, values=np.hstack((values, *further)))
+        lead = cases.values[:, place]
+        parts.append(read_texts(item, cases.cells[place], lead))
+        for row, value in enumerate(lead.tolist()):
+            is_lacking = math.isnan(value) and item.missing_share <= USUALLY_WRITTEN
+            if is_lacking or value in (MANY_UNKNOWN, UNSEEN):
+                cases.doubted[row, place] = True
+            if value == UNSEEN:
+                code, message, _ = item.doubt(value, None)
+                cases.warn(row, CaseWarning(code, item.name, message))
+    return replace(cases, values=np.concatenate(parts, axis=1))

@@ -247,7 +247,9 @@ def _spelt(outcome: Outcome) -> str:
 def _unfamiliar(model: RiskModel, cases: Cases) -> list[str]:
     shares = model.unfamiliar(cases).mean(axis=0)
     return [
-        f"{share:.0%} of the values of {wording.label} are unlike any in training: check its"
+        f"In {share:.0%} of the texts of {wording.label}, most words are unknown to the model."
+        if wording.input.reads_words
+        else f"{share:.0%} of the values of {wording.label} are unlike any in training: check its"
         " unit or coding."
         for wording, share in zip(model.wordings, shares, strict=True)
         if share >= UNFAMILIAR_SHARE

@@ -41,8 +41,7 @@ class Quoter:
         least = LEAST_SHARE * direction * effects[leading[0]] if leading else 0.0
         quoted = leading[:1] + [word for word in leading[1:] if direction * effects[word] > least]
         parts = [", ".join(f"“{phrase}”" for phrase in _phrases(words, quoted))] * bool(quoted)
-        counted = telling(words)
-        if unknown := [w for w in dict.fromkeys(words) if w.known is None and w in counted]:
+        if unknown := [word for word in telling(words) if word.known is None]:
             listed = list_some(unknown, MOST_UNKNOWN, lambda word: f"“{spelt(word.written)[:40]}”")
             parts.append(f"(not known to the model: {listed})")
         return text, " ".join(parts) or "no word that the model knows"

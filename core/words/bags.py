@@ -3,10 +3,11 @@
 Any number of terms fits, so no text is cut short. A blank text has NaN in every column.
 """
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -17,6 +18,8 @@ BITS = 52  # a float holds that many exactly
 # A text's terms are divided by their length to this power. At 1, a long note would say no more
 # than its average word; at 0, it would outweigh every other input.
 DAMPING = 0.75
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def width(terms: int) -> int:
@@ -35,6 +38,11 @@ def pack(bags: Sequence[int], terms: int) -> Floats:
     return np.frombuffer(joined, dtype="<u8").reshape(len(bags), size // 8).astype(np.float64)
 
 
+def count(packed: Floats) -> Ints:
+    """How many terms each text has."""
+    return np.asarray(np.bitwise_count(np.nan_to_num(packed).astype(np.int64)).sum(1, np.int64))
+
+
 def project(packed: Floats, weights: Floats, axes: Floats32) -> Floats:
     """`matrix(packed, weights) @ axes`, row by row, and NaN for a blank text."""
     if packed.shape[1] != width(len(weights)) or len(axes) != len(weights):
@@ -47,35 +55,29 @@ def project(packed: Floats, weights: Floats, axes: Floats32) -> Floats:
 def matrix(packed: Floats, weights: Floats) -> csr_array:
     """(texts, terms): each term's weight where a text has it, damped for the text's length."""
     bits = np.nan_to_num(packed).astype(np.int64)
-    starts = np.append(0, np.bitwise_count(bits).sum(axis=1, dtype=np.int64).cumsum())
+    starts = np.append(0, count(packed).cumsum())
     terms, values = np.empty(starts[-1], dtype=np.int32), np.empty(starts[-1], dtype=np.float32)
     _unpack(bits, weights, starts, terms, values)
-    return csr_array((values, terms, starts), shape=(len(bits), len(weights)))
-
-
-@compiled()
-def _lowest(bits: int) -> int:
-    """The place of the lowest bit that is set."""
-    return math.frexp(float(bits & -bits))[1] - 1
+    return csr_array((values, terms, starts.astype(np.int32)), shape=(len(bits), len(weights)))
 
 
 @compiled()
 def _project(packed: Floats, weights: Floats, axes: Floats32, projected: Floats) -> None:
     for row in range(len(packed)):
-        if np.isnan(packed[row]).all():
-            projected[row] = np.nan
-            continue
-        squares = 0.0
+        squares, blanks = 0.0, 0
         for column in range(packed.shape[1]):
+            blanks += np.isnan(packed[row, column])
             bits = int(packed[row, column]) if packed[row, column] > 0 else 0
             while bits:
-                term = min(BITS * column + _lowest(bits), len(weights) - 1)
-                squares += weights[term] ** 2
+                term = min(BITS * column + trailing_zeros(bits), len(weights) - 1)
+                weight = weights[term]
+                squares += weight * weight
                 for axis in range(axes.shape[1]):
-                    projected[row, axis] += weights[term] * axes[term, axis]
+                    projected[row, axis] += weight * axes[term, axis]
                 bits &= bits - 1
-        if squares:
-            projected[row] *= squares ** (-DAMPING / 2)
+        damping = squares ** (-DAMPING / 2) if squares else 0.0
+        for axis in range(axes.shape[1]):
+            projected[row, axis] *= np.nan if blanks == packed.shape[1] else damping
 
 
 @compiled()
@@ -91,7 +93,7 @@ def _unpack(
         for column in range(packed.shape[1]):
             bits = packed[row, column]
             while bits:
-                terms[place] = BITS * column + _lowest(bits)
+                terms[place] = BITS * column + trailing_zeros(bits)
                 squares += weights[terms[place]] ** 2
                 bits &= bits - 1
                 place += 1

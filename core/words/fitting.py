@@ -14,7 +14,7 @@ from core.words import negation
 from core.words.tokens import LONGEST_WORD, PAUSE, pieces
 from core.words.vocabulary import Vocabulary, is_listing, neighbours
 
-MOST_WORDS, MOST_PAIRS, MOST_STEMS = 3000, 1200, 2000
+MOST_WORDS, MOST_PAIRS, MOST_STEMS = 3000, 1200, 6000
 WORD_WEIGHT = 2.0  # of a word or a pair, where one piece has 1
 BOUND_SHARE = 0.5  # of one word's uses, which must be beside the other for the two to be a phrase
 LAST_SHARE = 0.1  # A word that ends a clause more often than this can be a finding by itself.

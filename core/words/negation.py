@@ -39,6 +39,7 @@ _FILLERS = _cues("any for a an the de d di")
 _OF = _cues("evidence sign signs history hx")  # which with `of` are fillers too
 _OR = _cues("or nor oder noch ou ni nem")
 _ALL = BEFORE | AFTER | EITHER
+_CLOSING = AFTER | EITHER | _cues("no nein нет")  # which may end a clause, as in `fever no`
 _BREAKS = frozenset({PAUSE, QUESTION})
 _ENDS = _ALL | _BREAKS
 _UNSPACED_CUES = re.compile(
@@ -77,12 +78,16 @@ def _scope(found: Sequence[str], cue: int, phrases: Phrases) -> list[int]:
     """The places that a cue denies; none where it could mean either neighbour."""
     token, previous, following = found[cue], found[cue - 1], found[cue + 1]
     ahead = [] if token in AFTER else _ahead(found, cue + 1, phrases)
-    # In `fever: no cough: yes`, the cue answers the question before it.
-    is_answer = following in _BREAKS or QUESTION in found[cue + 1 : _clause_end(found, cue) + 1]
-    if previous == QUESTION and is_answer:
+    if following == PAUSE and previous == QUESTION:
         return _phrase(found, cue - 2, -1, phrases)
-    if following in _BREAKS or (token in AFTER and not token.isascii()):
+    # The stop in `chest pain neg. troponin` ends no clause.
+    is_last = following == PAUSE and (
+        token != "neg" or not any(map(is_content, found[cue : cue + 3]))
+    )
+    if (is_last and token in _CLOSING) or (token in AFTER and not token.isascii()):
         return _phrase(found, cue - 1, -1, phrases)
+    if previous == QUESTION and found[_clause_end(found, cue)] == QUESTION:
+        return []  # as in `fever: no cough: yes`
     if token in EITHER and previous not in _BREAKS and following != "for":
         return []
     return [] if ahead and found[ahead[-1] + 1] == "yes" else ahead

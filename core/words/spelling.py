@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from core.words.tokens import LONGEST_WORD
 
-SHORTEST_SLIP = 5  # Most shorter words are one letter away from another.
+SHORTEST_SLIP = 6  # `heart` is no slip for `heat`.
+SHORTEST_GUESS = 5  # Most shorter words are one letter away from another.
 SHORTEST_ABBREVIATION = 3
 
 
@@ -25,21 +26,21 @@ class Speller:
                 self._starts.setdefault(word[:length], word)
 
     def slip(self, word: str) -> str | None:
-        """The word that has one letter more or less than this, or two neighbours swapped."""
-        if not (SHORTEST_SLIP - 1 <= len(word) <= LONGEST_WORD and word.isalpha()):
+        """The word with two neighbours swapped or, if it is long, with one letter more or less."""
+        if not (SHORTEST_GUESS - 1 <= len(word) <= LONGEST_WORD and word.isalpha()):
             return None
         near = [word[:k] + word[k + 1] + word[k] + word[k + 2 :] for k in range(1, len(word) - 1)]
-        if len(word) >= SHORTEST_SLIP:
-            near += [self._shortened.get(word, ""), *(other for _, other in _shortenings(word))]
-        return self._commonest(near)
+        return self._commonest(near + self._resized(word) if len(word) >= SHORTEST_SLIP else near)
 
     def guess(self, word: str) -> str | None:
         """The word that differs in one letter, or that starts so. It may well mean another."""
         if not (len(word) <= LONGEST_WORD and word.isalpha()):
             return None
-        keys = _shortenings(word) if len(word) >= SHORTEST_SLIP else ()
-        changed = self._commonest([self._changed.get(key, "") for key in keys])
-        return changed or self._starts.get(word)
+        near = [*self._resized(word), *(self._changed.get(key, "") for key in _shortenings(word))]
+        return self._commonest(near * (len(word) >= SHORTEST_GUESS)) or self._starts.get(word)
+
+    def _resized(self, word: str) -> list[str]:
+        return [self._shortened.get(word, ""), *(shorter for _, shorter in _shortenings(word))]
 
     def _commonest(self, words: Sequence[str]) -> str | None:
         return min(self._rank.keys() & words, key=self._rank.__getitem__, default=None)

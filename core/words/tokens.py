@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import pairwise
 
 PAUSE = ","  # stands for every mark that ends a clause
 QUESTION = ":"  # and this for those that may come before an answer, as in `fever: no`
 LONGEST_WORD = 40
-PIECE_LENGTHS = (3, 4, 5)
+REMEMBERED_WORDS = 20_000
+PIECE_LENGTHS = (3, 4)
 
 # Vowel signs and the like, which are parts of words although `\w` leaves them out.
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
@@ -15,15 +17,16 @@ _IDEOGRAPHS = "\u3400-\u9fff\U00020000-\U0003134f"
 # Thai, Lao, Burmese, Khmer and kana, which like ideographs are written without spaces.
 _UNSPACED = f"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc{_IDEOGRAPHS}"
 _LETTER = f"[^\\W\\d_{_UNSPACED}]"
-_PAUSES = ",;.!()\\[\\]{}/|+&\n\r\t\u2013\u2014\u2022\u3001\u3002\u30fb\u060c\u061b\u0964"
+_PAUSES = ",;.!()\\[\\]{}/|+&\u2013\u2014\u2022\u3001\u3002\u30fb\u060c\u061b\u0964"
 _TOKEN = re.compile(
     r"(?:-ve|w/o)\b|\(-\)"
     r"|[a-z]-?[0-9]+(?:\.[0-9]+)?[a-z0-9]*"  # a code, such as I50.9 or C-5
     f"|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'t\\b|[0-9]+)?"
     r"|\d+(?:\.\d+)?"
     f"|[{_UNSPACED}]+"
-    f"|[{_PAUSES}:?=]|(?<=\\s)-|-(?=\\s)"
+    f"|[{_PAUSES}:?=]|^-|-$"
 )
+_LINE_END = re.compile("[\n\r\t]")
 _CODE = re.compile(r"[a-z]-?[0-9]")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _IDEOGRAPH = re.compile(f"[{_IDEOGRAPHS}]")
@@ -48,10 +51,19 @@ def tokens(text: str, cues: re.Pattern[str]) -> list[str]:
     `cues` finds are set apart.
     """
     found: list[str] = []
-    for token in _TOKEN.findall(fold(text)):
-        if token.isascii() and token.isalpha():
-            found.append(token)
-        elif token in _MARKERS:
+    for chunk in _LINE_END.sub(f" {PAUSE} ", fold(text)).split():
+        if chunk.isalpha() and chunk.isascii():  # as most are
+            found.append(chunk)
+        else:
+            found += (_remembered if len(chunk) <= LONGEST_WORD else _of_chunk)(chunk, cues)
+    return found
+
+
+def _of_chunk(chunk: str, cues: re.Pattern[str]) -> tuple[str, ...]:
+    """The tokens of what stands between two spaces."""
+    found: list[str] = []
+    for token in _TOKEN.findall(chunk):
+        if token in _MARKERS:
             found.append(_MARKERS[token])
         elif _CODE.match(token):
             found.append(token.replace("-", "").replace(".", ""))
@@ -60,7 +72,10 @@ def tokens(text: str, cues: re.Pattern[str]) -> list[str]:
                 found += [run] if place % 2 else _letter_pairs(run)
         else:
             found.append(token)
-    return found
+    return tuple(found)
+
+
+_remembered = lru_cache(REMEMBERED_WORDS)(_of_chunk)
 
 
 def is_unspaced(word: str) -> bool:

@@ -1,11 +1,10 @@
 """The terms that a model knows, and the reading of a text as a bag of them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, reduce
 from itertools import pairwise, product
-from typing import NamedTuple
+from operator import or_
 
 from core.arrays import Floats
 from core.formats.state import storable
@@ -13,12 +12,11 @@ from core.words import negation
 from core.words.bags import bit
 from core.words.negation import DENIED
 from core.words.spelling import Speller
-from core.words.tokens import has_digit, pieces
+from core.words.tokens import REMEMBERED_WORDS, has_digit, pieces
 
 EDGE = ""  # in a pair, the start or the end of the text
 NEAR_EDGE = 3  # words. The chief complaint comes first, and a conclusion last.
 ENOUGH_PIECES = 1 / 3  # of a stem's, for a word to have that stem
-REMEMBERED_WORDS = 20_000
 
 
 @storable("vocabulary")
@@ -44,11 +42,12 @@ class Vocabulary:
         return Reader(self)
 
 
-class Word(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Word:
     written: str  # folded, and marked if denied
-    known: str | None  # the word of the vocabulary that it is read as
-    is_sure: bool  # whether it is that word or a plain slip for it
-    bag: int  # that word and its stems, or else the stems that it has
+    known: str | None = field(compare=False)  # the word of the vocabulary that it is read as
+    is_sure: bool = field(compare=False)  # whether it is that word or a plain slip for it
+    bag: int = field(compare=False)  # that word and its stems, or else the stems that it has
 
 
 class Reader:
@@ -71,13 +70,8 @@ class Reader:
         return list(map(self.word, negation.marked(tokens, self._phrases)))
 
     def bag(self, words: Sequence[Word]) -> int:
-        bag, pairs = 0, self._pairs
-        for word in words:
-            bag |= word.bag
-        for pair in neighbours(words):
-            if pair in pairs:
-                bag |= pairs[pair]
-        return bag
+        pairs = filter(None, map(self._pairs.get, neighbours(words)))
+        return reduce(or_, pairs, reduce(or_, [word.bag for word in words], 0))
 
     def bags_without(self, words: Sequence[Word], left_out: Sequence[Word]) -> Iterator[int]:
         """The bag as it is without each of `left_out`, and without the pairs that it is in."""
@@ -109,10 +103,10 @@ class Reader:
 
     def _stems_of(self, word: str) -> int:
         """A denied word has none, or it would count as the finding itself."""
-        if word[0] == DENIED:
+        if word[0] == DENIED or not self._stems:
             return 0
-        had = Counter(self._stems[piece] for piece in pieces(word) if piece in self._stems)
-        return sum(bit(term) for term, count in had.items() if count >= self._needed[term])
+        had = list(filter(None, map(self._stems.get, pieces(word))))  # No stem is term 0.
+        return sum(bit(term) for term in set(had) if had.count(term) >= self._needed[term])
 
 
 def neighbours(words: Sequence[Word]) -> list[tuple[str, str]]:

@@ -87,13 +87,16 @@ class TextInput(Input):
 
     def further(self, packed: Floats) -> Floats:
         """The further columns of some bags of terms."""
-        return np.hstack((bags.project(packed, self.vocabulary.weights, self.topics), packed))
+        topics = bags.project(packed, self.vocabulary.weights, self.topics)
+        return np.concatenate((topics, packed), axis=1)
 
 
-def telling(words: Sequence[Word]) -> set[Word]:
+def telling(words: Sequence[Word]) -> list[Word]:
     """The distinct words that ought to be known: an age or a dose need not be."""
-    distinct = set(words)
-    return {word for word in distinct if not word.written[0].isdigit()} or distinct
+    distinct = {word.written: word for word in words}
+    return [word for text, word in distinct.items() if not text[0].isdigit()] or [
+        *distinct.values()
+    ]
 
 
 class TextCoder(Coder):

@@ -40,7 +40,7 @@ class Features:
             rates = self.rates[np.arange(len(self.rated)), slots(values[:, self.rated])]
             values = np.hstack((values, rates))
         if self.words:
-            values = np.hstack((values, *(scores.of(values) for scores in self.words)))
+            values = np.concatenate([values, *[scores.of(values) for scores in self.words]], axis=1)
         return self.encoder.by_feature(values)
 
 

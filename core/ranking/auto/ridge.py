@@ -4,43 +4,53 @@ Newton's method, with conjugate gradients for each step. The sets share every pa
 matrix, so eight cost about as much as one.
 """
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
 from core.arrays import Floats32
-from core.compiled import VECTORISE, compiled
+from core.compiled import compiled
 
 SETS = 8
 NEWTON_STEPS, GRADIENT_STEPS = 3, 8
 HALVINGS = 8
 
-Indices = NDArray[np.uint32]
+Indices = NDArray[np.int32]
 
 
 class Sparse:
     """Products with (n, `SETS`) matrices."""
 
     def __init__(self, matrix: csr_array) -> None:
-        self.shape: tuple[int, int] = matrix.shape
-        self._starts, self._columns = (
-            matrix.indptr.astype(np.uint32),
-            matrix.indices.astype(np.uint32),
-        )
-        self._values = matrix.data.astype(np.float32)
+        self._by_row, self._by_column = matrix, matrix.T.tocsr()
 
     def times(self, weights: Floats32) -> Floats32:
-        scores = np.empty((self.shape[0], SETS), dtype=np.float32)
-        _gather(self._starts, self._columns, self._values, weights, scores)
-        return scores
+        return _product(self._by_column, self._by_column.data, weights)
 
-    def sums(self, by_row: Floats32, power: int = 1) -> Floats32:
-        """For each column, the sum of its entries to this power, weighted `by_row`."""
-        sums = np.zeros((self.shape[1], SETS), dtype=np.float32)
-        values = self._values if power == 1 else self._values**power
-        _scatter(self._starts, self._columns, values, by_row, sums)
-        return sums
+    def sums(self, by_row: Floats32, squared: bool = False) -> Floats32:
+        """For each column, the sum of its entries or of their squares, weighted `by_row`."""
+        return _product(self._by_row, self._squares if squared else self._by_row.data, by_row)
+
+    @cached_property
+    def _squares(self) -> Floats32:
+        return np.asarray(np.square(self._by_row.data))
+
+
+def _product(matrix: csr_array, values: Floats32, right: Floats32) -> Floats32:
+    """The transpose of `matrix`, with these `values`, times `right`."""
+    if right.shape != (matrix.shape[0], SETS):
+        raise ValueError(f"{right.shape} cannot multiply {matrix.shape}")
+    product = np.zeros((matrix.shape[1], SETS), dtype=np.float32)
+    right, values = np.ascontiguousarray(right, np.float32), np.asarray(values, np.float32)
+    _scatter(matrix.indptr, matrix.indices, values, right, product)
+    return product
 
 
 def fit_ridge(
@@ -75,7 +85,7 @@ def fit_ridge(
 
 def _solve(matrix: Sparse, slopes: Floats32, penalties: Floats32, descent: Floats32) -> Floats32:
     """Nearly the x of (X' slopes X + penalties) x = descent, preconditioned by the diagonal."""
-    diagonal = matrix.sums(slopes, power=2) + penalties
+    diagonal = matrix.sums(slopes, squared=True) + penalties
     solution, residual = np.zeros_like(descent), descent.copy()
     direction = residual / diagonal
     size = _dots(residual, direction)
@@ -94,28 +104,36 @@ def _dots(left: Floats32, right: Floats32) -> Floats32:
     return np.asarray(np.einsum("ij,ij->j", left, right))
 
 
-@compiled(fastmath=VECTORISE)
-def _gather(
-    starts: Indices, columns: Indices, values: Floats32, weights: Floats32, scores: Floats32
-) -> None:
-    for row in range(len(scores)):
-        a = b = c = d = e = f = g = h = np.float32(0)  # in registers, as an array would not be
-        for k in range(starts[row], starts[row + 1]):
-            w, x = weights[columns[k]], values[k]
-            a, b, c, d = a + x * w[0], b + x * w[1], c + x * w[2], d + x * w[3]
-            e, f, g, h = e + x * w[4], f + x * w[5], g + x * w[6], h + x * w[7]
-        for j, total in enumerate((a, b, c, d, e, f, g, h)):
-            scores[row, j] = total
-
-
-@compiled(fastmath=VECTORISE)
+@compiled()
 def _scatter(
-    starts: Indices, columns: Indices, values: Floats32, by_row: Floats32, sums: Floats32
+    starts: Indices, columns: Indices, values: Floats32, right: Floats32, product: Floats32
 ) -> None:
-    for row in range(len(by_row)):
-        r = by_row[row]
-        weights = (r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7])
-        for k in range(starts[row], starts[row + 1]):
-            total, x = sums[columns[k]], values[k]
-            for j in range(SETS):
-                total[j] += x * weights[j]
+    for row in range(len(right)):
+        for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            _add_row(product, columns[k], right, row, values[k])
+
+
+def _write_add_row(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """Emit `out[i] += factor * right[j]` as one vector, which numba's own vectoriser will not."""
+    vector = ir.VectorType(ir.FloatType(), SETS)
+    out, right = (
+        builder.gep(
+            builder.bitcast(
+                context.make_array(signature.args[k])(context, builder, arguments[k]).data,
+                vector.as_pointer(),
+            ),
+            [arguments[k + 1]],
+        )
+        for k in (0, 2)
+    )
+    factor = builder.insert_element(vector(None), arguments[4], ir.IntType(32)(0))
+    factor = builder.shuffle_vector(factor, factor, ir.VectorType(ir.IntType(32), SETS)(None))
+    added = builder.fmul(factor, builder.load(right, align=4))
+    builder.store(builder.fadd(builder.load(out, align=4), added), out, align=4)
+
+
+def _type_add_row(_context: Any, out: Any, i: Any, right: Any, j: Any, factor: Any) -> Any:
+    return types.void(out, types.intp, right, types.intp, types.float32), _write_add_row
+
+
+_add_row: Any = intrinsic(_type_add_row)

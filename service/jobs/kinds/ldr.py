@@ -20,7 +20,9 @@ def check(context: JobContext, request: LdrJob) -> LdrJob:
 
 def cautions(context: JobContext, request: LdrJob) -> list[str]:
     used = (*request.inputs, *(label.column for label in request.labels))
-    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+    return unlike_live(
+        context, request.model, used, {*request.categorical, *request.texts} & {*request.inputs}
+    )
 
 
 def run(context: JobContext, request: LdrJob, progress: Progress) -> Product:

@@ -26,7 +26,9 @@ def cautions(context: JobContext, request: RiskJob) -> list[str]:
     times = (request.time_column, request.follow_up.column if request.follow_up else None)
     used = (*request.inputs, request.outcome, *request.extra_tasks, *times)
     # An extra task's `categorical` is not kept with a model, so there is none to compare.
-    return unlike_live(context, request.model, used, {*request.categorical} & {*request.inputs})
+    return unlike_live(
+        context, request.model, used, {*request.categorical, *request.texts} & {*request.inputs}
+    )
 
 
 def run(context: JobContext, request: RiskJob, progress: Progress) -> Product:

@@ -59,7 +59,8 @@ def test_a_denied_finding_is_no_finding_and_hides_none(model):
     denied, had, after, plain = scores(
         model, "cough, no chest pain", "cough, chest pain", "no fever chest pain", "chest pain"
     )
-    assert had > denied + 1.5 and abs(after - plain) < 0.7
+    assert had > denied + 1.5
+    assert abs(after - plain) < 0.7
 
 
 def test_a_score_has_the_same_bits_alone_in_a_batch_from_a_file_and_once_stored(model):
@@ -82,7 +83,8 @@ def test_reasons_and_the_report_name_the_words(trained, model):
     assert reasons[0].text == "“chest pain” (not known to the model: “and”, “since”, “noon”)"
     assert (reasons[0].value, reasons[0].compared_with) == (texts[0], "an average text")
     assert reasons[0].contribution > 0 > reasons[1].contribution
-    assert "“rash”" in reasons[1].text and "“chest" not in reasons[1].text
+    assert "“rash”" in reasons[1].text
+    assert "“chest" not in reasons[1].text
     for score, told in zip(found.score, found.explanations, strict=True):
         parts = told.baseline + told.others + sum(reason.contribution for reason in told.reasons)
         assert parts == pytest.approx(score)
@@ -98,11 +100,14 @@ def test_unknown_words_and_blanks_are_never_low(model):
     found, codes = bands(
         model, mild, "Sore thraot, rash", f"{mild}, stridor", f"{mild}, not breathing"
     )
-    assert found == ["low", "low", "moderate", "moderate"] and codes[2] == ["not_low"]
+    assert found == ["low", "low", "moderate", "moderate"]
+    assert codes[2] == ["not_low"]
     found, codes = bands(model, "rash, unresponsive cyanosed", "Halsschmerzen", None, "", "?!")
-    assert "low" not in found and "unknown_words" in codes[0]
+    assert "low" not in found
+    assert "unknown_words" in codes[0]
     long = f"{mild}, " * 520
-    assert bands(model, long)[0] == ["low"] and bands(model, f"{long} stridor")[0] != ["low"]
+    assert bands(model, long)[0] == ["low"]
+    assert bands(model, f"{long} stridor")[0] != ["low"]
 
 
 def test_a_blank_is_not_low_even_where_the_words_hardly_matter():
@@ -122,7 +127,8 @@ def test_where_every_note_holds_a_name_one_unknown_word_is_usual():
 
 def test_a_name_that_nine_patients_had_is_not_kept_and_moves_no_score(trained, model):
     kept = json.dumps([flatten(model)[0], flatten(trained.validation)[0], trained.report]).lower()
-    assert "throat" in kept and not any(part in kept for part in ("zbi", "gniew", "icz"))
+    assert "throat" in kept
+    assert not any(part in kept for part in ("zbi", "gniew", "icz"))
     named, plain = scores(model, f"cough, {NAME}", "cough")
     assert named == plain
 
@@ -162,8 +168,17 @@ def test_noise_is_reported_as_noise(method):
         }
     )
     trained = train(frame, inputs=("complaint",), method=method)
-    assert abs(trained.report["auroc"]["estimate"] - 0.5) < 0.04 and not trained.report["leaks"]
+    assert abs(trained.report["auroc"]["estimate"] - 0.5) < 0.04
+    assert not trained.report["leaks"]
     assert auroc_on(trained.model, frame) < 0.8  # nor can its training rows' outcomes be read back
+
+
+def test_rows_beyond_what_one_regression_affords_are_scored_by_it(monkeypatch):
+    monkeypatch.setattr("core.ranking.auto.words.MOST_TERMS", 8000)
+    frame = simulate(800).with_columns(patient_id=pl.int_range(pl.len()) // 2)
+    trained, unseen = train(frame), simulate(2000, seed=1)
+    assert auroc_on(trained.model, unseen) > 0.85
+    assert abs(trained.report["auroc"]["estimate"] - auroc_on(trained.model, unseen)) < 0.04
 
 
 def test_a_word_that_gives_the_outcome_away_is_a_leak():
@@ -184,7 +199,8 @@ def test_drift_notices_new_words_and_not_new_patients(model):
     later = simulate(600, seed=2)
     assert status(later)["status"] == "stable"
     changed = status(adding(later, "anosmia", pl.col("age") % 5 == 0))
-    assert changed["status"] == "drifted" and "vocabulary" in changed["message"]
+    assert changed["status"] == "drifted"
+    assert "vocabulary" in changed["message"]
     assert "anosmia" not in json.dumps(changed)
 
 
@@ -248,7 +264,8 @@ def test_two_texts_beside_timed_readings():
         [case | {"note": t} for t in ("collapse", "routine review x")]
     )
     found = model.assess(both, explain=True)
-    assert found.score[0] > found.score[1] + 1 and both.doubted[1, 0]
+    assert found.score[0] > found.score[1] + 1
+    assert both.doubted[1, 0]
     assert found.explanations[0].reasons[0].text == "“collapse”"
     assert trained.report["timeline"]["latest_alone"]["auroc"]["estimate"] > 0.7
 
@@ -263,7 +280,8 @@ def test_a_long_note_is_refused_at_the_limit(model):
         cases(model, "x" * 10_000, note)
     records = [{"age": 40, "complaint": text} for text in (note, ["rash"], "rash")]
     flagged = CaseReader(model.inputs).from_records(records, CaseOptions(invalid="flag"))
-    assert flagged.invalid.tolist() == [True, True, False] and "secret" not in str(flagged.warnings)
+    assert flagged.invalid.tolist() == [True, True, False]
+    assert "secret" not in str(flagged.warnings)
 
 
 @pytest.mark.parametrize(

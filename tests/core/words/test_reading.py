@@ -46,7 +46,11 @@ def reader():
         ("negative for fever", "¬fever"),
         ("chest pain -ve, cough", "¬chest ¬pain cough"),
         ("fever (-) ", "¬fever"),
-        ("fever: no chest pain: yes", "¬fever chest pain yes"),
+        ("fever: no chest pain: yes", "fever no chest pain yes"),
+        ("Fever? No. Cough: no", "¬fever ¬cough"),
+        ("chest pain denies: fever", "chest pain denies fever"),
+        ("chest pain neg. troponin", "chest pain neg troponin"),
+        ("troponin neg.", "¬troponin"),
         ("review: no fever", "review ¬fever"),
         ("pas de fièvre, kein Husten", "¬fievre ¬husten"),
         ("ateş yok", "¬ates"),
@@ -95,13 +99,16 @@ def test_phrases_are_learnt_with_or_without_commas():
         ("feverr", "fever", True),
         ("pian", "pain", True),
         ("weakmess", "weakness", False),
+        ("crash", None, False),
+        ("rashy", "rash", False),
         ("gen", "general", False),
         ("afever", None, False),
         ("rush", None, False),
     ],
 )
 def test_slips_and_abbreviations(reader, written, known, is_sure):
-    assert reader.word(written)[1:3] == (known, is_sure)
+    word = reader.word(written)
+    assert (word.known, word.is_sure) == (known, is_sure)
 
 
 def test_nothing_is_kept_of_a_word_that_nine_patients_had():
@@ -112,7 +119,8 @@ def test_nothing_is_kept_of_a_word_that_nine_patients_had():
         ([name] * 9 + [f"{name}a"] * 9, range(18)),  # whose pieces 18 had
     ]:
         found = vocabulary_of([*common, *texts], [*range(100, 130), *patients])
-        assert "kow" not in repr(found) and "zyk" not in repr(found)
+        assert "kow" not in repr(found)
+        assert "zyk" not in repr(found)
     assert name in vocabulary_of([name] * 10).words
 
 

@@ -97,7 +97,8 @@ def test_no_rare_name_is_in_what_a_model_shows_or_in_the_log(service, triage):
     page = service.http.get(f"/v1/models/{triage}/report.html").text
     archive = zipfile.ZipFile(io.BytesIO(service.http.get(f"/v1/models/{triage}/export").content))
     files = [archive.read(name).decode("latin-1") for name in archive.namelist()]
-    assert "weightiest words of complaint" in page and any("throat" in text for text in files)
+    assert "weightiest words of complaint" in page
+    assert any("throat" in text for text in files)
     for text in (*shown.values(), page, *files, service.log.read_text()):
         assert "gniew" not in text.lower()
     described = service.call("GET", f"/v1/models/{triage}/schema")["inputs"][1]
@@ -108,7 +109,8 @@ def test_a_megabyte_is_refused_without_being_quoted(service, triage):
     body = {"cases": [{"age": 40, "complaint": "secret " * 150_000}]}
     reply = service.http.post(f"/v1/models/{triage}/rank", json=body)
     refusal(reply, 422, "invalid_value")
-    assert "limit is 10,000" in reply.text and "secret" not in reply.text
+    assert "limit is 10,000" in reply.text
+    assert "secret" not in reply.text
 
 
 def test_the_encounters_reason_is_read_by_fhir_a_hook_and_a_dry_run(service, triage):
@@ -164,14 +166,15 @@ def test_evaluation_a_study_and_promotion(service, triage, visits):
     later = adding(simulate(400, seed=1), "to ward", pl.col("admitted") == 1)
     job = service.run(kind="evaluate", model=triage, dataset=service.upload(later))
     report = service.call("GET", f"/v1/jobs/{job['id']}/files/report.json")
-    assert report["auroc"]["estimate"] > 0.82 and report["inputs"][0]["words"]
+    assert report["auroc"]["estimate"] > 0.82
+    assert report["inputs"][0]["words"]
     cohort = {name: JOB[name] for name in ("outcome", "inputs", "texts")}
     tasks = service.upload(simulate(300).with_columns(stay=pl.col("admitted") + pl.col("age") % 3))
     service.run(
         kind="study",
         dataset=tasks,
         extra_tasks=["stay"],
-        trials=2,
+        trials=3,
         options={"epochs": 2},
         method="rankprop",
         **cohort,
