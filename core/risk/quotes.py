@@ -13,7 +13,7 @@ from core.inputs.kinds.text import TextInput, telling
 from core.inputs.texts import text_inputs
 from core.words import bags
 from core.words.negation import DENIED, spelt
-from core.words.tokens import is_unspaced
+from core.words.tokens import LONGEST_WORD, is_unspaced
 from core.words.vocabulary import Word
 
 MOST_TRIED = 48  # of a long note's words, the rarest
@@ -40,18 +40,19 @@ class Quoter:
         leading = sorted(effects, key=lambda word: -direction * effects[word])[:MOST_QUOTED]
         least = LEAST_SHARE * direction * effects[leading[0]] if leading else 0.0
         quoted = leading[:1] + [word for word in leading[1:] if direction * effects[word] > least]
-        parts = [", ".join(f"“{phrase}”" for phrase in _phrases(words, quoted))] * bool(quoted)
-        if unknown := [word for word in telling(words) if word.known is None]:
-            listed = list_some(unknown, MOST_UNKNOWN, lambda word: f"“{spelt(word.written)[:40]}”")
-            parts.append(f"(not known to the model: {listed})")
-        return text, " ".join(parts) or "no word that the model knows"
+        phrases = ", ".join(f"“{phrase}”" for phrase in _phrases(words, quoted))
+        doubtful = [word for word in telling(words) if not word.is_sure]
+        if not doubtful:
+            return text, phrases
+        listed = f"not known to the model: {list_some(doubtful, MOST_UNKNOWN, _doubted)}"
+        return text, f"{phrases} ({listed})" if phrases else listed
 
     def _effects(
         self, item: TextInput, index: int, values: Floats, words: list[Word]
     ) -> dict[Word, float]:
         """How much lower the case would score without each word."""
         reader, columns = item.vocabulary.reader, self._columns[index]
-        tried = [word for word in dict.fromkeys(words) if word.bag]
+        tried = [word for word in dict.fromkeys(words) if word.known]
         tried = sorted(tried, key=lambda word: -(word.bag & -word.bag))[:MOST_TRIED]
         packed = bags.pack(
             [reader.bag(words), *reader.bags_without(words, tried)], len(item.vocabulary)
@@ -60,6 +61,11 @@ class Quoter:
         varied[:, columns.topics.start : columns.terms.stop] = item.further(packed)
         scores = self._score(varied)
         return dict(zip(tried, (scores[0] - scores[1:]).tolist(), strict=True))
+
+
+def _doubted(word: Word) -> str:
+    written = f"“{spelt(word.written)[:LONGEST_WORD]}”"
+    return f"{written} read as “{spelt(word.known)}”" if word.known else written
 
 
 def _phrases(words: Sequence[Word], quoted: Sequence[Word]) -> list[str]:

@@ -16,6 +16,7 @@ from core.progress import Progress
 from core.risk import drift
 from core.risk.bands import BANDS
 from core.risk.cohort import build_cohort
+from core.risk.follow_up import FollowUp
 from core.risk.rules import Rule
 from core.transfer.spec import TransferSpec
 from core.transfer.training import train_transfer_model
@@ -88,6 +89,8 @@ def test_reasons_and_the_report_name_the_words(trained, model):
     for score, told in zip(found.score, found.explanations, strict=True):
         parts = told.baseline + told.others + sum(reason.contribution for reason in told.reasons)
         assert parts == pytest.approx(score)
+    (told,) = model.assess(cases(model, "gen weakness"), explain=True).explanations
+    assert told.reasons[0].text.endswith("(not known to the model: “gen” read as “general”)")
     first = trained.report["inputs"][0]
     words = [entry["word"] for entry in first["words"]]
     assert (first["type"], trained.report["leaks"]) == ("text", [])
@@ -268,6 +271,20 @@ def test_two_texts_beside_timed_readings():
     assert both.doubted[1, 0]
     assert found.explanations[0].reasons[0].text == "“collapse”"
     assert trained.report["timeline"]["latest_alone"]["auroc"]["estimate"] > 0.7
+
+
+def test_every_horizon_reads_words():
+    def followed(seed):
+        frame, random = simulate(800, seed), np.random.default_rng(seed)
+        days = np.where(frame["admitted"], random.uniform(1, 60, 800), random.uniform(20, 200, 800))
+        return frame.with_columns(days=days)
+
+    model = train(followed(0), follow_up=FollowUp("days", "days", (30.0, 90.0))).model
+    found = model.assess(cases(model, "chest pain", "no chest pain, rash"))
+    assert found.probability[0] > 3 * found.probability[1]
+    assert found.later_probabilities[0, 0] > max(
+        found.probability[0], 3 * found.later_probabilities[0, 1]
+    )
 
 
 def test_a_long_note_is_refused_at_the_limit(model):
