@@ -14,6 +14,8 @@ RATIO = 20.0  # how many times commoner it is with that outcome than with the ot
 # The share of that outcome's rows that must have it. Many an honest word rules out a rare event.
 COVERAGE = {True: 0.1, False: 0.25}
 BY_CHANCE = 1e-6
+# A rarer word tells too, if nearly all of enough rows with it have the event, far beyond chance.
+RARE_PURITY, RARE_ROWS, RARE_CHANCE = 0.97, 20, 1e-12
 
 
 def telling_words(vocabulary: Vocabulary, packed: Floats, outcome: Flags) -> list[str]:
@@ -31,6 +33,8 @@ def telling_words(vocabulary: Vocabulary, packed: Floats, outcome: Flags) -> lis
         pure = (had >= PURITY * rows) & (share >= np.maximum(RATIO * other_share, COVERAGE[side]))
         separates = share - other_share >= 2 * TELLING_AUROC - 1
         telling |= (pure | separates) & (bdtrc(had - 1, rows, count / len(outcome)) < BY_CHANCE)
+    certain = (events >= RARE_PURITY * rows) & (rows >= RARE_ROWS)
+    telling |= certain & (bdtrc(events - 1, rows, outcome.mean()) < RARE_CHANCE)
     found = [terms[k] for k in np.argsort(-rows, kind="stable") if telling[k]]
     alone = {term[0] for term in found if len(term) == 1}
     kept = [term for term in found if len(term) == 1 or alone.isdisjoint(term)]

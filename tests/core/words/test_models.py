@@ -184,8 +184,9 @@ def test_rows_beyond_what_one_regression_affords_are_scored_by_it(monkeypatch):
     assert abs(trained.report["auroc"]["estimate"] - auroc_on(trained.model, unseen)) < 0.04
 
 
-def test_a_word_that_gives_the_outcome_away_is_a_leak():
-    frame = adding(simulate(), "admitted", pl.col("admitted").eq(1) & (pl.col("age") % 3 == 0))
+@pytest.mark.parametrize("one_in", [3, 12])
+def test_a_word_that_gives_the_outcome_away_is_a_leak(one_in):
+    frame = adding(simulate(), "admitted", pl.col("admitted").eq(1) & (pl.col("age") % one_in == 0))
     (leak,) = train(frame, method="rankprop", options={"epochs": 3}).report["leaks"]
     assert (leak["code"], leak["column"]) == ("telling_word", "complaint")
     assert "by “admitted”." in leak["message"]
