@@ -123,6 +123,7 @@ class FollowUpChanges(Request):
 
     column: ColumnName | None = None
     unit: FollowUpUnit | None = None
+    """Of `column`. A model with horizons of its own keeps them in its own unit."""
     horizons: Horizons | None = None
     competing: list[Cell] | None = None
 

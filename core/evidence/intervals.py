@@ -52,7 +52,9 @@ class Sampling:
     def take(self, rows: Ints | Flags) -> "Sampling":
         """Censoring is estimated again within `rows`, so their outcomes must not choose them."""
         groups = None if self.groups is None else self.groups[rows]
-        return Sampling(groups, self.inflation, self.censoring and self.censoring.take(rows))
+        censoring = self.censoring and self.censoring.take(rows)
+        is_empty = censoring is None or not len(censoring.lost)
+        return Sampling(groups, self.inflation, None if is_empty else censoring)
 
     @property
     def uncensored(self) -> "Sampling":

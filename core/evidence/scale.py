@@ -26,3 +26,7 @@ class ScoreScale:
 
     def probability(self, scores: Floats) -> Floats:
         return np.asarray(expit(self.logit(scores)))
+
+    @property
+    def median_probability(self) -> float:
+        return float(expit(np.interp(50, self.percentiles, self.log_odds)))

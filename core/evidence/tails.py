@@ -6,7 +6,7 @@ them are needed. Rare missing values are treated alike, since a blood pressure m
 none could be measured.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy.special import bdtr, bdtrc
 from core.arrays import Coded, Flags, Floats, Ints
 from core.formats.state import storable
 from core.privacy import FEWEST_ROWS
+from core.targets.target import Target
 
 # The share of the rows that a tail needs so as not to be thin. The columns are for a tail that is
 # not shown to be riskier than the cohort, one that is, and one shown to have twice its odds. With
@@ -118,6 +119,16 @@ class WindowTails:
         return np.asarray((values < self.floors[inputs]) | (values > self.ceilings[inputs]))
 
 
+def with_unfollowed(tails: Tails, inputs: Coded, target: Target) -> Tails:
+    """A category is also rare if its rows were mostly lost, and few reached the horizon."""
+    rare = []
+    for column, levels, own in zip(inputs.values.T, inputs.levels, tails.rare, strict=True):
+        lost, known = (_counts(column[rows], levels) for rows in (~target.known, target.known))
+        unreached = _rare(column[target.times >= target.horizon], levels)
+        rare.append(own | (unreached & (lost > known)))
+    return replace(tails, rare=tuple(rare))
+
+
 def _limits(column: Floats, outcome: Flags, levels: int) -> Floats:
     """(2, lines of `THICK_SHARES`): one input's floor and ceiling under each line."""
     measured = ~np.isnan(column)
@@ -154,5 +165,9 @@ def _risk_class(rows: Ints, events: Ints, rate: float) -> Ints:
 
 def _rare(column: Floats, levels: int) -> Flags:
     """Which categories have too few rows to learn from, and so are treated like unseen ones."""
+    return _counts(column, levels) < FEWEST_ROWS
+
+
+def _counts(column: Floats, levels: int) -> Ints:
     codes = column[column >= 0] if levels else column[:0]
-    return np.bincount(codes.astype(np.int64), minlength=levels) < FEWEST_ROWS
+    return np.bincount(codes.astype(np.int64), minlength=levels)

@@ -1,7 +1,7 @@
 """The cuts between low, moderate and high."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +27,7 @@ class Bands:
     low_cut: float  # the highest score that is low; minus infinity where there is no low band
     high_cut: float  # the highest score that is not high
     rules: tuple[CodedRule, ...]
+    later_limits: tuple[float, ...] = ()  # on a low case's probability at each later horizon
 
     @classmethod
     def uncut(cls, settings: BandSettings, inputs: Sequence[Input]) -> "Bands":
@@ -37,10 +38,20 @@ class Bands:
         band[~determined] = UNDETERMINED
         return band
 
+    def worsens(self, later: Iterable[Floats]) -> Flags:
+        """Who is kept out of the low band by their probabilities at the later horizons."""
+        pairs = zip(later, self.later_limits, strict=False)  # An evaluation may reach fewer.
+        return np.asarray(np.any([row > limit for row, limit in pairs], axis=0))
+
+    def may_be_low(self, validation: Validation) -> Flags:
+        """By the rows' held-out probabilities, since the served model has seen their outcomes."""
+        return validation.determined & ~self.worsens(at.probability for at in validation.later)
+
     def as_served(self, validation: Validation) -> Ints:
         """The bands of the validation rows, with the guards and the rules that were counted."""
         band = self.by_score(validation.served, validation.determined)
         band[(band == LOW) & (validation.served + validation.lifts > self.low_cut)] = MODERATE
+        band[(band == LOW) & ~self.may_be_low(validation)] = MODERATE
         for rows in filter(None, map(validation.rows_of, self.rules)):
             band[(band == LOW) & rows.could_fire] = MODERATE
             band[rows.fires] = HIGH
@@ -52,11 +63,16 @@ def fit_bands(bands: Bands, validation: Validation, scale: ScoreScale) -> Bands:
     settings, scores = bands.settings, np.sort(validation.served)
     above = int(settings.high_risk_share * len(scores) + 1e-9)
     high_cut = float(scores[-above - 1]) if above else math.inf
-    low_cut = -math.inf
+    later_limits = tuple(twice_the_odds(at.event_rate) for at in validation.horizons[1:])
+    bands, low_cut = replace(bands, later_limits=later_limits), -math.inf
     if settings.low_risk_rate is not None:
-        cuts = low_cuts(validation, validation.determined, high_cut)
+        cuts = low_cuts(validation, bands.may_be_low(validation), high_cut)
         low_cut = highest_low_score(cuts, scale, settings.low_risk_rate)
     return replace(bands, low_cut=low_cut, high_cut=high_cut)
+
+
+def twice_the_odds(rate: float) -> float:
+    return 2 * rate / (1 + rate)
 
 
 def low_cuts(validation: Validation, rows: Flags, high_cut: float) -> Cuts:

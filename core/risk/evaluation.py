@@ -14,7 +14,7 @@ from core.inputs.cases import CaseReader
 from core.inputs.description import coded, comparable
 from core.inputs.kinds.series import Series
 from core.progress import Progress
-from core.risk.judged import FollowUpChanges, judged_follow_up, within_reach
+from core.risk.judged import FollowUpChanges, judged_follow_up, require_same_unit, within_reach
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
 from core.risk.outcome import Labelled, Outcome, label_rows, listed
@@ -92,7 +92,8 @@ def read_evaluation(
         positive = inherited_positive(first.outcome, eligible.exclude(spec.exclude))
     follow_up = judged_follow_up(first.outcome.follow_up, spec.follow_up, table)
     outcome = Outcome(column, positive, follow_up=follow_up)
-    rows = within_reach(label_rows(eligible, outcome, spec.exclude))
+    unit = spec.follow_up.unit if spec.follow_up else None
+    rows = within_reach(label_rows(eligible, outcome, spec.exclude, unit=unit))
     excluded = rows.dropped["excluded"] + len(table) - len(eligible)
     rows = replace(rows, dropped=rows.dropped | {"excluded": excluded})
     if any(is_opposite(model.outcome, rows.table, rows.target.events) for model in models[1:]):
@@ -156,6 +157,9 @@ def evaluate(
     model, cases, score = candidates[0].model, read.cases[0], assessments[0].score
     groups = read.rows.table.groups(read.group_column) if read.group_column else None
     probability, later_scores = model.scale.probability(score), assessments[0].later_scores
+    is_stated = spec.follow_up and spec.follow_up.unit
+    if judged.follow_up and not is_stated and is_same_event(model.outcome, judged):
+        require_same_unit(target, judged.follow_up, float(probability.mean()))
     later = model.later.probabilities(later_scores, probability) if model.later else ()
     validation = Validation(
         target=target.until(max(horizons, default=target.horizon)),

@@ -26,8 +26,8 @@ def fit_later(
 ) -> tuple[LaterHorizons, Validation]:
     """`score` is out of fold, by the method that learnt `scorer`. `served` has the first's too."""
     target, (first, last) = validation.target, served
-    incidence = np.log([(at.weights * at.events).mean() for at in map(target.at, horizons)])
-    gained = incidence - np.log((target.weights * target.events).mean()) + 1e-9
+    incidence = np.log([target.at(horizon).rate for horizon in horizons])
+    gained = incidence - np.log(target.rate) + 1e-9
     shares = np.clip(gained / gained[-1], 0, 1)
     spread = (validation.score.std() or 1.0) / (score.std() or 1.0)
     mixtures = np.column_stack((1 - shares, shares * spread))

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from core.errors import InputError
-from core.risk.follow_up import FollowUp, Unit
+from core.risk.follow_up import DAYS, FollowUp, Unit
 from core.risk.outcome import Labelled, require_horizon
 from core.tables.table import Table, Value
+from core.targets.target import Target
+
+FAR_OFF = 3  # the factor between the hazards seen and predicted at which the unit is doubted
 
 
 @dataclass(frozen=True)
@@ -13,7 +18,7 @@ class FollowUpChanges:
     """What is None is as in training."""
 
     column: str | None = None
-    unit: Unit | None = None
+    unit: Unit | None = None  # of the column; the horizons keep the model's
     horizons: tuple[float, ...] | None = None
     competing: tuple[Value, ...] | None = None
 
@@ -26,13 +31,13 @@ def judged_follow_up(
     changes = {
         name: value for name, value in vars(given or FollowUpChanges()).items() if value is not None
     }
+    changes.pop("unit", None)
     judged = replace(trained, **changes)
-    if judged.unit != trained.unit or judged.horizons != trained.horizons[: len(judged.horizons)]:
+    if judged.horizons != trained.horizons[: len(judged.horizons)]:
         horizons = ", ".join(map(trained.words, trained.horizons))
         raise InputError(
             "invalid_follow_up",
-            f"The model is judged in {trained.unit}, at its own horizons ({horizons}) or the first"
-            " few of them.",
+            f"The model is judged at its own horizons ({horizons}) or the first few of them.",
         )
     if judged.column not in {column.name for column in table.columns}:
         raise InputError(
@@ -58,6 +63,27 @@ def within_reach(rows: Labelled) -> Labelled:
                 rows, outcome=replace(outcome, follow_up=reached), notes=(*rows.notes, note)
             )
     return rows
+
+
+def require_same_unit(target: Target, follow_up: FollowUp, predicted: float) -> None:
+    """Refuse times that fit the model's mean risk far better in another unit.
+
+    Hours taken for days make a ward look safe, and a recalibration would then call everyone low.
+    """
+
+    def misfit(unit: str) -> float:
+        horizon = target.horizon * DAYS[follow_up.unit] / DAYS[unit]
+        rates = np.clip([target.at(horizon).rate, predicted], 1e-6, 1 - 1e-6)
+        return float(np.ptp(np.log(-np.log1p(-rates))))
+
+    own, best = misfit(follow_up.unit), min(DAYS, key=misfit)
+    if own > np.log(FAR_OFF) and misfit(best) < own / 2:
+        raise InputError(
+            "unclear_unit",
+            f"Read in {follow_up.unit}, {follow_up.column!r} gives an event rate of"
+            f" {target.rate:.1%} where the model expects {predicted:.1%}. It looks like {best}."
+            " Say in `follow_up.unit` which it is.",
+        )
 
 
 def _of_yes_no_model(given: FollowUpChanges) -> FollowUp:

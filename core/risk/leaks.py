@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Ints, Json
+from core.arrays import Flags, Floats, Json
 from core.cells.text import list_some
 from core.evidence.giveaways import telling_gaps, telling_values
 from core.evidence.telling_words import telling_words
@@ -20,6 +20,7 @@ from core.targets.target import EVENT, Target
 Leak = tuple[str, str | None, str]  # code, column, message
 
 SAMPLE_ROWS, SAMPLE_EVENTS = 10_000, 300  # a giveaway shows in a sample
+NEARLY_ALL = 0.9  # Where so many have the event in the end, any strong input marks the rest.
 ANY_ID = re.compile(r"(.* )?(id|mrn|nbr|key)")
 AFTER_THE_END = (
     "Check that no decision comes after the outcome, and that times say when each was known."
@@ -42,11 +43,9 @@ def leaking_inputs(
     time_column: str | None = None,
 ) -> list[Json]:
     """A column may give away the outcome at the horizon, or that the event ever came."""
-    leaks = _leaks(
-        inputs, values, target.events, target.known.nonzero()[0], identifiers, time_column
-    )
-    if ((ever := target.ends == EVENT) != target.events).any() and not ever.all():
-        leaks += _leaks(inputs, values, ever, np.arange(len(ever)), identifiers, time_column)
+    leaks = _leaks(inputs, values, target.events, target.known, identifiers, time_column)
+    if ((ever := target.ends == EVENT) != target.events).any() and ever.mean() < NEARLY_ALL:
+        leaks += _leaks(inputs, values, ever, np.ones_like(ever), identifiers, time_column)
     return _as_json(dict.fromkeys(leaks))
 
 
@@ -54,21 +53,21 @@ def _leaks(
     inputs: Sequence[Input],
     values: Floats,
     events: Flags,
-    known: Ints,
+    known: Flags,
     identifiers: Collection[str | None],
     time_column: str | None,
 ) -> list[Leak]:
-    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / events[known].mean()))
-    rows = np.random.default_rng(0).permutation(known)[:wanted]
-    outcome = events[rows]
+    wanted = max(SAMPLE_ROWS, int(SAMPLE_EVENTS / events.mean()))
+    rows = np.random.default_rng(0).permutation(len(events))[:wanted]
+    outcome, known = events[rows], known[rows]
 
     leaks: list[Leak] = []
     for item, column in zip(inputs, values.T[: len(inputs)], strict=True):
         name = item.name
-        if telling_values(column[rows], not item.ordered, outcome):
+        if telling_values(column[rows], not item.ordered, outcome, known):
             text = f"The input “{name}” nearly gives away the outcome by itself. {LATE}"
             leaks.append(("telling_input", name, text))
-        if telling_gaps(column[rows], outcome):
+        if telling_gaps(column[rows], outcome, known):
             text = f"Whether “{name}” is missing nearly gives away the outcome. {LATE}"
             leaks.append(("telling_missingness", name, text))
         if item.moves_on or name == time_column:
@@ -91,7 +90,7 @@ def _leaks(
         coded(inputs, values).further, values.T[len(inputs) :], strict=True
     ):
         if (name := inputs[index].name) not in named and telling_values(
-            column[rows], False, outcome
+            column[rows], False, outcome, known
         ):
             named.add(name)
             text = f"The readings of “{name}” nearly give away the outcome. {AFTER_THE_END}"

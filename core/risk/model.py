@@ -22,6 +22,7 @@ from core.ranking.scorer import Embedder, Scorer, find_embedder
 from core.risk.abstention import Abstention
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
+from core.risk.competing import CompetingRisk
 from core.risk.guards import Guards, RuleRows, could_fire, fired_earlier, worst_scores
 from core.risk.horizons import LaterHorizons
 from core.risk.outcome import Outcome
@@ -48,6 +49,9 @@ LIFTED = (
     "not_low",
     "Not called low: an ordinary value of {label} could lift the case out of that band.",
 )
+# These name no input.
+WORSENS = "Not called low: the risk at a later horizon is high."
+COMPETES = "Not called low: the risk of a competing event, such as death, is high."
 
 Warnings = dict[int, list[CaseWarning]]
 
@@ -85,6 +89,7 @@ class RiskModel:
     training_rows: RowSketch
     atlas: Atlas | None
     later: LaterHorizons | None = None
+    competing: CompetingRisk | None = None
 
     @property
     def holds_cases(self) -> bool:
@@ -130,14 +135,15 @@ class RiskModel:
             for row in rule.fires(values).nonzero()[0].tolist():
                 fired.setdefault(row, []).append(rule.title)
                 band[row] = HIGH
-        if len(low := (band == LOW).nonzero()[0]):
-            band[self._not_low(cases, low, warnings)] = MODERATE
 
         probability = np.where(determined, self.scale.probability(score), np.nan)
         later_scores = later_probabilities = np.empty((0, len(score)))
         if self.later:
             later_scores = self.later.scores(values, score)
             later_probabilities = self.later.probabilities(later_scores, probability)
+        if len(low := (band == LOW).nonzero()[0]):
+            band[self._not_low(cases, low, warnings)] = MODERATE
+            band[self._not_well(values, later_probabilities, low, warnings)] = MODERATE
         return Assessment(
             score=score,
             percentile=self.scale.percentile(score),
@@ -180,6 +186,8 @@ class RiskModel:
         never_low = self._unvouched(lead) | cases.doubted | self.tails.lacking(lead)
         never_low |= self._extreme(cases)
         lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
+        if self.competing:
+            lifts[self.competing.is_high(values)] = np.inf
         if (rows := gaps.any(axis=1) & (lifts == 0)).any():
             worst = worst_scores(self.scorer.score, self.ordinary, values[rows], gaps[rows])
             lifts[rows] = (worst - self.scorer.score(values[rows])).clip(0)
@@ -240,6 +248,21 @@ class RiskModel:
             self._warn(warnings, LIFTED, rows[tried[lifted]], gaps[tried[lifted]])
             refused[tried[lifted]] = True
         return rows[refused]
+
+    def _not_well(self, values: Floats, later: Floats, rows: Ints, warnings: Warnings) -> Ints:
+        """Likewise, those whose danger comes later, or is a competing event."""
+        held = {}
+        if self.later and (follow_up := self.outcome.follow_up):
+            held[CaseWarning("not_low", follow_up.column, WORSENS)] = rows[
+                self.bands.worsens(later[:, rows])
+            ]
+        if self.competing:
+            warning = CaseWarning("not_low", self.outcome.column, COMPETES)
+            held[warning] = rows[self.competing.is_high(values[rows])]
+        for warning, found in held.items():
+            for row in found.tolist():
+                warnings.setdefault(row, []).append(warning)
+        return np.concatenate([rows[:0], *held.values()])
 
     def _warn(self, warnings: Warnings, kind: tuple[str, str], rows: Ints, causes: Flags) -> None:
         """Warn each of `rows`, naming the most important input that `causes` flags for it."""

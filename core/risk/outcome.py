@@ -9,7 +9,14 @@ from core.arrays import Flags, Json
 from core.cells.categories import plain_pair
 from core.errors import InputError
 from core.formats.state import storable
-from core.risk.follow_up import FollowUp, censoring_notes, read_times, require_reached
+from core.risk.follow_up import (
+    FollowUp,
+    Unit,
+    censoring_notes,
+    check_censored_times,
+    read_times,
+    require_reached,
+)
 from core.tables.patients import population_exclusions
 from core.tables.table import Exclusion, Table, Value
 from core.targets.target import CENSORED, COMPETING, EVENT, Target
@@ -63,9 +70,16 @@ class Labelled:
 
 
 def label_rows(
-    table: Table, outcome: Outcome, exclude: Sequence[Exclusion], time_column: str | None = None
+    table: Table,
+    outcome: Outcome,
+    exclude: Sequence[Exclusion],
+    time_column: str | None = None,
+    unit: Unit | None = None,
 ) -> Labelled:
-    """Refuses rows that are too few for the first horizon. The later ones are not checked."""
+    """Refuses rows that are too few for the first horizon. The later ones are not checked.
+
+    `unit` is that of the follow-up's column, where it is not the horizons' own.
+    """
     kept, follow_up = table.exclude(exclude), outcome.follow_up
     unknown = kept.matches(outcome.column, UNKNOWN) & ~kept.matches(
         outcome.column, outcome.positive
@@ -82,11 +96,12 @@ def label_rows(
     if len(seen) == 1 and not follow_up:
         raise _one_class(f"Every row has {seen[0]!r} in {outcome.column!r}.")
     outcome = replace(outcome, positive=outcome.positive or _plain_positive(outcome.column, seen))
-    timed, target = _target(timed, outcome, seen)
+    timed, target = _target(timed, outcome, seen, unit)
+    notes = check_censored_times(target, follow_up) if follow_up else []
     require_horizon(target, outcome)
 
     others = timed.labels(outcome.column).filter(target.ends != EVENT).drop_nulls().unique().sort()
-    notes = [*_unmatched(timed, outcome)]
+    notes += _unmatched(timed, outcome)
     notes += table.idle_exclusions(population_exclusions(exclude, (), table))
     if unknown.any():
         notes.append(f"{unknown.sum():,} rows say that the outcome is not known, and are left out.")
@@ -94,6 +109,8 @@ def label_rows(
         labels = timed.labels(outcome.column).filter(target.ends == CENSORED)
         censored = labels.drop_nulls().unique().sort().to_list()
         notes += censoring_notes(censored, listed(censored), labels.null_count())
+        if unit and unit != follow_up.unit:
+            notes.append(f"{follow_up.column!r} was read in {unit}, and put in {follow_up.unit}.")
     elif len(others) > 1:
         notes.append(
             f"These outcomes all count as no event: {listed(others.to_list())}. Exclude any that"
@@ -143,7 +160,9 @@ def _require_rows(timed: Table, table: Table, kept: Table, known: Table, outcome
         )
 
 
-def _target(table: Table, outcome: Outcome, seen: list[str]) -> tuple[Table, Target]:
+def _target(
+    table: Table, outcome: Outcome, seen: list[str], unit: Unit | None
+) -> tuple[Table, Target]:
     """The rows that have a time, if they need one, and how each ended."""
     column, follow_up = outcome.column, outcome.follow_up
     had_event = _matching(table, column, "positive", outcome.positive, seen)
@@ -156,7 +175,7 @@ def _target(table: Table, outcome: Outcome, seen: list[str]) -> tuple[Table, Tar
         raise InputError(
             "invalid_follow_up", f"A value of {column!r} is both `positive` and `competing`."
         )
-    times = read_times(table, follow_up, had_event)
+    times = read_times(table, follow_up, had_event, unit)
     ends = np.select([had_event, competed], [EVENT, COMPETING], CENSORED)
     timed = np.flatnonzero(~np.isnan(times))
     return table.take(timed), Target(times, ends, follow_up.horizons[0]).take(timed)

@@ -19,7 +19,7 @@ from core.evidence.overlap import fingerprints
 from core.evidence.sample_size import parameter_count
 from core.evidence.scale_fitting import cross_fitted_probability, fit_scale
 from core.evidence.served import Served, estimate_served
-from core.evidence.tails import Tails, WindowTails
+from core.evidence.tails import Tails, WindowTails, with_unfollowed
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import NumberSeries
 from core.maps.atlas import Atlas
@@ -31,6 +31,7 @@ from core.ranking.scorer import Scorer, find_embedder
 from core.risk.abstention import Abstention
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
+from core.risk.competing import fit_competing
 from core.risk.frequencies import Frequencies
 from core.risk.horizon_fitting import fit_later
 from core.risk.model import DriftReference, RiskModel
@@ -178,6 +179,9 @@ def _finish(
     if measured:
         safest = held_out[served.scores <= np.median(served.scores)]
         window_tails = WindowTails.fit(known.inputs, measured, known.outcome, safest)
+    tails = Tails.fit(
+        known.inputs.lead, known.outcome, served.scores, held_out[:, : len(built.inputs)]
+    )
     model = RiskModel(
         inputs=built.inputs,
         id_column=built.id_column,
@@ -190,9 +194,7 @@ def _finish(
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
         abstention=Abstention.fit(np.isnan(lead.values), importance(effects), always_known),
-        tails=Tails.fit(
-            known.inputs.lead, known.outcome, served.scores, held_out[:, : len(built.inputs)]
-        ),
+        tails=with_unfollowed(tails, lead, cohort.target),
         window_tails=window_tails,
         ordinary=ordinary,
         reference=DriftReference(
@@ -205,6 +207,7 @@ def _finish(
         training_rows=RowSketch.of(values),
         atlas=atlas,
         later=later,
+        competing=fit_competing(built.rows, cohort, spec.columns, spec.seed),
     )
     validation = as_served(model, validation, built.rows.table.take(tested))
     model = replace(model, bands=fit_bands(model.bands, validation, scale))

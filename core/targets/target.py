@@ -59,6 +59,11 @@ class Target:
         censoring = self.censoring()
         return censoring.weights if censoring else np.ones(len(self))
 
+    @property
+    def rate(self) -> float:
+        """The cumulative incidence at the horizon."""
+        return float((self.weights * self.events).mean())
+
     def incidence(self) -> tuple[Floats, Floats]:
         """The times of all events, in order, and the cumulative incidence up to each."""
         had = self.ends == EVENT

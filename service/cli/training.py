@@ -17,6 +17,7 @@ app = typer.Typer()
 Outcome = Annotated[str | None, typer.Option(help="The column that says what happened.")]
 Positive = Annotated[list[str] | None, take.listed("The outcome's values that are the event.")]
 FollowUp = Annotated[str | None, typer.Option(help="The time to the event or the last contact.")]
+FollowUpUnit = Annotated[str | None, typer.Option(help="hours, days, months or years.")]
 Competing = Annotated[list[str] | None, take.listed("Outcomes that rule the event out.")]
 Inputs = Annotated[list[str] | None, take.listed("The columns known at the decision.")]
 ExtraTasks = Annotated[list[str] | None, take.listed("Columns known only later.")]
@@ -38,9 +39,7 @@ def train(
     outcome: Outcome = None,
     positive: Positive = None,
     follow_up: FollowUp = None,
-    follow_up_unit: Annotated[
-        str | None, typer.Option(help="hours, days, months or years.")
-    ] = None,
+    follow_up_unit: FollowUpUnit = None,
     horizons: Annotated[list[str] | None, take.listed("The times to give risks for.")] = None,
     competing: Competing = None,
     extra_tasks: ExtraTasks = None,
@@ -214,6 +213,7 @@ def evaluate(
     outcome: Outcome = None,
     positive: Positive = None,
     follow_up: FollowUp = None,
+    follow_up_unit: FollowUpUnit = None,
     competing: Competing = None,
     subgroups: Subgroups = None,
     training_exclusions: Annotated[
@@ -226,6 +226,7 @@ def evaluate(
 ) -> None:
     """Report on a model with other labelled patients: another site's, or a later year's."""
     client = Client.configured()
+    changes = take.given(column=follow_up, unit=follow_up_unit, competing=take.split(competing))
     request = _request(
         client,
         dataset,
@@ -235,7 +236,7 @@ def evaluate(
         compare=take.split(compare),
         outcome=outcome,
         positive=take.split(positive),
-        follow_up=take.given(column=follow_up, competing=take.split(competing)) or None,
+        follow_up=changes or None,
         subgroups=take.split(subgroups),
         training_exclusions=training_exclusions,
     )

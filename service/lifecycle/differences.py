@@ -17,6 +17,7 @@ from core.inputs.description import recipe_of, split_inputs
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
 from core.risk.follow_up import FollowUp
+from core.risk.judged import FAR_OFF
 from core.risk.model import RiskModel
 from core.risk.rules import CodedRule
 from core.risk.vitals import ucum_code
@@ -73,6 +74,7 @@ def _outcome(old: Model, new: Model) -> Iterator[str]:
         if events[0] != events[1]:
             yield f"The outcome changes from {_event(was)} to {_event(now)}."
         yield from _follow_up(was.outcome.follow_up, now.outcome.follow_up)
+        yield from _time_scale(was, now)
         for field, title in _WORDS.items():
             before, after = getattr(was.about, field), getattr(now.about, field)
             if before and name_key(before) != name_key(after or ""):
@@ -104,6 +106,18 @@ def _follow_up(was: FollowUp | None, now: FollowUp | None) -> Iterator[str]:
     if _keys(was.competing) != _keys(now.competing):
         before, after = (quote_some(sorted(_keys(each.competing))) or "none" for each in (was, now))
         yield f"The competing events change from {before} to {after}."
+
+
+def _time_scale(was: RiskModel, now: RiskModel) -> Iterator[str]:
+    """Nothing in one file shows that its hours were taken for days, but the risks then collapse."""
+    follow_up = now.outcome.follow_up
+    if follow_up and was.outcome.follow_up and was.about.horizon == now.about.horizon:
+        before, after = was.scale.median_probability, now.scale.median_probability
+        if max(before / after, after / before) > FAR_OFF:
+            yield (
+                f"The median patient's risk changes from {before:.1%} to {after:.1%}. Check that"
+                f" {quote(follow_up.column)} is in {follow_up.unit}."
+            )
 
 
 def _event(model: RiskModel) -> str:

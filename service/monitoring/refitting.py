@@ -12,6 +12,7 @@ from core.monitoring.patients import open_cells, outcome_columns, settled, write
 from core.progress import Progress
 from core.risk import revision
 from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
+from core.risk.judged import FollowUpChanges
 from core.risk.model import RiskModel
 from core.risk.spec import About
 from core.tables.timeline import TimelineSpec
@@ -63,8 +64,10 @@ def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest)
             table = with_readings(table, tables, recipe_of(model.inputs))
         names = {column.name for column in table.columns}
         subgroups = [section["column"] for section in files.report()["subgroups"]]
+        follow_up = model.outcome.follow_up
         spec = EvaluationSpec(
             positive=model.outcome.positive,
+            follow_up=FollowUpChanges(unit=follow_up.unit) if follow_up else None,
             training_exclusions=False,
             subgroups=tuple(name for name in subgroups if name in names),
             cases=CaseOptions(absent="missing", invalid="flag"),

@@ -21,7 +21,7 @@ BY_SCORE_ALONE = (
 
 
 def _risk_model(model: Record) -> None:
-    model["exclude"], model["later"] = None, None
+    model["exclude"], model["later"], model["competing"] = None, None, None
     for item in model["inputs"]:
         if meaning := model["columns"].get(item["name"]):
             item["names"] = tuple(meaning["values"].items())
@@ -51,6 +51,10 @@ def _drift_reference(reference: Record) -> None:
 
 def _auto_features(features: Record) -> None:
     features["words"] = ()
+
+
+def _bands(bands: Record) -> None:
+    bands["later_limits"] = ()
 
 
 def _coded_rule(rule: Record) -> None:
@@ -97,6 +101,7 @@ def _report(report: Json) -> None:
 MIGRATION = Migration(
     {
         "auto_features": _auto_features,
+        "bands": _bands,
         "coded_rule": _coded_rule,
         "column": _column,
         "drift_reference": _drift_reference,

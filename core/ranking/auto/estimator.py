@@ -13,7 +13,7 @@ from core.parallel import available_cores, parallel_map
 from core.progress import Progress
 from core.ranking.auto.blend import Blend, Member
 from core.ranking.auto.choice import BlendCandidate, Judge, Weights, choose, mix
-from core.ranking.auto.distillation import prepare_distillations, sample_rows
+from core.ranking.auto.distillation import ADDITIVE_ROWS, prepare_distillations, sample_rows
 from core.ranking.auto.families import (
     EMBEDDER,
     ESSENTIAL,
@@ -152,6 +152,15 @@ class _LastHorizonRanker(AutoRanker):
     """The other families would double its time, and add next to nothing."""
 
     families = ESSENTIAL
+
+
+def additive_scorer(cohort: Cohort, seed: int) -> Scorer:
+    """The additive member alone, fitted once: for a score that only guards another."""
+    rows = sample_rows(cohort.outcome, ADDITIVE_ROWS, seed)
+    with threadpool_limits(1):
+        (distillation,) = prepare_distillations(cohort.without_tasks().take(rows), seed)
+        (member,) = FAMILIES["additive"].fit(distillation, seed)
+    return Blend(distillation.encoded.features, {"additive": member}, {"additive": 1.0}, "additive")
 
 
 def _assemble(features: Features, blend: Weights, members: dict[BlendCandidate, Member]) -> Blend:

@@ -20,7 +20,7 @@ RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 
 def bands_section(model: RiskModel, validation: Validation, band: Ints) -> Json:
     bands, settings = model.bands, model.bands.settings
-    cuts = low_cuts(validation, validation.determined, bands.high_cut)
+    cuts = low_cuts(validation, bands.may_be_low(validation), bands.high_cut)
     rates = _rates(validation, settings.low_risk_rate)
     choices = [_choice(model, validation, cuts, rate) for rate in rates]
     has_low = math.isfinite(bands.low_cut)
@@ -114,7 +114,7 @@ def _cross_fitted(model: RiskModel, validation: Validation) -> Json:
     assert rate is not None
     low = np.zeros(len(fold), dtype=bool)
     for k in np.unique(fold):
-        known = validation.determined & (fold < k if validation.forward else fold != k)
+        known = model.bands.may_be_low(validation) & (fold < k if validation.forward else fold != k)
         cuts = low_cuts(validation, known, model.bands.high_cut)
         low |= (fold == k) & _low_at(model, validation, cuts, rate)
     return event_count(validation, low)
@@ -123,6 +123,8 @@ def _cross_fitted(model: RiskModel, validation: Validation) -> Json:
 def _why_none(rate: float | None, cuts: Cuts, choices: list[Json]) -> str:
     if rate is None:
         cause = "The site has not said which event rate it accepts (low_risk_rate)."
+    elif any(choice["rows"] for choice in choices if choice["rate"] == rate):
+        cause = "The rows on which this version's bands were cut did not support a low band."
     elif cuts.effective_rows.max(initial=0) < rows_needed(rate):
         cause = (
             f"Showing a rate of at most {100 * rate:g}% takes {rows_needed(rate):,} independent"

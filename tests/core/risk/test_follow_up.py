@@ -186,7 +186,7 @@ def test_a_model_that_dropped_the_censored_is_shown_to_overstate(tmp_path):
     ("frame", "changes", "said"),
     [
         (NEW.rename({"days": "time"}), None, "Name it in `follow_up.column`"),
-        (NEW, FollowUpChanges(unit="months"), "judged in days"),
+        (NEW.with_columns(pl.col("days") * 24), None, "It looks like hours"),
         (NEW, FollowUpChanges(horizons=(30.0,)), "its own horizons"),
         (NEW.with_columns(pl.col("end").replace("death", "died")), None, "'died'"),
         (closed_at(NEW, 100), None, "followed for 365 days"),

@@ -8,7 +8,7 @@ import { count, counted, NONE, percent } from "../ui/format.js";
 import { pagedTable, tableRow } from "../ui/tables.js";
 import { BANDS, caseName, reasonChips, warningList } from "./cases.js";
 
-export function rankedList({ cases }, schema, tools) {
+export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
   const labels = new Map(schema.inputs.map(({ name, label }) => [name, label]));
   const body = h("div");
   const bands = new Set();
@@ -18,6 +18,7 @@ export function rankedList({ cases }, schema, tools) {
     "aria-label": "Find a patient",
     oninput: draw,
   });
+  const riskBy = ({ at }) => `Risk by ${at} ${at === 1 ? unit.slice(0, -1) : unit}`;
   const columns = [
     {
       title: "Rank",
@@ -32,11 +33,17 @@ export function rankedList({ cases }, schema, tools) {
     },
     { title: "Band", cell: ({ band }) => badge(band) },
     {
-      title: "Risk",
+      title: unit && cases.length ? riskBy(cases[0].horizons[0]) : "Risk",
       kind: "nowrap",
       cell: ({ probability }) =>
         probability === null ? NONE : [h("span.risk", percent(probability)), meter(probability)],
     },
+    ...(cases[0]?.horizons ?? []).slice(1).map((horizon, place) => ({
+      title: riskBy(horizon),
+      kind: "number",
+      cell: ({ probability, horizons }) =>
+        probability === null ? NONE : percent(horizons[place + 1].probability),
+    })),
     {
       title: "Main reasons and warnings",
       cell: (item) => [

@@ -26,6 +26,7 @@ export class Plan {
   settings = { high_risk_share: 0.1 };
   job = null; // the id of the job that this plan started from
   earlier = {}; // that job's request
+  keepsFollowUp = true; // that job's, which the console has no fields for
   lacking = []; // that job's columns which this data set has not
 
   #positives = new Map(); // by column
@@ -65,6 +66,7 @@ export class Plan {
     for (const key of ["group_column", "time_column"]) {
       if (has(request[key])) plan.settings[key] = request[key];
     }
+    has(request.follow_up?.column);
     Object.assign(plan, {
       goal: request.kind,
       job: id,
@@ -144,6 +146,7 @@ export class Plan {
       positive: [...this.positive],
       extra_tasks: this.named("later"),
       time_column: settings.time_column,
+      follow_up: (this.keepsFollowUp && this.earlier.follow_up) || undefined,
     };
     const described = [...this.meanings].filter(([name]) => kind === "transfer" || used.has(name));
     const ranker = {

@@ -5,7 +5,7 @@ import { bandFields } from "../models/bands.js";
 import { rulesEditor } from "../models/rules.js";
 import { conditionsEditor } from "../ui/conditions.js";
 import { disclosure } from "../ui/content.js";
-import { checkboxes, field, input, listOf, nameInput, numberOf, select } from "../ui/controls.js";
+import { checkbox, checkboxes, field, input, listOf, nameInput, numberOf, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { GOALS } from "./marks.js";
@@ -21,6 +21,7 @@ export function mainSettings(plan, bases) {
         bind(settings, "base", select(bases, settings.base, { required: true })),
       ),
     kind !== "ldr" && target && eventField(target, plan.positive),
+    (kind === "risk" || kind === "study") && plan.earlier.follow_up && followUpField(plan),
     kind !== "study" &&
       field(
         "Model name",
@@ -76,6 +77,22 @@ function eventField({ name, profile }, positive) {
     label,
     input({ value: [...positive].join("; "), oninput }),
     `Set apart by semicolons. ${hint}`,
+  );
+}
+
+function followUpField(plan) {
+  const { column, unit, horizons, competing } = plan.earlier.follow_up;
+  const rivals = competing.length ? ` Competing events: ${competing.join(", ")}.` : "";
+  return h(
+    "div",
+    checkbox("Keep that job’s follow-up", {
+      checked: plan.keepsFollowUp,
+      onchange: ({ target }) => (plan.keepsFollowUp = target.checked),
+    }),
+    h(
+      "p.hint",
+      `Risks by ${horizons.join(", ")} ${unit}, from the column ${column}.${rivals} Without it, the outcome is a yes or a no, however long each patient was followed.`,
+    ),
   );
 }
 
