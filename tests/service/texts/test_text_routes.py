@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tests.core.words.visits import NAME, adding, simulate
-from tests.service.live import unique
+from tests.service.live import unique, until
 from tests.service.mappings.records import (
     SNOMED,
     bundle,
@@ -198,3 +198,14 @@ def test_the_command_line(service, visits):
     given = ("--model", name, "--outcome", "admitted", "--inputs", "age,complaint")
     service.command("train", visits, *given, "--text", "complaint", "--method", "net")
     assert service.call("GET", f"/v1/models/{name}/schema")["inputs"][1]["type"] == "text"
+
+
+def test_the_record_of_decisions_keeps_the_text_as_sent(service, triage):
+    name, archive = unique("kept"), service.http.get(f"/v1/models/{triage}/export").content
+    service.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
+    service.call("PUT", f"/v1/models/{name}/recording", json={"days": 1})
+    case = {"age": 40, "complaint": "No fever, Chest pain"}
+    service.rank(f"{name}@1", [case | {"id": "v1"}], id_column="id")
+    asked = {"params": {"model": name, "id": "v1"}}
+    (kept,) = until(lambda: service.call("GET", "/v1/decisions", **asked)["items"])
+    assert kept["inputs"] == case
