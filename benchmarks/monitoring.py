@@ -8,6 +8,7 @@ The cohort is the simulated one.
 
 import argparse
 import contextlib
+import itertools
 import random
 import tempfile
 import time
@@ -24,7 +25,7 @@ from tests.service.live import ADMIN_KEY, Service
 from tests.service.servers import Postgres
 from tests.service.storage.stores import stores_of
 
-ROUNDS, REQUESTS, LOOKUPS = 15, 2000, 300
+ROUNDS, REQUESTS, LOOKUPS = 9, 2000, 300
 SMALL, STEP = 50_000, 250_000
 DAYS = 350  # that the small record and the large one both span
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(days=DAYS + 1)
@@ -55,24 +56,31 @@ def new_cases(count: int) -> list[dict[str, object]]:
 
 def overhead() -> None:
     """Every request is a new patient, so each is written, and scored by the shadow."""
-    times: dict[str, list[np.ndarray]] = {"plain": [], "recorded": [], "shadowed": []}
+    names, cases, ids = ("plain", "recorded", "shadowed"), new_cases(REQUESTS), itertools.count()
     with serving("sqlite") as service:
-        cases = new_cases(REQUESTS)
-        for turn in range(ROUNDS):
-            for name, found in times.items():
-                settle(service)
-                line, path = Line(service.http.base_url.port), f"/v1/models/{name}/rank"
-                bodies = ([case | {"visit": f"{turn}-{k}"}] for k, case in enumerate(cases))
-                requests = [request(path, {"cases": body}, ADMIN_KEY) for body in bodies]
-                found.append(1000 * np.array([line.time(one) for one in requests]))
-        settle(service)
+
+        def timed(*models: str) -> np.ndarray:
+            """(models, cases) in milliseconds, asking the models in turn."""
+            settle(service)
+            requests = [
+                request(f"/v1/models/{name}/rank", {"cases": [case | {"visit": id}]}, ADMIN_KEY)
+                for case, id in zip(cases, ids, strict=False)
+                for name in models
+            ]
+            line = Line(service.http.base_url.port)
+            return 1000 * np.reshape(list(map(line.time, requests)), (-1, len(models))).T
+
+        # Alone, each bears its own background work. In turn, all meet the same noise.
+        alone = np.stack([np.vstack(list(map(timed, names))) for _ in range(ROUNDS)], axis=1)
+        in_turn = np.stack([timed(*names) for _ in range(3)], axis=1)
         (last,) = service.call("GET", "/v1/decisions?model=shadowed&limit=1")["items"]
         assert last["shadow"]["score"] == last["score"]
     print("ms: median, 99th percentile, mean; the rounds' ratios of medians: least, median, most")
-    for name, found in times.items():
-        ratios = np.median(found, axis=1) / np.median(times["plain"], axis=1)
-        figures = (*np.percentile(found, (50, 99)), np.mean(found))
-        show(name, *figures, *np.percentile(ratios, (0, 50, 100)))
+    for method, times in {"alone": alone, "in turn": in_turn}.items():
+        for name, found in zip(names, times, strict=True):
+            ratios = np.median(found, axis=1) / np.median(times[0], axis=1)
+            figures = (*np.percentile(found, (50, 99)), np.mean(found))
+            show(f"{name}, {method}", *figures, *np.percentile(ratios, (0, 50, 100)))
 
 
 def fill(service: Service, total: int) -> None:
@@ -143,9 +151,12 @@ def growth(backend: str, rows: int) -> None:
             fill(service, total)
             settle(service)
             found.append(lookups(service, total))
-    print(f"ms at {SMALL:,} and at {rows:,} decisions, and their ratio")
-    for name, small in found[0].items():
-        show(f"{backend}, by {name}", small, found[1][name], found[1][name] / small)
+        print(f"ms at {SMALL:,} and at {rows:,} decisions, and their ratio")
+        for name, small in found[0].items():
+            show(f"{backend}, by {name}", small, found[1][name], found[1][name] / small)
+        started = time.perf_counter()
+        service.call("POST", "/v1/alerts/check?model=recorded", timeout=1800)
+        show("seconds to check the large record for alerts", time.perf_counter() - started)
 
 
 if __name__ == "__main__":

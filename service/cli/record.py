@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from core.cells.text import counted
 from service.cli import arguments as take
 from service.cli.client import Client, Json
 from service.cli.output import AsJson, ask_to_go_ahead, print_items, print_json, save, say, warn
@@ -89,7 +90,8 @@ def erase(
 ) -> None:
     """Delete one patient's decisions and outcomes."""
     erased = Client.configured().call("DELETE", "decisions", params={"id": id, "model": model})
-    say("Erased {decisions:,} decisions and {outcomes:,} outcomes.".format(**erased))
+    decisions, outcomes = (counted(erased[f"{noun}s"], noun) for noun in ("decision", "outcome"))
+    say(f"Erased {decisions} and {outcomes}.")
 
 
 @record.command()

@@ -50,6 +50,7 @@ def test_decay_a_broken_low_band_and_a_quiet_feed(service, recorded):
     service.call("PUT", f"/v1/models/{recorded}/recording", json={"days": 400, "quiet_hours": 6})
     raised = check(service, recorded)
     assert raised.keys() == {"decay", "low_band", "quiet"}
+    assert "Check the feed." in service.command("alerts", recorded).stdout
     assert "more events" in raised["decay"]["message"]
     assert "AUROC has fallen" in raised["decay"]["message"]
 

@@ -220,3 +220,14 @@ def test_outcomes_come_repeatedly_with_corrections_and_strangers(service, record
 def test_outcomes_that_cannot_be_used_are_refused_whole(service, recorded, cases, code):
     refusal(service.http.post(f"/v1/models/{recorded}/outcomes", json={"cases": cases}), 422, code)
     assert send_outcomes(service, recorded, {1: 1})["added"] == 1
+
+
+@pytest.mark.one_backend
+def test_the_commands_that_erase(service, recorded):
+    service.rank(recorded, [WELL | {"visit": "first"}, SICK | {"visit": "second"}])
+    assert "Erased 1 decision and 0 outcomes" in service.command("record", "erase", "first").stdout
+    assert service.command("record", "stop", recorded, "--erase", check=False).returncode == 1
+    assert "second" in service.command("record", "find", recorded).stdout
+    assert "400" in service.command("record", "show", recorded).stdout
+    service.command("record", "stop", recorded, "--erase", "--yes")
+    assert "no record" in service.command("record", "show", recorded, check=False).stderr
