@@ -129,19 +129,20 @@ def label_rows(
 
 def require_horizon(target: Target, outcome: Outcome, split_by: str | None = None) -> None:
     """Refuse rows too few to judge a model on. `split_by` is given for those that validate."""
-    subject, by = f"{outcome.column!r} has", ""
+    subject, by, advice = f"{outcome.column!r} has", "", "add patients"
     if split_by:
         subject = f"Split by {split_by}, the rows that validate have"
     if follow_up := outcome.follow_up:
         rows = f"rows that validate, split by {split_by}," if split_by else "rows"
         require_reached(target, follow_up, rows)
         by = f" by {follow_up.words(target.horizon)}"
+        advice += f", or check the horizon and that {follow_up.column!r} is in {follow_up.unit}"
     events, known = int(target.events.sum()), int(target.known.sum())
     if min(events, known - events) < FEWEST_EVENTS:
         raise InputError(
             "too_few_events",
             f"{subject} {events} events and {known - events} other rows{by}. At least"
-            f" {FEWEST_EVENTS} of each are needed to validate a model: add patients.",
+            f" {FEWEST_EVENTS} of each are needed to validate a model: {advice}.",
         )
 
 

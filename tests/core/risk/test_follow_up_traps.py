@@ -155,6 +155,7 @@ def with_time_of_the_well(days):
     [
         (with_time_of_the_well(0), {}, "end by 0 days"),
         (with_time_of_the_well(pl.col("days") % 14), {}, "length of stay"),
+        (PAST, {"horizons": (1.0,)}, "that 'days' is in days"),
         (PAST, {"unit": "years", "horizons": (60.0,)}, "more than any life"),
         (PAST.with_columns(pl.col("days") / 30.4), {}, r"up to \d+\.\d\d? days"),
     ],
