@@ -16,6 +16,7 @@ from core.risk.serving import estimated_share
 from core.risk.validation import Validation
 
 RATES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
+MANY_HELD = 0.3  # of the rows: enough to be why there is no low band
 
 
 def bands_section(model: RiskModel, validation: Validation, band: Ints) -> Json:
@@ -26,13 +27,25 @@ def bands_section(model: RiskModel, validation: Validation, band: Ints) -> Json:
     has_low = math.isfinite(bands.low_cut)
     was_searched = has_low and len(np.unique(validation.fold)) > 1
     scores_high = (validation.served > bands.high_cut).any()
+    why_none = None if has_low else _why_none(settings.low_risk_rate, cuts, choices)
+    held = 1 - cuts.total / len(band)
+    if (
+        why_none
+        and settings.low_risk_rate
+        and (model.later or model.competing)
+        and held > MANY_HELD
+    ):
+        why_none += (
+            f" Guards, such as a high risk later or of a competing event, hold back {held:.0%} of"
+            " patients."
+        )
     uncounted = [rule for rule in bands.rules if validation.rows_of(rule) is None]
     return {
         "low_risk_rate": settings.low_risk_rate,
         "high_risk_share": settings.high_risk_share,
         "low_up_to": _probability(model, bands.low_cut),
         "high_above": _probability(model, bands.high_cut) if scores_high else None,
-        "why_no_low_band": None if has_low else _why_none(settings.low_risk_rate, cuts, choices),
+        "why_no_low_band": why_none,
         "counted": validation.guards is not None and not uncounted,
         "table": _estimate(model, band, uncounted) if uncounted else _table(validation, band),
         "low_cross_fitted": _cross_fitted(model, validation) if was_searched else None,

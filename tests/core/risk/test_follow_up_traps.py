@@ -87,6 +87,21 @@ def test_only_a_competing_event_that_is_plainly_good_guards_nothing(
     assert (train(past, tmp_path, **job).model.competing is not None) == guarded
 
 
+def test_words_can_show_that_death_will_come_first(tmp_path):
+    frail = IS_NEW & (pl.int_range(pl.len()) % 4 > 0)
+    past = PAST.with_columns(
+        note=pl.when(IS_NEW).then(pl.lit("frail and bedbound")).otherwise(pl.lit("walks daily")),
+        end=pl.when(frail).then(pl.lit("death")).otherwise("end"),
+        days=pl.when(frail).then(pl.col("days") % 90).otherwise("days"),
+    )
+    job = YEAR | {"inputs": ("marker", "note"), "texts": ("note",)}
+    trained = train(past, tmp_path, METHODS["auto"](), **job)
+    cases = [{"marker": 8, "note": note} for note in ("bedbound, frail", "walks daily")]
+    assert (trained.model.assess(cases_of(trained.model, cases)).band == LOW).tolist() == [0, 1]
+    strict = revise_bands(trained.model, trained.validation, trained.report, BandSettings(0.001))
+    assert "competing event, hold back" in strict.report["bands"]["why_no_low_band"]
+
+
 def test_a_site_that_nobody_followed_to_the_horizon_is_neither_low_nor_a_leak(tmp_path):
     past = simulate(4000, loss=1e-5).with_columns(pl.col("end").replace("death", "well"))
     past = closed_at(past, pl.when(IS_NEW).then(330).otherwise(1500))
