@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from core.arrays import Floats, Floats32, Ints
@@ -114,6 +113,8 @@ def _sample(cells: pl.Series) -> Ints:
 
 def _topics(packed: Floats, weights: Floats) -> Floats32:
     """Latent semantic analysis: the axes along which the texts differ most."""
+    from sklearn.utils.extmath import randomized_svd  # large, and the API imports this module
+
     matrix = bags.matrix(packed, weights)
     with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
         _, spreads, axes = randomized_svd(matrix, TOPICS, n_iter=2, random_state=0)

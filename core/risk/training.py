@@ -31,7 +31,7 @@ from core.ranking.scorer import Scorer, find_embedder
 from core.risk.abstention import Abstention
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
-from core.risk.competing import fit_competing
+from core.risk.competing_fitting import fit_competing
 from core.risk.frequencies import Frequencies
 from core.risk.horizon_fitting import fit_later
 from core.risk.model import DriftReference, RiskModel

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import chdtri
 
 from core.arrays import Flags, Floats, Ints
@@ -36,6 +35,8 @@ class Censoring:
 
     def given(self, risk: Floats) -> "Censoring":
         """With Cox's model of loss on the percentile of `risk`, if the two are shown related."""
+        from scipy.optimize import minimize_scalar  # large, and scoring does not need it
+
         _, place, ties = np.unique(risk, return_inverse=True, return_counts=True)
         percentiles = (ties.cumsum() - ties / 2)[place] / len(risk) - 0.5
         losses = np.bincount(self.steps, self.lost)[1:]
