@@ -20,7 +20,7 @@ RARE_PURITY, RARE_ROWS, RARE_CHANCE = 0.97, 20, 1e-12
 
 def telling_words(vocabulary: Vocabulary, packed: Floats, outcome: Flags) -> list[str]:
     """Words, and pairs of words that are not telling alone. The commonest come first."""
-    terms = [(word,) for word in vocabulary.words] + list(vocabulary.pairs)
+    terms = vocabulary.wordings
     matrix = bags.matrix(packed, vocabulary.weights)
     events, others = (
         np.bincount(matrix[np.flatnonzero(side)].indices, minlength=len(terms))[: len(terms)]

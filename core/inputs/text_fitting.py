@@ -10,7 +10,7 @@ from core.arrays import Floats, Floats32, Ints
 from core.cells.columns import Spelling
 from core.cells.text import quote
 from core.errors import InputError
-from core.inputs.kinds.text import TextInput, telling
+from core.inputs.kinds.text import TextInput
 from core.inputs.series_fitting import Declared
 from core.inputs.texts import check_lengths
 from core.privacy import FEWEST_ROWS
@@ -96,12 +96,8 @@ def _describe(table: Table, name: str, patients: Ints) -> TextInput:
         spelling=Spelling(spelling.missing, spelling.keep, repeated=spelling.repeated),
         vocabulary=vocabulary,
         topics=_topics(packed, vocabulary.weights),
-        tolerated=_tolerated(few),
+        tolerated=_tolerated([vocabulary.telling(words) for words in few]),
     )
-
-
-def _names_patients(column: str | None) -> bool:
-    return bool(PATIENT_ID.fullmatch(name_words(column or "")))
 
 
 def _sample(cells: pl.Series) -> Ints:
@@ -123,5 +119,5 @@ def _topics(packed: Floats, weights: Floats) -> Floats32:
 
 def _tolerated(texts: Sequence[Sequence[Word]]) -> int:
     """None, unless most texts have an unknown word, as where notes hold names."""
-    counts = [sum(not word.is_sure for word in telling(words)) for words in texts]
+    counts = [sum(not word.is_sure for word in words) for words in texts]
     return int(np.quantile(counts, USUAL_TEXTS, method="lower")) if np.median(counts) else 0

@@ -243,7 +243,8 @@ class BodyRows:
         data = []
         for case, (line, cells) in enumerate(rows, first):
             if isinstance(cells, Misquoted):
-                data.append(self._flag(case, cells, f"Line {line} has a quote that is not closed."))
+                fault = f"Line {line} has a quote that is not closed, or a cell that is too long."
+                data.append(self._flag(case, cells, fault))
             elif is_blank(cells):
                 self._blank += 1
                 if self._reading.scoring:

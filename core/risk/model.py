@@ -17,9 +17,11 @@ from core.evidence.tails import Tails, WindowTails
 from core.formats.state import storable
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
+from core.inputs.texts import text_inputs
 from core.maps.atlas import Atlas
 from core.ranking.scorer import Embedder, Scorer, find_embedder
 from core.risk.abstention import Abstention
+from core.risk.alarming_words import AlarmingWords
 from core.risk.assessment import Assessment, Embedding, Explanation, Reason, shared_ranks
 from core.risk.bands import HIGH, LOW, MODERATE, Bands
 from core.risk.competing import CompetingRisk
@@ -49,6 +51,7 @@ LIFTED = (
     "not_low",
     "Not called low: an ordinary value of {label} could lift the case out of that band.",
 )
+ALARMS = "Not called low: {label} has “{word}”, which in training came with a raised risk."
 # These name no input.
 WORSENS = "Not called low: the risk at a later horizon is high."
 COMPETES = "Not called low: the risk of a competing event, such as death, is high."
@@ -90,6 +93,7 @@ class RiskModel:
     atlas: Atlas | None
     later: LaterHorizons | None = None
     competing: CompetingRisk | None = None
+    alarming: tuple[AlarmingWords, ...] = ()  # for each text
 
     @property
     def holds_cases(self) -> bool:
@@ -143,6 +147,7 @@ class RiskModel:
             later_probabilities = self.later.probabilities(later_scores, probability)
         if len(low := (band == LOW).nonzero()[0]):
             band[self._not_low(cases, low, warnings)] = MODERATE
+            band[self._alarmed(values, low, warnings)] = MODERATE
             band[self._not_well(values, later_probabilities, low, warnings)] = MODERATE
         return Assessment(
             score=score,
@@ -186,6 +191,8 @@ class RiskModel:
         never_low = self._unvouched(lead) | cases.doubted | self.tails.lacking(lead)
         never_low |= self._extreme(cases)
         lifts = np.where(never_low.any(axis=1), np.inf, 0.0)
+        for words in self.alarming:
+            lifts[words.holding(values)] = np.inf
         if self.competing:
             lifts[self.competing.is_high(values)] = np.inf
         if (rows := gaps.any(axis=1) & (lifts == 0)).any():
@@ -248,6 +255,20 @@ class RiskModel:
             self._warn(warnings, LIFTED, rows[tried[lifted]], gaps[tried[lifted]])
             refused[tried[lifted]] = True
         return rows[refused]
+
+    def _alarmed(self, values: Floats, rows: Ints, warnings: Warnings) -> Ints:
+        """Likewise, those with an alarming word."""
+        alarmed = rows[:0]
+        for words in self.alarming:
+            if not len(held := rows[words.holding(values[rows])]):
+                continue
+            item, label = text_inputs(self.inputs)[words.input], self.wordings[words.input].label
+            named = words.named(item.vocabulary, values[held])
+            for row, word in zip(held.tolist(), named, strict=True):
+                message = ALARMS.format(label=label, word=word)
+                warnings.setdefault(row, []).append(CaseWarning("not_low", item.name, message))
+            alarmed = np.append(alarmed, held)
+        return alarmed
 
     def _not_well(self, values: Floats, later: Floats, rows: Ints, warnings: Warnings) -> Ints:
         """Likewise, those whose danger comes later, or is a competing event."""

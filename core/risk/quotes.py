@@ -9,7 +9,7 @@ from core.cells.text import as_written, list_some
 from core.inputs.batch import Cases
 from core.inputs.description import coded
 from core.inputs.kinds.base import Input
-from core.inputs.kinds.text import TextInput, telling
+from core.inputs.kinds.text import TextInput
 from core.inputs.texts import text_inputs
 from core.words import bags
 from core.words.negation import DENIED, spelt
@@ -41,7 +41,7 @@ class Quoter:
         least = LEAST_SHARE * direction * effects[leading[0]] if leading else 0.0
         quoted = leading[:1] + [word for word in leading[1:] if direction * effects[word] > least]
         phrases = ", ".join(f"“{phrase}”" for phrase in _phrases(words, quoted))
-        doubtful = [word for word in telling(words) if not word.is_sure]
+        doubtful = [word for word in item.vocabulary.telling(words) if not word.is_sure]
         if not doubtful:
             return text, phrases
         listed = f"not known to the model: {list_some(doubtful, MOST_UNKNOWN, _doubted)}"

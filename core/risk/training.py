@@ -22,6 +22,7 @@ from core.evidence.served import Served, estimate_served
 from core.evidence.tails import Tails, WindowTails, with_unfollowed
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import NumberSeries
+from core.inputs.texts import text_inputs
 from core.maps.atlas import Atlas
 from core.maps.mds import fit_atlas
 from core.progress import Progress
@@ -29,6 +30,7 @@ from core.ranking.contract import CrossFit, RiskMethod
 from core.ranking.registry import METHODS
 from core.ranking.scorer import Scorer, find_embedder
 from core.risk.abstention import Abstention
+from core.risk.alarming_words import AlarmingWords
 from core.risk.bands import Bands, fit_bands
 from core.risk.cohort import RiskCohort, build_cohort
 from core.risk.competing_fitting import fit_competing
@@ -168,7 +170,8 @@ def _finish(
         )
     reach(0.6)
 
-    atlas, points = _map(scorer, held_out, scale.probability(served.scores), validation, spec.seed)
+    risk, texts = scale.probability(served.scores), text_inputs(built.inputs)
+    atlas, points = _map(scorer, held_out, risk, validation, spec.seed)
     by_input = Histograms.of_inputs(lead, ordinary)
     by_score = Histograms.of_numbers(served.scores)
     always_known = np.array([item.always_known for item in built.inputs])
@@ -208,6 +211,10 @@ def _finish(
         atlas=atlas,
         later=later,
         competing=fit_competing(built.rows, cohort, spec.columns, spec.seed),
+        alarming=tuple(
+            AlarmingWords.fit(texts[columns.input].vocabulary, columns, held_out, risk)
+            for columns in cohort.inputs.texts
+        ),
     )
     validation = as_served(model, validation, built.rows.table.take(tested))
     model = replace(model, bands=fit_bands(model.bands, validation, scale))

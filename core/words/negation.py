@@ -35,7 +35,7 @@ AFTER = _cues(
 )
 # These come before their finding or after it.
 EITHER = _cues("-ve (-) neg negative denied negativ negativo negativa négatif")
-_FILLERS = _cues("any for a an the de d di")
+_FILLERS = _cues("any for a an the longer very fully de d di")
 _OF = _cues("evidence sign signs history hx")  # which with `of` are fillers too
 _OR = _cues("or nor oder noch ou ni nem")
 _ALL = BEFORE | AFTER | EITHER

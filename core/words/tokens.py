@@ -18,12 +18,13 @@ _IDEOGRAPHS = "\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED = f"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc{_IDEOGRAPHS}"
 _LETTER = f"[^\\W\\d_{_UNSPACED}]"
 _PAUSES = ",;.!()\\[\\]{}/|+&\u2013\u2014\u2022\u3001\u3002\u30fb\u060c\u061b\u0964"
+_SIGNS = "\u2190-\u21ff\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff"  # arrows and emoji
 _TOKEN = re.compile(
     r"(?:-ve|w/o)\b|\(-\)"
     r"|[a-z]-?[0-9]+(?:\.[0-9]+)?[a-z0-9]*"  # a code, such as I50.9 or C-5
     f"|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'t\\b|[0-9]+)?"
     r"|\d+(?:\.\d+)?"
-    f"|[{_UNSPACED}]+"
+    f"|[{_UNSPACED}]+|[{_SIGNS}]"
     f"|[{_PAUSES}:?=]|^-|-$"
 )
 _LINE_END = re.compile("[\n\r\t]")

@@ -17,6 +17,7 @@ from core.words.tokens import REMEMBERED_WORDS, has_digit, pieces
 EDGE = ""  # in a pair, the start or the end of the text
 NEAR_EDGE = 3  # words. The chief complaint comes first, and a conclusion last.
 ENOUGH_PIECES = 1 / 3  # of a stem's, for a word to have that stem
+CODES_SHARE = 0.9  # of the words, that have a digit where the texts are lists of codes
 
 
 @storable("vocabulary")
@@ -36,6 +37,24 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @cached_property
+    def wordings(self) -> tuple[tuple[str, ...], ...]:
+        """The words of each term that is no stem."""
+        return (*((word,) for word in self.words), *self.pairs)
+
+    @cached_property
+    def lists_codes(self) -> bool:
+        return sum(map(has_digit, self.words)) >= CODES_SHARE * len(self.words)
+
+    def tells(self, word: str) -> bool:
+        """A number is an age or a dose, unless the texts are lists of codes."""
+        return self.lists_codes or not word[0].isdigit()
+
+    def telling(self, words: Sequence["Word"]) -> list["Word"]:
+        """The distinct words that ought to be known."""
+        distinct = {word.written: word for word in words}
+        return [word for text, word in distinct.items() if self.tells(text)] or [*distinct.values()]
 
     @cached_property
     def reader(self) -> "Reader":

@@ -41,6 +41,7 @@ class Identifier(Element):
 class Reference(Element):
     reference: str | None = None
     identifier: Identifier | None = None
+    display: Any = None
 
 
 class Period(Element):
@@ -130,6 +131,7 @@ class Encounter(AboutPatient):
     priority: Concept | None = None
     service_type: Concept | None = None
     reason_code: list[Concept] = []
+    reason_reference: list[Reference] = []
     hospitalization: Hospitalization = Field(default_factory=Hospitalization)
     period: Period = Field(default_factory=Period)
     diagnosis: list[Diagnosis] = []

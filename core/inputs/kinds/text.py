@@ -77,7 +77,7 @@ class TextInput(Input):
 
     def familiarity(self, words: Sequence[Word]) -> float:
         """The input's value. A text without a word is missing."""
-        counted = telling(words)
+        counted = self.vocabulary.telling(words)
         doubtful = [word for word in counted if not word.is_sure]
         if not doubtful:
             return ALL_KNOWN if counted else math.nan
@@ -89,14 +89,6 @@ class TextInput(Input):
         """The further columns of some bags of terms."""
         topics = bags.project(packed, self.vocabulary.weights, self.topics)
         return np.concatenate((topics, packed), axis=1)
-
-
-def telling(words: Sequence[Word]) -> list[Word]:
-    """The distinct words that ought to be known: an age or a dose need not be."""
-    distinct = {word.written: word for word in words}
-    return [word for text, word in distinct.items() if not text[0].isdigit()] or [
-        *distinct.values()
-    ]
 
 
 class TextCoder(Coder):

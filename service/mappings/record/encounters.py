@@ -134,6 +134,8 @@ def encounter_value(
 def encounter_text(encounter: fhir.Encounter, source: FromEncounter) -> tuple[str | None, bool]:
     """Its concepts as one text, and whether one had to be left out for want of words or a code."""
     concepts, system = _concepts(encounter, source), system_uri(source.codes_of or "")
+    if source.encounter == "reason":  # One that points to a Condition has its display, at most.
+        concepts += [fhir.Concept(text=one.display) for one in encounter.reason_reference]
     parts = [
         " ".join(c.code for c in one.coding if c.code and system_uri(c.system or "") == system)
         if source.codes_of

@@ -36,6 +36,8 @@ def reader():
         ("General  WEAKNESS.", "general weakness"),
         ("Fièvre, ÜBELKEIT; ｃｏｕｇｈ", "fievre ubelkeit cough"),  # noqa: RUF001
         ("I50.9;e11, C-5 428.0,250.00", "i509 e11 c5 428.0 250.00"),
+        ("BP↓, ↑HR 😵 38°", "bp ↓ ↑ hr 😵 38"),
+        ("no longer responsive, not fully alert", "¬responsive ¬alert"),
         ("87YOF fell", "87 yof fell"),
         ("सीने में दर्द", "सीने में दर्द"),
         ("胸痛三天", "胸痛 痛三 三天"),

@@ -132,6 +132,15 @@ def test_the_encounters_reason_is_read_by_fhir_a_hook_and_a_dry_run(service, tri
     assert "in the low band" in str(predict(service, triage, visit(mild)))
     partly, long = visit(mild, {"coding": [coded]}), visit({"text": "rash " * 3000})
     assert "in the moderate band" in str(predict(service, triage, partly))
+    pointer = {"reference": "Condition/1"}
+    unnamed, named = (
+        visit(mild) | {"reasonReference": [one]}
+        for one in (pointer, pointer | {"display": "Fever"})
+    )
+    assert "in the moderate band" in str(predict(service, triage, unnamed))
+    assert predict(service, triage, named)["prediction"][0]["probabilityDecimal"] == risk_of(
+        service, triage, "sore throat, rash, fever"
+    )
     bundles = [bundle(adult(), one) for one in (sick, partly, long, visit())]
     counts = service.call("POST", f"{path}/dry-run", json={"bundles": bundles})["inputs"][1]
     assert [counts[state] for state in ("found", "unreadable", "absent")] == [1, 2, 1]
