@@ -14,14 +14,15 @@ from scipy.special import logit, ndtri
 
 from core.arrays import Floats, Ints
 from core.cells.text import list_some
+from core.evidence.discrimination import Ordering
 from core.evidence.intervals import TAIL, Interval
 from core.inputs.batch import Cases
-from core.monitoring.patients import Judged
+from core.monitoring.patients import Judged, had_event
 from core.monitoring.sequential import log_evidence, longest_credible_gap, shifted
 from core.risk import drift
 from core.risk.follow_up import DAYS
 from core.risk.model import RiskModel
-from core.risk.report.performance import has_enough, performance
+from core.risk.report.performance import has_enough
 from core.timeline.clock import duration
 
 FALSE_ALARMS = {
@@ -77,25 +78,31 @@ def drift_alarm(model: RiskModel, latest: Cases, span: timedelta, is_open: bool)
 def outcome_alarms(
     model: RiskModel,
     patients: pl.DataFrame,
-    judged: Judged,
+    judged: Judged | None,
     validated: Interval,
     now: datetime,
     open_kinds: Collection[str],
 ) -> dict[str, str | None]:
-    """`decay` and `low_band`, from the months of the last year that have matured."""
+    """`decay` and `low_band`, from the last year. `judged` is None until a month has matured.
+
+    Too many events can be shown before then, since those still to come can only add to them.
+    """
     this_month = MONTHS * now.year + now.month - 1
     at = patients["at"].dt
     months = (MONTHS * at.year().cast(pl.Int64) + at.month() - 1).to_numpy()
-    counts = patients["matured"].to_numpy() & (months > this_month - _months_back(model))
-    events, known = np.zeros((2, len(patients)), dtype=bool)
-    target = judged.validation.target
-    events[judged.places], known[judged.places] = target.events, target.known
+    matured = patients["matured"].to_numpy()
+    is_recent = months > months[matured].max(initial=0)
+    counts = (matured | is_recent) & (months > this_month - _months_back(model))
+    events, known = had_event(patients, model.outcome), np.zeros(len(patients), dtype=bool)
+    if judged:
+        known[judged.places] = judged.validation.target.known
 
     def passed(test: str, kind: str, rows: np.ndarray, limit: Floats, sign: int) -> str | None:
         """Since which month there have been too many events, or too few."""
         odds = [ratio**sign for ratio in FURTHER_ODDS]
         rows = rows & counts
-        evidence, start = log_evidence(events[rows], limit[rows], months[rows], odds)
+        recent = int(is_recent[rows].sum())
+        evidence, start = log_evidence(events[rows], limit[rows], months[rows], odds, recent)
         error = STAYS_OPEN if kind in open_kinds else FALSE_ALARMS[test] / MONTHS
         year, month = divmod(start, MONTHS)
         return f"{year}-{month + 1:02}" if evidence >= -math.log(error) else None
@@ -112,7 +119,9 @@ def outcome_alarms(
             " its scores can also cause."
         )
     error = STAYS_OPEN if "decay" in open_kinds else FALSE_ALARMS["ranking"] / MONTHS
-    if area := _fallen_auroc(judged, months[judged.places], this_month, validated, error):
+    if judged and (
+        area := _fallen_auroc(judged, months[judged.places], this_month, validated, error)
+    ):
         decay.append(f"Its AUROC has fallen to {area:.2f}, from {validated['estimate']:.2f}.")
     low_band, rate = None, model.bands.settings.low_risk_rate
     is_low, limit = (patients["band"] == "low").to_numpy(), np.full(len(patients), rate or 0.0)
@@ -154,7 +163,11 @@ def _fallen_auroc(
     rows = np.flatnonzero(np.isin(months, last) & judged.validation.determined)
     if not len(rows) or not has_enough(judged.validation.target.take(rows)):
         return None
-    area = performance(judged.validation, rows)["auroc"]
+    validation, sampling = judged.validation, judged.validation.sampling.take(rows)
+    ordering = Ordering(
+        validation.outcome[rows], validation.score[rows], sampling.weights(len(rows))
+    )
+    area = sampling.around(ordering.auroc(), "logit")
     if not 0 < area["estimate"] < area["high"] < 1:
         return None
     spread = (logit(area["high"]) - logit(area["estimate"])) / ndtri(1 - TAIL)

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from core.arrays import Ints, Json
+from core.arrays import Flags, Ints, Json
 from core.cells.options import Limits, ReadOptions
 from core.cells.text import cell_text
 from core.errors import InputError
@@ -70,6 +70,14 @@ def with_maturity(patients: pl.DataFrame, outcome: Outcome, complete: float) -> 
         )
     patients = patients.with_columns(is_in=is_in.fill_null(False))
     return patients.with_columns(matured=pl.col("is_in").mean().over("month") >= complete)
+
+
+def had_event(patients: pl.DataFrame, outcome: Outcome) -> Flags:
+    """As far as is known yet, and by the first horizon if there is one."""
+    had = pl.col("outcome").is_in([*map(cell_text, outcome.positive)])
+    if outcome.follow_up:
+        had &= pl.col("time") <= outcome.follow_up.horizons[0]
+    return patients.select(had.fill_null(False)).to_series().to_numpy()
 
 
 def settled(patients: pl.DataFrame) -> Ints:

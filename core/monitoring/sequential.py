@@ -8,9 +8,11 @@ from scipy.special import logsumexp
 
 from core.arrays import Flags, Floats, Ints
 
+MOST_ENDS = 60
+
 
 def log_evidence(
-    events: Flags, limit: Floats, periods: Ints, odds_ratios: Sequence[float]
+    events: Flags, limit: Floats, periods: Ints, odds_ratios: Sequence[float], open_rows: int = 0
 ) -> tuple[float, int]:
     """The evidence that the odds of the event have passed `limit`, and the period since when.
 
@@ -18,15 +20,20 @@ def log_evidence(
     those all lie on one side of 1. So by Ville's inequality it ever exceeds 1/a with a chance of
     at most a, while no patient's probability lies beyond `limit` on that side. Taking the best
     start makes it a CUSUM, and multiplies that chance by the number of starts.
+
+    Rows are in order of time. The bound holds wherever the sum stops, so it takes the best end
+    among the last `open_rows`, some of whose events may be yet to come.
     """
     if not len(events):
         return 0.0, 0
     ratios = np.array(odds_ratios)[:, None]
     by_patient = events * np.log(ratios) - np.log1p(limit * (ratios - 1))
-    starts, places = np.unique(periods, return_inverse=True)
-    by_period = np.array([np.bincount(places, row) for row in by_patient])
-    since = logsumexp(by_period[:, ::-1].cumsum(axis=1)[:, ::-1], axis=0) - math.log(len(ratios))
-    return float(since.max()), int(starts[since.argmax()])
+    running = np.pad(by_patient.cumsum(axis=1), ((0, 0), (1, 0)))
+    names, starts = np.unique(periods, return_index=True)
+    ends = np.unique(np.linspace(len(events) - open_rows, len(events), MOST_ENDS).astype(np.int64))
+    sums = running[:, np.maximum(starts[:, None], ends)] - running[:, starts, None]
+    since = logsumexp(sums, axis=0).max(axis=1) - math.log(len(ratios))
+    return float(since.max()), int(names[since.argmax()])
 
 
 def shifted(probability: Floats, odds_ratio: float) -> Floats:

@@ -47,10 +47,11 @@ def _of_version(
     own = record.answers.filter(pl.col("version") == version.number)
     patients = record.patients(own, model.outcome)
     found = {"drift": _drift(record, model, patients, moment, "drift" in kinds)}
-    with stores.scratch.folder() as scratch, suppress(InputError):  # until there is enough to judge
-        judged, validated = judge(patients, model.outcome, scratch), files.report()["auroc"]
-        found |= alarms.outcome_alarms(model, patients, judged, validated, moment, kinds)
-    return found
+    with stores.scratch.folder() as scratch:
+        judged, validated = None, files.report()["auroc"]
+        with suppress(InputError):  # until there is enough to judge
+            judged = judge(patients, model.outcome, scratch)
+        return found | alarms.outcome_alarms(model, patients, judged, validated, moment, kinds)
 
 
 def _drift(

@@ -1,13 +1,16 @@
 """Alerts find what goes wrong in a simulated year, and nothing in a stable one."""
 
 from collections import Counter
+from datetime import timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
 from core.monitoring import alarms
+from core.monitoring.patients import with_maturity
 from core.monitoring.sequential import log_evidence, shifted
-from tests.core.monitoring.years import days_open, replay, troubled_year, year
+from tests.core.monitoring.years import START, days_open, replay, troubled_year, year
 from tests.core.risk.wards import simulate, train
 
 
@@ -27,7 +30,7 @@ def test_a_change_of_units_and_a_slow_loss_of_calibration_are_found_in_time(trai
     assert drift == list(range(drift[0], drift[-1] + 1))  # one alert, which ends after March
     assert 90 <= drift[-1] <= 90 + 28
     assert "temp" in history[drift[0] - 1]["drift"]
-    assert 181 < decay[0] <= 365  # November is the last month whose outcomes come in this year.
+    assert 181 < decay[0] <= 335  # The odds have doubled by October, and its deaths are in.
     assert decay[-1] == 365
     assert "more events" in history[-1]["decay"]
     assert not days_open(history, "quiet")
@@ -35,6 +38,24 @@ def test_a_change_of_units_and_a_slow_loss_of_calibration_are_found_in_time(trai
 
 def test_a_stable_year_has_no_alert(trained, tmp_path):
     assert not any(replay(trained, year(1), tmp_path))
+
+
+def test_deaths_alone_raise_decay_only_if_they_are_already_too_many(trained):
+    def alarm(deaths):
+        patients = pl.DataFrame({"died": np.arange(1000) % (1000 // deaths) == 0})
+        patients = patients.select(
+            at=START + pl.duration(minutes=pl.int_range(1000)),
+            probability=0.1,
+            band=pl.lit("moderate"),
+            outcome=pl.when("died").then(pl.lit("1")),
+        )
+        patients = with_maturity(patients, trained.model.outcome, 0.9)
+        now, validated = START + timedelta(days=20), trained.report["auroc"]
+        return alarms.outcome_alarms(trained.model, patients, None, validated, now, ())["decay"]
+
+    assert not alarm(100)
+    assert not alarm(20)
+    assert "more events" in alarm(200)
 
 
 def false_alarms(seed, folder):
@@ -63,8 +84,7 @@ def test_troubled_years_are_found_in_time(tmp_path):
     firsts = [first_days(seed, tmp_path) for seed in range(2100, 2120)]
     print("first days of drift and decay:", np.percentile(firsts, (0, 50, 100), axis=0).T)
     assert all(59 < drift <= 62 and 181 < decay <= 365 for drift, decay in firsts)
-    # The odds have doubled by October, whose outcomes are in by the end of November.
-    assert np.median(firsts, axis=0)[1] <= 335
+    assert np.median(firsts, axis=0)[1] <= 320
 
 
 def test_the_evidence_keeps_its_error_at_the_very_limit_under_a_look_every_month():
@@ -75,7 +95,7 @@ def test_the_evidence_keeps_its_error_at_the_very_limit_under_a_look_every_month
         for odds in (1, 1.6):
             events = random.random(len(months)) < shifted(limit, odds)
             alarmed[odds] += any(
-                log_evidence(events[:end], limit[:end], months[:end], alarms.FURTHER_ODDS)[0]
+                log_evidence(events[:end], limit[:end], months[:end], alarms.FURTHER_ODDS, 200)[0]
                 >= np.log(12 / error)
                 for end in range(200, len(months) + 1, 200)
             )

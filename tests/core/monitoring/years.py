@@ -3,6 +3,7 @@
 Deaths are known within 30 days, survivals on the 30th, and 3% of outcomes never.
 """
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -58,7 +59,7 @@ def replay(trained, frame, scratch):
         probability=pl.Series(found.probability, nan_to_null=True),
         band=np.take(BANDS, found.band),
     )
-    history, is_open, judged_before = [], {}, -1
+    history, is_open, judged, judged_before = [], {}, None, -1
     for day in range(1, DAYS + 1):
         now = START + timedelta(days=day)
         so_far = everyone.filter(pl.col("day") < day).with_columns(
@@ -70,12 +71,11 @@ def replay(trained, frame, scratch):
         span = latest["at"][-1] - latest["at"][0] if len(latest) else timedelta()
         is_open["drift"] = alarms.drift_alarm(model, cases, span, bool(is_open.get("drift")))
         if (count := len(settled(patients))) != judged_before:  # Otherwise nothing has changed.
-            judged_before, kinds = count, [kind for kind in is_open if is_open[kind]]
-            try:
+            judged_before = count
+            with suppress(InputError):
                 judged = judge(patients, model.outcome, scratch)
-                is_open |= alarms.outcome_alarms(model, patients, judged, validated, now, kinds)
-            except InputError:
-                pass
+        kinds = [kind for kind in is_open if is_open[kind]]
+        is_open |= alarms.outcome_alarms(model, patients, judged, validated, now, kinds)
         is_open["quiet"] = quietest(frame["day"].to_numpy(), day)
         history.append({kind: message for kind, message in is_open.items() if message})
     return history
