@@ -178,7 +178,7 @@ def evaluate(
         inflation=1.0,
         subgroups=read.subgroups,
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
-        guards=model.guards(cases),
+        guards=model.vetting.guards(cases),
         places=read.rows.table.rows,
         later=tuple(map(LaterPredictions, horizons, later_scores, later)),
     )
@@ -249,7 +249,7 @@ def _spelt(outcome: Outcome) -> str:
 
 
 def _unfamiliar(model: RiskModel, cases: Cases) -> list[str]:
-    shares = model.unfamiliar(cases).mean(axis=0)
+    shares = model.vetting.unfamiliar(cases).mean(axis=0)
     return [
         f"In {share:.0%} of the texts of {wording.label}, most words are unknown to the model."
         if wording.input.reads_words

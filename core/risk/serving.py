@@ -18,7 +18,7 @@ _AS_THEY_ARE = CaseOptions(absent="missing", invalid="flag")
 def as_served(model: RiskModel, validation: Validation, rows: Table) -> Validation:
     """The validation with abstention and guards applied to its `rows`. Scores stay as they are."""
     cases = CaseReader(model.inputs).from_table(rows, _AS_THEY_ARE)
-    determined, guards = model.determined(cases, {}), model.guards(cases)
+    determined, guards = model.vetting.determined(cases, {}), model.vetting.guards(cases)
     return replace(validation, determined=determined, guards=guards, places=rows.rows)
 
 

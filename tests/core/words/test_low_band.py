@@ -33,4 +33,4 @@ def test_a_grave_or_unknown_finding_among_mild_ones_is_not_low(grave, mild):
     assert found.score[1:].max() <= model.bands.low_cut
     assert (found.band == LOW).tolist() == [True, False, False, False]
     assert f"“{grave[0]}”" in found.warnings[1][0].message
-    assert np.isinf(model.guards(sent).lifts).tolist() == [False, True, True, True]
+    assert np.isinf(model.vetting.guards(sent).lifts).tolist() == [False, True, True, True]

@@ -101,8 +101,8 @@ def test_old_jobs_expire_unless_a_version_came_from_them(service, dataset, monke
             aged = tables.jobs.update().where(tables.jobs.c.id.in_([trained, old]))
             connection.execute(aged.values(finished_at=tables.now() - timedelta(days=401)))
         queue = JobQueue(stores.database)
-        assert queue._client.list_workflows(workflow_ids=[f"{old}:1"])
+        assert queue.client.list_workflows(workflow_ids=[f"{old}:1"])
         deletion.expire_jobs(stores, queue)
-        assert not queue._client.list_workflows(workflow_ids=[f"{old}:1", f"{trained}:1"])
+        assert not queue.client.list_workflows(workflow_ids=[f"{old}:1", f"{trained}:1"])
     found = [service.http.get(f"/v1/jobs/{id}").status_code for id in (trained, old, new)]
     assert found == [200, 404, 200]
