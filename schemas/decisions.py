@@ -110,6 +110,6 @@ class OutcomeReceipt(Reply):
     unchanged: int
     matched: int
     unmatched: int
-    """No decision has these ids. They are kept for 30 days, in case one follows."""
+    """No decision has these ids. They judge one only if it follows within an hour."""
     unmatched_ids: list[Any]
     """The first 1,000."""

@@ -27,6 +27,7 @@ class CaseOptions:
     file: ReadOptions | None = None
     most_readings: int = sys.maxsize  # that a request's cases may bring between them
     keep: tuple[str, ...] = ()  # fields to hand on in `Cases.kept`, where the cases have them
+    plain_id: bool = False  # A field named `id` stands in for a model's `id_column`.
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ class CaseReader:
             keys = tuple(record)
             if (names := matched.get(keys)) is None:
                 asked, names = self._last_match
-                if asked != (asking := (keys, options.absent, options.id_column)):
+                asking = (keys, options.absent, options.id_column, options.plain_id)
+                if asked != asking:
                     index, allow_absent = self._matcher.index(keys), options.absent == "missing"
                     found = self._matcher.inputs(index, f"Case {number}", allow_absent)
                     names = [*found, self._id_name(index, options)]
@@ -166,7 +167,10 @@ class CaseReader:
 
     def _id_name(self, index: Index, options: CaseOptions) -> str | None:
         name = options.id_column or self.id_column
-        return find(name, index) if name else None
+        found = find(name, index) if name else None
+        if found is None and options.plain_id and not options.id_column:
+            return None if "id" in self._matcher.keys else find("id", index)
+        return found
 
     def _match(
         self, names: list[str], written: list[str] | None, options: CaseOptions, whose: str

@@ -1,7 +1,9 @@
 """Real outcomes, which arrive later by id. The last one sent for a patient stands."""
 
 import io
+import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -30,6 +32,7 @@ from service.storage.tables import decisions, now, outcomes
 
 MOST_NAMED = 1000  # of the ids that match nothing
 _SHAPE = 'Send {"cases": [{"id": "v17", "outcome": 1}]}, or a file with those two columns.'
+_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")  # as Excel saves a long number
 
 Sent = dict[str, tuple[str, str | None] | None]  # by id: the value and its time; None if not known
 
@@ -47,11 +50,10 @@ def take_outcomes(
         if not lock_record(connection, name):
             find_recording({}, name)
         for some in in_batches(list(sent)):
-            decided = sa.select(decisions.c.case_id).where(decisions.c.name.concat("") == name)
-            matched.update(
-                connection.scalars(decided.where(decisions.c.case_id.in_(some)).distinct())
-            )
-            for change in _replace(connection, name, column, {key: sent[key] for key in some}):
+            first = _first_decisions(connection, name, some)
+            matched.update(first)
+            part = {key: sent[key] for key in some}
+            for change in _replace(connection, name, column, part, first):
                 counts[change] += 1
         unmatched = [ids[key] for key in sent if key not in matched]
         counts |= {"matched": len(matched), "unmatched": len(unmatched)}
@@ -59,19 +61,36 @@ def take_outcomes(
     return OutcomeReceipt(cases=len(sent), unmatched_ids=unmatched[:MOST_NAMED], **counts)
 
 
-def _replace(connection: sa.Connection, name: str, column: str, sent: Sent) -> list[str]:
+def _first_decisions(
+    connection: sa.Connection, name: str, keys: Sequence[str]
+) -> dict[str, datetime | None]:
+    """For each id that has decisions, the time of the first that is monitored."""
+    record = decisions.c
+    first = sa.select(record.case_id, sa.func.min(sa.case((record.monitored, record.at))))
+    own = first.where(record.name.concat("") == name, record.case_id.in_(keys))
+    return {row[0]: row[1] for row in connection.execute(own.group_by(record.case_id))}
+
+
+def _replace(
+    connection: sa.Connection, name: str, column: str, sent: Sent, first: dict[str, datetime | None]
+) -> list[str]:
     """Store these outcomes, and say what became of each."""
     own = (outcomes.c.name == name, outcomes.c.outcome == column)
-    stored = connection.execute(outcomes.select().where(*own, outcomes.c.case_id.in_(sent)))
-    before = {row.case_id: (row.value, row.time) for row in stored}
+    found = connection.execute(outcomes.select().where(*own, outcomes.c.case_id.in_(sent)))
+    stored, moment = {row.case_id: row for row in found}, now()
+    before = {key: (row.value, row.time) for key, row in stored.items()}
     changed = {key: now_known for key, now_known in sent.items() if now_known != before.get(key)}
     connection.execute(outcomes.delete().where(*own, outcomes.c.case_id.in_(sent)))
-    shared = {"name": name, "outcome": column, "at": now()}  # An unchanged one is news too.
-    rows = [
-        shared | {"case_id": key, "value": known[0], "time": known[1]}
-        for key, known in sent.items()
-        if known
-    ]
+    shared = {"name": name, "outcome": column, "at": moment}  # An unchanged one is news too.
+    rows = []
+    for key, known in sent.items():
+        if known:
+            (value, time), old = known, stored.get(key)
+            # A correction is of the same visit. Only a new time can speak of later decisions.
+            known_at = old.known_at if old and old.time == time else moment
+            first_at = (old.first_at if old else None) or first.get(key)
+            times = {"time": time, "known_at": known_at, "first_at": first_at}
+            rows.append(shared | {"case_id": key, "value": value} | times)
     if rows:
         connection.execute(outcomes.insert(), rows)
     return ["unchanged"] * (len(sent) - len(changed)) + [
@@ -106,6 +125,12 @@ def _read(
         value = as_written(_cell(cells, [model.outcome.column, "outcome"], number))
         if not (key := id_key(id)):
             raise InputError("invalid_value", f"Case {number} has no id.")
+        if _ROUNDED.fullmatch(key):
+            raise InputError(
+                "invalid_value",
+                f"Case {number} has the id {quote(key)}, which a spreadsheet has rounded. Export"
+                " the ids again, as text.",
+            )
         is_known, time = labels.find(value, f"Case {number}") is not None, None
         if follow_up := model.outcome.follow_up:
             text = as_written(_cell(cells, [follow_up.column, "time"], number))

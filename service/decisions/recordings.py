@@ -46,7 +46,7 @@ def with_defaults(name: str, request: RecordingRequest, files: ModelFiles) -> Re
     if not model.id_column:
         cautions.append(
             "This model has no `id_column`, and a case without an id is not recorded. Callers must"
-            " send `?id_column=`, except through FHIR and CDS Hooks."
+            " send an `id` or `?id_column=`, except through FHIR and CDS Hooks."
         )
     fields = request.model_dump() | {"columns": columns}
     return Recording(model=name, active=True, cautions=cautions, **fields)

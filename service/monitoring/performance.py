@@ -54,6 +54,11 @@ def _of_version(
     found = figures.version_figures(model, patients, scratch, fields, kept)
     if found["judged"]:
         found["notes"] += [f"The record has no {name!r}." for name in subgroups if name not in kept]
+    if returned := len(record.chosen(own).join(patients, "case_id", how="anti")):
+        found["notes"].append(
+            f"{returned:,} patients are left out: their outcomes were known before the decision, so"
+            " are those of earlier visits. Give each visit an id of its own."
+        )
     unseen = len(patients) - patients["shown"].sum()
     return found | {"unseen": unseen, "promised": figures.promised(model, report)}
 
@@ -85,7 +90,7 @@ def _of_shadow(
     found = figures.shadow_figures(model, pairs, title, scratch)
     if not is_same_event(ranker(live.model()).outcome, model.outcome):
         found["notes"].append(f"{title} predicts another outcome; both are judged on the shadow's.")
-    if failed := max(0, len(record.chosen(own)) - len(pairs)):
+    if failed := max(0, len(record.patients(own, model.outcome)) - len(pairs)):
         found["notes"].append(
             f"The shadow has no score for {failed:,} patients. Each decision gives its `fault`,"
             " unless it has yet to be scored."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import jiter
@@ -25,6 +25,7 @@ from service.storage.tables import decisions, outcomes
 
 PART_ROWS = 50_000
 ANSWERS = ("score", "probability", "band")
+OVERTAKING = timedelta(hours=1)  # by which an outcome may arrive ahead of its first decision
 _TIME = pl.Datetime("us", "UTC")
 _ANSWER = {"score": pl.Float64, "probability": pl.Float64, "band": pl.String}
 _DECISIONS: Json = (
@@ -32,6 +33,11 @@ _DECISIONS: Json = (
     | {"version": pl.Int64, **_ANSWER}
     | {"shadow_version": pl.Int64, **{f"shadow_{name}": kind for name, kind in _ANSWER.items()}}
 )
+_STORED = ("outcome", "case_id", "value", "time", "at", "known_at", "first_at")
+_OUTCOMES: Json = {  # the same columns, in the same order
+    **dict.fromkeys(("key", "case_id", "outcome", "time"), pl.String),
+    **dict.fromkeys(("received", "known_at", "first_seen_at"), _TIME),
+}
 
 
 @dataclass(frozen=True)
@@ -45,15 +51,26 @@ class Record:
 
     @cached_property
     def decisions(self) -> pl.DataFrame:
-        """Each id's first and last decision by each version and shadow, oldest first."""
+        """Each id's first and last decision by each version and shadow, oldest first.
+
+        Also the last before each of its outcomes was known.
+        """
         query = sa.select(*(decisions.c[name] for name in _DECISIONS))
         query = query.filter_by(name=self.recording.model, monitored=True).order_by("at", "serial")
+        known = [sent.select("case_id", "known_at") for sent in self._sent.values()]
         found = self.connection.execute(query.execution_options(yield_per=PART_ROWS))
         parts = [pl.DataFrame(schema=_DECISIONS)]
-        key = pl.struct("case_id", "version", "shadow_version")
+        names = ("case_id", "version", "shadow_version")
+        key = pl.struct(*names)
         for rows in found.partitions():
             part = pl.DataFrame(list(zip(*rows, strict=True)), _DECISIONS, orient="col")
-            parts.append(part.filter(key.is_first_distinct() | key.is_last_distinct()))
+            is_kept = key.is_first_distinct() | key.is_last_distinct()
+            for times in known:
+                joined = part.join(times, "case_id", how="left", maintain_order="left")
+                is_kept |= pl.struct(
+                    *names, late=pl.col("at") > joined["known_at"]
+                ).is_last_distinct()
+            parts.append(part.filter(is_kept))
         return pl.concat(parts).with_columns(first_at=pl.col("at").min().over("case_id"))
 
     @cached_property
@@ -77,11 +94,20 @@ class Record:
             some = some.filter(pl.col("at") >= _in_utc(self.rows.since))
         return some.filter(pl.col("at") < _in_utc(self.rows.until)) if self.rows.until else some
 
+    def foretelling(self, some: pl.DataFrame, outcome: Outcome) -> pl.DataFrame:
+        """Some decisions with their outcomes, less those made when the outcome was known already.
+
+        Such an outcome is that of an earlier visit.
+        """
+        joined = some.join(self._outcomes(outcome), "case_id", how="left", maintain_order="left")
+        joined = joined.with_columns(first_at=pl.min_horizontal("first_at", "first_seen_at"))
+        at, known_at = pl.col("at"), pl.col("known_at")
+        was_overtaken = (at == pl.col("first_at")) & (at <= known_at + OVERTAKING)
+        return joined.filter(known_at.is_null() | (at <= known_at) | was_overtaken)
+
     def patients(self, some: pl.DataFrame, outcome: Outcome) -> pl.DataFrame:
         """The `chosen` of some decisions, with their outcomes."""
-        joined = self.chosen(some).join(
-            self._outcomes(outcome), "case_id", how="left", maintain_order="left"
-        )
+        joined = self.chosen(self.foretelling(some, outcome))
         times: list[float | None] = [None] * len(joined)
         if follow_up := outcome.follow_up:
             times = [
@@ -100,17 +126,16 @@ class Record:
             texts = {row.serial: row.inputs for row in found}
             yield from (jiter.from_json(texts[serial].encode()) for serial in some)
 
+    @cached_property
+    def _sent(self) -> dict[str, pl.DataFrame]:
+        """The outcomes, by `outcome_key`."""
+        query = sa.select(*(outcomes.c[name] for name in _STORED))
+        rows = self.connection.execute(query.filter_by(name=self.recording.model))
+        sent = pl.DataFrame(list(map(tuple, rows)), _OUTCOMES, orient="row")
+        return {key: some for (key,), some in sent.partition_by("key", as_dict=True).items()}
+
     def _outcomes(self, outcome: Outcome) -> pl.DataFrame:
-        query = sa.select(*outcomes.c["case_id", "value", "time", "at"])
-        own = query.filter_by(name=self.recording.model, outcome=outcome_key(outcome))
-        schema: Json = {
-            "case_id": pl.String,
-            "outcome": pl.String,
-            "time": pl.String,
-            "received": _TIME,
-        }
-        rows = list(map(tuple, self.connection.execute(own)))
-        sent = pl.DataFrame(rows, schema, orient="row")
+        sent = self._sent.get(outcome_key(outcome), pl.DataFrame(schema=_OUTCOMES)).drop("key")
         labels = OutcomeLabels(outcome)
         spelt: dict[str, str | None] = {}
         for value in sent["outcome"].unique():

@@ -68,6 +68,12 @@ class Capture(Struct, frozen=True):
             )
 
 
+def unrecorded(columns: Columns) -> list[str]:
+    """A note for the caller, if some cases have no id."""
+    count = sum(not id_key(id) for id in columns["id"])
+    return [f"Cases with no id are not in the record of decisions: {count:,}."] if count else []
+
+
 def _timeless(record: Json, decision: str) -> Json:
     """A case without its times, which change at each poll although the patient does not."""
     at = record[decision]

@@ -11,6 +11,7 @@ from core.tables.export import write_table
 from schemas.scoring import Action, ScoringQuery
 from service.errors import Unsupported
 from service.models.types import follow_up_of
+from service.scoring.capture import unrecorded
 from service.scoring.forms import split_form
 from service.scoring.layout import as_frame, as_records
 from service.scoring.session import ScoringSession
@@ -55,7 +56,8 @@ def respond(
         reply |= {"about": vars(receipt.about), "event": receipt.about.event}
         if follow_up := follow_up_of(session.loaded.model):
             reply["horizon_unit"] = follow_up.unit
-    return write_json(reply | {"notes": scored.notes, "cases": as_records(scored.columns)})
+    notes = [*scored.notes, *unrecorded(scored.columns)] if receipt.capture else scored.notes
+    return write_json(reply | {"notes": notes, "cases": as_records(scored.columns)})
 
 
 def _records(body: object) -> list[Json]:

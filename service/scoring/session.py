@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from core.cells.options import Limits
-from core.errors import LimitError
+from core.errors import InputError, LimitError
 from core.inputs.batch import CaseOptions, Cases
 from core.reading.files import is_packed
 from core.risk.drift import Counted
@@ -26,7 +26,7 @@ from service.subprocesses.pool import TASK_SECONDS
 
 CELL_BYTES = 2  # the fewest that a value can take in a body
 READING_BYTES = 32  # and that a reading takes as JSON, so that files may hold no more
-SILENT = "This model is in a silent trial: the cases were recorded, and no answer is given."
+SILENT = "This model is in a silent trial: each case with an id is recorded, and none is answered."
 
 
 class OverBudget(Exception):
@@ -130,6 +130,12 @@ class ScoringSession:
         decisions: list[Decided] = []
         if capture := self.receipt.capture:
             decisions += capture.decisions(model, done.action, done.cases, done.columns, monitored)
+            if len(done.cases) and not decisions and not capture.shown:
+                raise InputError(
+                    "absent_id",
+                    "This model is in a silent trial, which records cases by their ids, and none"
+                    f" of these has one. Send each with {model.id_column or 'id'!r}.",
+                )
         return Usage(done.action, len(done.cases), done.counted, monitored, decisions)
 
     def _read(self, read: Callable[[CaseOptions], Cases], query: ScoringQuery) -> Cases:
@@ -137,8 +143,11 @@ class ScoringSession:
         allowed = self.limits.request_bytes // READING_BYTES
         affordable = int(min(allowed, self.budget / self.loaded.cost.reading_seconds))
         file = file_options(query) if query.model_fields_set else None
-        keep = self.receipt.capture.keep if self.receipt.capture else ()
-        options = CaseOptions(query.id_column, query.absent, query.invalid, file, affordable, keep)
+        capture = self.receipt.capture
+        keep, plain_id = capture.keep if capture else (), capture is not None
+        options = CaseOptions(
+            query.id_column, query.absent, query.invalid, file, affordable, keep, plain_id
+        )
         try:
             return read(options)
         except LimitError as error:

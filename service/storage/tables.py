@@ -245,8 +245,10 @@ outcomes = sa.Table(
     sa.Column("case_id", sa.Text, primary_key=True),
     sa.Column("outcome", sa.Text, primary_key=True),  # its column, since versions may differ in it
     _required("value", sa.Text),  # as it was sent, like `time`
-    _required("at", Moment),
+    _required("at", Moment),  # when it was last sent
+    _required("known_at", Moment),  # and first; it cannot judge a later decision
     sa.Column("time", sa.Text),
+    sa.Column("first_at", Moment),  # of the id's first decision, which may expire before it
 )
 
 # Hashes of lately erased ids, so that a decision which was still on its way is not written.

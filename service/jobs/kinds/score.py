@@ -1,6 +1,7 @@
 """`kind: score`: a stored data set through a model, to files."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ from service.jobs.kinds.context import JobContext, Kind, Product
 from service.models.files import ModelFiles
 from service.models.types import Model, require_action
 from service.models.versions import Version, read_versions
-from service.scoring.capture import Capture
+from service.scoring.capture import Capture, unrecorded
 from service.scoring.columns import predict
 from service.scoring.layout import Columns, as_frame
 from service.storage.retry import retry_outages
@@ -53,7 +54,7 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
     version, stored = context.model(request.model)
     model, capture = stored.model(), _capture(context, version)
     progress.begin("Scoring")
-    table, cases = _read(model, context, request, capture.keep if capture else ())
+    table, cases = _read(model, context, request, capture)
     columns, _ = predict(model, request.action, cases, request)
     # A row keeps its place in the data set, whatever `exclude` dropped.
     columns["index"] = table.rows[columns["index"]].tolist()
@@ -64,17 +65,20 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
         progress.reach(0.5 + 0.5 * len(files) / len(request.formats))
         path = files[f"scores.{format}"] = context.scratch / f"scores.{format}"
         write_table(frame, format, path)
-    result = {"model": request.model, "rows": len(frame), "notes": list(cases.notes)}
+    notes = [*cases.notes, *(unrecorded(columns) if capture else ())]
+    result = {"model": request.model, "rows": len(frame), "notes": notes}
     if capture:
         result["audit"] = _record(context, request, version, model, capture, cases, columns)
     return Product(result, files=files)
 
 
 def _read(
-    model: Model, context: JobContext, request: ScoreJob, keep: tuple[str, ...] = ()
+    model: Model, context: JobContext, request: ScoreJob, capture: Capture | None = None
 ) -> tuple[Table, Cases]:
     table = context.cohort(model).exclude(specs.exclusions(request.exclude))
-    options = CaseOptions(request.id_column, request.absent, request.invalid, keep=keep)
+    options = CaseOptions(request.id_column, request.absent, request.invalid)
+    if capture:
+        options = replace(options, keep=capture.keep, plain_id=True)
     return table, CaseReader(model.inputs, model.id_column).from_table(table, options)
 
 

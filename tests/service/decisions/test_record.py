@@ -214,6 +214,7 @@ def test_outcomes_come_repeatedly_with_corrections_and_strangers(service, record
         ([{"id": 1, "outcome": 1}, {"id": "1", "outcome": 0}], "conflicting_outcomes"),
         ([{"id": 1, "outcome": 1}, {"id": 2, "result": 0}], "absent_input"),
         ([{"id": 1, "outcome": 1}, {"id": None, "outcome": 0}], "invalid_value"),
+        ([{"id": 1, "outcome": 1}, {"id": "1.7E+15", "outcome": 0}], "invalid_value"),
         ([{"id": 1, "outcome": 1}, 2], "invalid_request"),
     ],
 )

@@ -27,6 +27,11 @@ def database(stores):
     return stores.database
 
 
+def add_outcome(stores, id, at):
+    fields = {"name": "m", "case_id": id, "outcome": "died", "value": "1"}
+    insert(stores, tables.outcomes, at=at, known_at=at, **fields)
+
+
 def stored(database, table=tables.decisions):
     return sorted(row.case_id for row in database.rows(table.select()))
 
@@ -101,7 +106,7 @@ def test_decisions_expire_and_take_their_outcomes(stores, database, monkeypatch)
     write_decisions(database, [batch("d", at=recent)])
     write_decisions(database, [batch("e", at=old, name="long")])
     for id, at in {"a": old, "d": old, "early": recent, "stranger": old}.items():
-        insert(stores, tables.outcomes, name="m", case_id=id, outcome="died", value="1", at=at)
+        add_outcome(stores, id, at)
     erasure.expire_decisions(stores)
     assert stored(database) == ["d", "e"]
     assert stored(database, tables.outcomes) == ["d", "early"]
@@ -117,9 +122,7 @@ def test_a_backup_holds_the_record_and_so_brings_back_a_later_erasure(
     stores.blobs.put(f"{folder}/manifest.json", b"{}")
     polls = [batch("a", "b"), batch("b")]
     write_decisions(database, polls)
-    insert(
-        stores, tables.outcomes, name="m", case_id="a", outcome="died", value="1", at=polls[0].at
-    )
+    add_outcome(stores, "a", polls[0].at)
     query = DecisionQuery(audit=polls[1].audit_id)
     before = list_decisions(database, OWNER, query)
     backup.back_up(stores, tmp_path / "backup")

@@ -47,8 +47,8 @@ def upgrade() -> None:
     op.create_table(
         "outcomes",
         *(sa.Column(name, sa.Text, primary_key=True) for name in ("name", "case_id", "outcome")),
-        *_required(value=sa.Text, at=sa.DateTime),
-        sa.Column("time", sa.Text),
+        *_required(value=sa.Text, at=sa.DateTime, known_at=sa.DateTime),
+        *_optional(time=sa.Text, first_at=sa.DateTime),
     )
     op.create_table("erasures", _serial(), *_required(name=sa.Text, sha256=sa.Text, at=sa.DateTime))
     op.create_table(
