@@ -18,6 +18,7 @@ def counted(service, name, **query):
     return {own["version"]: (own["patients"], own["cases"]) for own in found}
 
 
+@pytest.mark.one_backend
 def test_an_outcome_does_not_judge_a_decision_made_after_it_was_known(service, recorded):
     service.call("POST", f"/v1/models/{recorded}/bands", json={"high_risk_share": 0.11})
     send_outcomes(service, recorded, {"long before": 0})

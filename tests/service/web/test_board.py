@@ -205,3 +205,28 @@ def test_urgent_patients_are_named_if_they_do_not_fit(proxy, served, site, new_c
         arg=list(urgent),
     )
     screen.check()
+
+
+def test_a_silent_trial_is_named_and_its_decisions_go_only_if_asked(
+    proxy, new_console, console, site, served
+):
+    name = unique("ward")
+    site.train(**risk_job(site.upload(cohort(600)), name))
+    site.call("PUT", f"/v1/models/{name}/recording", json={"days": 30})
+    screen = new_console(proxy.url).sign_in()
+    screen.open(f"#/board/wall?model={name}&export=/exports/waiting.csv&every=1")
+    screen.rows(BOARD)
+    site.call("PUT", f"/v1/models/{name}/aliases/shadow", json={"version": 1})
+    site.call("DELETE", f"/v1/models/{name}/aliases/live")
+    screen.shows("in a silent trial")
+
+    screen.page.close()
+    with console.refusals():
+        site.call("DELETE", f"/v1/models/{name}/aliases/shadow")
+        console.open(f"#/models/{name}@1/versions")
+        console.button(f"Delete {name}@1").click()
+        console.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+        assert site.call("GET", "/v1/decisions", params={"model": name})["items"]
+        with console.next_page():
+            console.button("Delete them too").click()
+    assert site.call("GET", "/v1/decisions", params={"model": name})["items"] == []

@@ -102,10 +102,23 @@ function actions(version, live, shown) {
         ),
       );
     });
-  async function remove() {
-    await call("DELETE", path`/v1/models/${ref}`);
+  async function erase(decisions) {
+    await call("DELETE", path`/v1/models/${ref}`, { query: { decisions } });
     go(ref === shown ? "#/models" : location.hash);
   }
+  const remove = () =>
+    erase(false).catch((error) => {
+      if (error.code !== "version_has_decisions") throw error;
+      ask(
+        {
+          title: `${ref} has recorded decisions`,
+          action: "Delete them too",
+          danger: true,
+          work: () => erase(true),
+        },
+        h("p", "The record of what it said of each patient would be removed for good."),
+      );
+    });
   const instead = live ? `, in place of version ${live.version}` : "";
   return [
     version !== live &&

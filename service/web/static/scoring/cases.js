@@ -1,6 +1,6 @@
 // Scoring cases, and the pieces in which every list shows one.
 
-import { call, path, send } from "../app/api.js";
+import { Refusal, call, path, send } from "../app/api.js";
 import { notice } from "../ui/content.js";
 import { h } from "../ui/dom.js";
 import { save } from "../ui/files.js";
@@ -15,8 +15,10 @@ const options = (action, { query, ...request }) => ({
 });
 
 /** `request` has a `body` or `json`, and may have a `query` and a `signal`. */
-export function scoreCases(ref, action, request) {
-  return call("POST", path`/v1/models/${ref}/${action}`, options(action, request));
+export async function scoreCases(ref, action, request) {
+  const reply = await call("POST", path`/v1/models/${ref}/${action}`, options(action, request));
+  if (reply.code === "silent_trial") throw new Refusal(reply.code, reply.detail);
+  return reply;
 }
 
 /** The same cases again, by the version that scored them, as the service's own CSV. */
