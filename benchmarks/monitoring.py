@@ -25,7 +25,7 @@ from tests.service.live import ADMIN_KEY, Service
 from tests.service.servers import Postgres
 from tests.service.storage.stores import stores_of
 
-ROUNDS, REQUESTS, LOOKUPS = 9, 2000, 300
+ROUNDS, REQUESTS, LOOKUPS = 25, 2000, 300
 SMALL, STEP = 50_000, 250_000
 DAYS = 350  # that the small record and the large one both span
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(days=DAYS + 1)
