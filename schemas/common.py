@@ -2,7 +2,7 @@
 
 import difflib
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -45,6 +45,7 @@ def _zoned(moment: datetime) -> datetime:
 
 
 Moment = Annotated[datetime, AfterValidator(_zoned)]  # A date is its midnight; no zone is UTC.
+InputType = Literal["number", "category", "date", "text"]
 
 
 class Request(BaseModel):

@@ -6,9 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, computed_field, model_validator
 
 from schemas.cohorts import About, BandSettings, FollowUp, Rule
-from schemas.common import Count, Name, Paging, Reply, Request, Text
+from schemas.common import Count, InputType, Name, Paging, Reply, Request, Text
+from schemas.drift import DriftReport
 from schemas.monitoring import LivePerformance, RecordRows
-from schemas.report import DriftReport, Interval
+from schemas.report import Interval
 from schemas.scoring import Action, ModelId
 
 ModelKind = Literal["risk", "ldr", "transfer"]
@@ -97,7 +98,7 @@ class TimelineSchema(Reply):
 
 class InputSchema(Reply):
     name: str
-    type: Literal["number", "category", "date", "text"]
+    type: InputType
     label: str
     unit: str | None
     categories: list[str] | None

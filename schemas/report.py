@@ -1,13 +1,12 @@
-"""A risk model's report, and its drift."""
+"""A risk model's report."""
 
 from typing import Any, Literal
 
 from schemas.cohorts import FollowUp
-from schemas.common import Cell, Reply
+from schemas.common import Cell, InputType, Reply
 from schemas.origin import Origin
 
 Band = Literal["low", "moderate", "high", "undetermined"]
-DriftStatus = Literal["stable", "shifted", "drifted"]
 
 
 class Interval(Reply):
@@ -31,7 +30,7 @@ class Level(Reply):
 
 
 class Characteristic(InputHeading):
-    type: Literal["number", "category", "date", "text"]
+    type: InputType
     missing_share: float
     quartiles: list[float | str] | None
     """Smoothed, so that none is one patient's value."""
@@ -252,7 +251,7 @@ class WordEffect(Reply):
 
 
 class InputEffect(InputHeading):
-    type: Literal["number", "category", "date", "text"]
+    type: InputType
     importance: float
     direction: Literal["rises", "falls", "varies", "flat"]
     curve: list[EffectPoint]
@@ -400,40 +399,3 @@ class RiskReport(Performance):
     leaks: list[Leak]
     overlap: list[Overlap]
     notes: list[str]
-
-
-class DriftBin(Reply):
-    value: str
-    training: float | None
-    """Null where it stands for fewer than 10 rows."""
-    recent: float
-
-
-class ScoreDrift(Reply):
-    status: DriftStatus
-    psi: float
-    """The population stability index, less what chance adds to it."""
-    bins: list[DriftBin]
-
-
-class MissingShares(Reply):
-    training: float
-    recent: float
-
-
-class InputDrift(InputHeading, ScoreDrift):
-    missing_share: MissingShares
-    message: str | None
-
-
-class DriftReport(Reply):
-    status: DriftStatus | Literal["too_few_cases"]
-    cases: int
-    """Repeats included."""
-    patients: int
-    """An estimate of how many different patients those were."""
-    score: ScoreDrift | None
-    bands: dict[Band, float]
-    """Each band's share of the patients whom this version ranked; empty until there are 30."""
-    inputs: list[InputDrift]
-    """Worst first."""

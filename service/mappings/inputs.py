@@ -12,7 +12,7 @@ from core.inputs.kinds.series import Series
 from core.risk.model import RiskModel
 from core.risk.vitals import VITALS, Vital
 from core.tables.timeline import TimeUnit
-from schemas.common import Cell
+from schemas.common import Cell, InputType
 from schemas.hospital.mapping import FhirMapping, FromObservation
 
 ALL_HOURS = 1_000_000  # the window of a series that has no times
@@ -50,7 +50,7 @@ class SeriesInput(BaseModel):
 
 class ModelInput(BaseModel):
     name: str
-    type: Literal["number", "category", "date", "text"]
+    type: InputType
     label: str
     unit: str | None = None  # in the job's words, which need not be UCUM's
     categories: list[str] = []

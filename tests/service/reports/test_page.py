@@ -12,7 +12,8 @@ from core.risk.evaluation import Candidate, EvaluationSpec, evaluate
 from core.risk.revision import recalibrate
 from core.risk.rules import Rule
 from core.risk.spec import About, ColumnMeaning
-from schemas.report import DriftReport, RiskReport
+from schemas.drift import DriftReport
+from schemas.report import RiskReport
 from service.reports.origin import UNKNOWN
 from service.reports.page import render_report
 from tests.core.risk.wards import INPUTS, cases_of, simulate, table_of, train
