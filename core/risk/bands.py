@@ -63,7 +63,7 @@ def fit_bands(bands: Bands, validation: Validation, scale: ScoreScale) -> Bands:
     settings, scores = bands.settings, np.sort(validation.served)
     above = int(settings.high_risk_share * len(scores) + 1e-9)
     high_cut = float(scores[-above - 1]) if above else math.inf
-    later_limits = tuple(twice_the_odds(at.event_rate) for at in validation.horizons[1:])
+    later_limits = tuple(twice_the_odds(at.event_rate) for at in validation.at_later_horizons)
     bands, low_cut = replace(bands, later_limits=later_limits), -math.inf
     if settings.low_risk_rate is not None:
         cuts = low_cuts(validation, bands.may_be_low(validation), high_cut)

@@ -35,7 +35,7 @@ def fit_later(
     later = tuple(LaterPredictions(at, row, row) for at, row in zip(horizons, scores, strict=True))
     validation = replace(validation, later=later)
     reliability = max(first.reliability, last.reliability)
-    pairs = zip(validation.horizons[1:], mix(mixtures, first.scores, last.scores), strict=True)
+    pairs = zip(validation.at_later_horizons, mix(mixtures, first.scores, last.scores), strict=True)
     scales = tuple(fit_scale(row, at.outcome, at.weights, reliability) for at, row in pairs)
     fits = [fit_scale] * len(horizons)
     return LaterHorizons(scorer, mixtures, scales), _cross_fitted(validation, fits)
@@ -48,7 +48,7 @@ def refit_later(
     if later is None or not validation.later:
         return None, validation
     fits = [partial(refit_scale, scale) for scale in later.scales[: len(validation.later)]]
-    pairs = zip(fits, validation.horizons[1:], strict=True)
+    pairs = zip(fits, validation.at_later_horizons, strict=True)
     scales = tuple(fit(at.score, at.outcome, at.weights) for fit, at in pairs)
     refitted = LaterHorizons(later.scorer, later.mixtures[: len(scales)], scales)
     return refitted, _cross_fitted(validation, fits)
@@ -57,7 +57,7 @@ def refit_later(
 def _cross_fitted(validation: Validation, fits: Sequence[ScaleFit]) -> Validation:
     probabilities = [
         cross_fitted_probability(fit, at.score, at.outcome, at.fold, at.forward, at.sampling)
-        for fit, at in zip(fits, validation.horizons[1:], strict=True)
+        for fit, at in zip(fits, validation.at_later_horizons, strict=True)
     ]
     pairs = zip(validation.later, never_falling(validation.probability, probabilities), strict=True)
     return replace(validation, later=tuple(replace(at, probability=row) for at, row in pairs))

@@ -1,6 +1,6 @@
 """Which rows had the event, and when."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -88,9 +88,16 @@ def label_rows(
     if follow_up:  # Whoever has a time was free of the event until then.
         labelled = labelled | ~np.isnan(kept.measures(follow_up.column))
         unknown &= ~labelled
-    known = kept.take(np.flatnonzero(labelled))
-    timed = _with_times(known, filter(None, (time_column, decision_column(table))))
-    _require_rows(timed, table, kept, known, outcome)
+    known = timed = kept.take(np.flatnonzero(labelled))
+    for column in filter(None, (time_column, decision_column(table))):
+        timed = timed.take(np.flatnonzero(~np.isnan(timed.times(column))))
+    dropped = {"excluded": len(table) - len(kept), "no_outcome": len(kept) - len(known)}
+    if not len(timed):
+        raise InputError(
+            "no_rows",
+            f"No row is left: `exclude` drops {dropped['excluded']}, {dropped['no_outcome']} have"
+            f" no {outcome.column!r}, and {len(known)} have no time.",
+        )
 
     seen = timed.labels(outcome.column).drop_nulls().unique().sort().to_list()
     if len(seen) == 1 and not follow_up:
@@ -116,11 +123,7 @@ def label_rows(
             f"These outcomes all count as no event: {listed(others.to_list())}. Exclude any that"
             " means not known."
         )
-    dropped = {
-        "excluded": len(table) - len(kept),
-        "no_outcome": len(kept) - len(known),
-        "no_time": len(known) - len(timed),
-    }
+    dropped["no_time"] = len(known) - len(timed)
     found = replace(outcome, positive=tuple(outcome.positive), others=tuple(others))
     return Labelled(
         timed, found, target, dropped, tuple(notes), kept.take(np.flatnonzero(~labelled))
@@ -143,21 +146,6 @@ def require_horizon(target: Target, outcome: Outcome, split_by: str | None = Non
             "too_few_events",
             f"{subject} {events} events and {known - events} other rows{by}. At least"
             f" {FEWEST_EVENTS} of each are needed to validate a model: {advice}.",
-        )
-
-
-def _with_times(table: Table, columns: Iterable[str]) -> Table:
-    for column in columns:
-        table = table.take(np.flatnonzero(~np.isnan(table.times(column))))
-    return table
-
-
-def _require_rows(timed: Table, table: Table, kept: Table, known: Table, outcome: Outcome) -> None:
-    if not len(timed):
-        raise InputError(
-            "no_rows",
-            f"No row is left: `exclude` drops {len(table) - len(kept)}, {len(kept) - len(known)}"
-            f" have no {outcome.column!r}, and {len(known)} have no time.",
         )
 
 

@@ -175,16 +175,7 @@ def _finish(
     by_input = Histograms.of_inputs(lead, ordinary)
     by_score = Histograms.of_numbers(served.scores)
     always_known = np.array([item.always_known for item in built.inputs])
-    measured = [k for k, item in enumerate(built.inputs) if isinstance(item, NumberSeries)]
-    # Only a patient whose outcome is known can vouch for a value.
-    known = cohort if cohort.target.known.all() else cohort.take(cohort.target.known.nonzero()[0])
-    window_tails = None
-    if measured:
-        safest = held_out[served.scores <= np.median(served.scores)]
-        window_tails = WindowTails.fit(known.inputs, measured, known.outcome, safest)
-    tails = Tails.fit(
-        known.inputs.lead, known.outcome, served.scores, held_out[:, : len(built.inputs)]
-    )
+    tails, window_tails = _tails(built, held_out, served.scores)
     model = RiskModel(
         inputs=built.inputs,
         id_column=built.id_column,
@@ -197,7 +188,7 @@ def _finish(
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
         abstention=Abstention.fit(np.isnan(lead.values), importance(effects), always_known),
-        tails=with_unfollowed(tails, lead, cohort.target),
+        tails=tails,
         window_tails=window_tails,
         ordinary=ordinary,
         reference=DriftReference(
@@ -230,6 +221,18 @@ def _served(fit: CrossFit, tested: Ints, values: Floats, seed: int) -> Served:
         raise InputError("diverged", "Training gave scores that are not finite. Check `options`.")
     members = [member.score for member in fit.members]
     return estimate_served(fit.scorer.score, members, values, score, seed)
+
+
+def _tails(built: RiskCohort, values: Floats, scores: Floats) -> tuple[Tails, WindowTails | None]:
+    """`values` are the tested rows. Only a patient whose outcome is known can vouch for a value."""
+    cohort = built.cohort
+    known = cohort if cohort.target.known.all() else cohort.take(cohort.target.known.nonzero()[0])
+    tails = Tails.fit(known.inputs.lead, known.outcome, scores, values[:, : len(built.inputs)])
+    window_tails = None
+    if measured := [k for k, item in enumerate(built.inputs) if isinstance(item, NumberSeries)]:
+        safest = values[scores <= np.median(scores)]
+        window_tails = WindowTails.fit(known.inputs, measured, known.outcome, safest)
+    return with_unfollowed(tails, cohort.inputs.lead, cohort.target), window_tails
 
 
 def _map(

@@ -50,16 +50,19 @@ class Validation:
     def outcome(self) -> Flags:
         return self.target.events
 
-    @property
-    def horizons(self) -> list["Validation"]:
-        """The same rows as each horizon has them, the first being this."""
-        later = (
+    @cached_property  # Each has its own censoring to estimate, which is worth doing once.
+    def at_later_horizons(self) -> list["Validation"]:
+        """The same rows as each later horizon has them."""
+        return [
             replace(
                 self, target=self.target.at(at.horizon), score=at.score, probability=at.probability
             )
             for at in self.later
-        )
-        return [self, *later]
+        ]
+
+    @property
+    def horizons(self) -> list["Validation"]:
+        return [self, *self.at_later_horizons]
 
     @property
     def lifts(self) -> Floats:

@@ -38,7 +38,7 @@ def training_report(
         validation.sampling.take(calibrated).weights(calibrated.sum()),
     )
     r_squared = cox_snell(outcome, validation.probability[calibrated], weights)
-    rate = float((cohort.target.weights * cohort.outcome).mean())
+    rate = cohort.target.rate
     given = {
         "source": "training",
         "outcome": model.outcome.description,
