@@ -1,6 +1,5 @@
 """The record under outages, replicas, erasure and age."""
 
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -16,9 +15,7 @@ from service.decisions.recorder import Recorder
 from service.decisions.writing import write_decisions
 from service.storage import folders, tables
 from tests.service.decisions.record import add_record, batch
-from tests.service.storage.stores import insert, opened
-
-OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())
+from tests.service.storage.stores import insert, opened, unanswered
 
 
 @pytest.fixture
@@ -38,19 +35,11 @@ def stored(database, table=tables.decisions):
 
 @pytest.mark.parametrize("committed", [False, True])
 def test_a_flush_that_failed_is_written_exactly_once(database, monkeypatch, committed):
-    @contextlib.contextmanager
-    def unanswered():
-        with database.engine.connect() as connection:
-            yield connection
-            if committed:
-                connection.commit()
-        raise OUTAGE
-
     waiting = Recorder(database)
     for state in ("well", "sick", "well", "well"):
         waiting.add(batch("a", state=state))
     with monkeypatch.context() as patch:
-        patch.setattr(database, "transaction", unanswered)
+        patch.setattr(database, "transaction", lambda: unanswered(database, committed))
         with pytest.raises(sa.exc.OperationalError):
             waiting.flush()
     waiting.add(batch("b"))

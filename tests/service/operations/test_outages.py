@@ -1,7 +1,6 @@
 """What an API process holds in memory while its stores are away."""
 
 import asyncio
-import contextlib
 import threading
 import time
 
@@ -15,9 +14,7 @@ from service.http import readiness
 from service.http.catalogue import Catalogue
 from service.scoring import ledger
 from service.storage import tables
-from tests.service.storage.stores import insert
-
-OUTAGE = sa.exc.OperationalError("COMMIT", None, Exception())
+from tests.service.storage.stores import insert, unanswered
 
 
 def scored(book):
@@ -32,17 +29,9 @@ def test_a_flush_that_failed_is_written_exactly_once(stores, monkeypatch, commit
     insert(stores, tables.model_versions, version=1, summary={}, **texts)
     database, book = stores.database, ledger.Ledger(stores.database)
 
-    @contextlib.contextmanager
-    def unanswered():
-        with database.engine.connect() as connection:
-            yield connection
-            if committed:
-                connection.commit()
-        raise OUTAGE
-
     ids = [scored(book)]
     with monkeypatch.context() as patch:
-        patch.setattr(database, "transaction", unanswered)
+        patch.setattr(database, "transaction", lambda: unanswered(database, committed))
         with pytest.raises(sa.exc.OperationalError):
             book.flush()
     ids.append(scored(book))

@@ -4,6 +4,8 @@ import contextlib
 import os
 from unittest import mock
 
+import sqlalchemy as sa
+
 from service.settings import Settings
 from service.storage import tables
 from service.storage.blobs import configured_blobs
@@ -28,6 +30,16 @@ def opened(environment, data_dir):
 
 def stores_of(service):
     return opened(service.environment, service.data_dir)
+
+
+@contextlib.contextmanager
+def unanswered(database, committed):
+    """A transaction whose connection fails at the end, with or without having committed."""
+    with database.engine.connect() as connection:
+        yield connection
+        if committed:
+            connection.commit()
+    raise sa.exc.OperationalError("COMMIT", None, Exception())
 
 
 def insert(stores, table, **values):
