@@ -13,6 +13,7 @@ from schemas.report import Interval
 from schemas.scoring import Action, ModelId
 
 ModelKind = Literal["risk", "ldr", "transfer"]
+RowsFormat = Literal["json", "csv", "xlsx", "parquet"]
 
 
 class ModelSummary(Reply):
@@ -131,6 +132,19 @@ class ModelMap(Reply):
     y: list[float]
     columns: dict[str, list[Any]]
     """What the points can be coloured by."""
+
+
+class RowsQuery(Request):
+    format: RowsFormat = "json"
+
+
+class ModelRows(Reply):
+    model: ModelId
+    dataset: str | None
+    """The data set in which `index` is a row's place, from 0. Null if it is not stored here."""
+    notes: list[str]
+    """Why a column or some rows are absent. A file has them in the header `Wardrank-Notes`."""
+    rows: list[dict[str, int | float | str | None]]
 
 
 class DriftQuery(Request):

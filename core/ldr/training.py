@@ -11,6 +11,7 @@ from core.ldr.extraction import fit_extractor
 from core.ldr.model import LdrModel
 from core.ldr.points import map_points
 from core.ldr.report import ldr_report
+from core.ldr.rows import predicted_rows
 from core.ldr.spec import LdrSpec
 from core.maps.mds import fit_atlas
 from core.progress import Progress
@@ -23,6 +24,7 @@ class TrainedLdr(NamedTuple):
     model: LdrModel
     report: Json
     points: pl.DataFrame
+    rows: pl.DataFrame
 
 
 def train_ldr_model(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
@@ -58,5 +60,7 @@ def _train(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
         training_rows=RowSketch.of(values),
     )
     points = map_points(atlas, coordinates, cohort.rows, spec.seed)
+    tested, fold = extraction.validation.rows, extraction.validation.fold_of
+    rows = predicted_rows(cohort.rows, tested, fold, extraction.probabilities)
     progress.reach(1.0)
-    return TrainedLdr(model, ldr_report(spec, cohort, extraction, atlas), points)
+    return TrainedLdr(model, ldr_report(spec, cohort, extraction, atlas), points, rows)

@@ -44,6 +44,13 @@ class TransferCohort:
             return self.holdout
         return np.concatenate([self.train[fold.test] for fold in self.folds])
 
+    @property
+    def fold_of(self) -> Ints:
+        """For each of `tested`; -1 in a holdout."""
+        if len(self.holdout):
+            return np.full(len(self.holdout), -1)
+        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
 
 def build_transfer_cohort(table: Table, spec: TransferSpec, base: Base) -> TransferCohort:
     """Raises every `InputError` that can be known before training."""

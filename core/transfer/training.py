@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from core.arrays import Floats, Json
 from core.inputs.encoder import Encoder
 from core.ldr.points import map_points
+from core.ldr.rows import predicted_rows
 from core.parallel import parallel_map
 from core.progress import Progress
 from core.risk.model import RiskModel
@@ -36,6 +37,7 @@ class TrainedTransfer:
     report: Json  # where the model ranks, a risk model's report with `transfer` added
     points: pl.DataFrame
     validation: Validation | None  # as a risk job keeps, where the model ranks
+    rows: pl.DataFrame | None  # where it does not
 
 
 def train_transfer_model(
@@ -78,9 +80,14 @@ def _train(table: Table, spec: TransferSpec, base: Base, progress: Progress) -> 
         _held_out_probabilities(raw_classifiers, raw, cohort),
     )
     points = map_points(cohort.atlas, coordinates, cohort.rows, spec.seed)
+    results = None
+    if not model.ranks:
+        results = predicted_rows(
+            cohort.rows, cohort.tested, cohort.fold_of, held_out.representation
+        )
     progress.reach(1.0)
     return TrainedTransfer(
-        model, transfer_report(report, model, cohort, held_out), points, validation
+        model, transfer_report(report, model, cohort, held_out), points, validation, results
     )
 
 

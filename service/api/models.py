@@ -1,5 +1,6 @@
 """Model versions."""
 
+import json
 from typing import Annotated
 
 import orjson
@@ -16,21 +17,24 @@ from schemas.models import (
     DriftQuery,
     ModelMap,
     ModelQuery,
+    ModelRows,
     ModelSchema,
     ModelVersion,
     Promotion,
     RecalibrationRequest,
+    RowsQuery,
     VersionDeletion,
 )
 from schemas.monitoring import PerformanceQuery
 from schemas.report import RiskReport
 from service.access import audit
 from service.api.monitoring import open_for_reading
-from service.http.downloads import answers, download
+from service.http.downloads import MEDIA_TYPES, answers, chunks_of, download
 from service.http.guard import Call, guarded_router, needs
 from service.http.references import Referenced, latest
 from service.lifecycle import changes, promotion, registry
 from service.lifecycle.exchange import export_archive
+from service.lifecycle.rows import write_rows
 from service.models import views
 from service.models.types import require_action
 from service.models.versions import LIVE, SHADOW
@@ -127,6 +131,27 @@ async def show_report_page(call: Call, version: Referenced) -> Response:
 def show_map(call: Call, version: Referenced) -> ModelMap:
     """Training rows on the model's map."""
     return views.training_map(call.runtime.stores, call.caller, version)
+
+
+@router.get(
+    "/{ref}/rows",
+    openapi_extra=needs("train"),
+    response_model=ModelRows,
+    responses=answers(*(MEDIA_TYPES[suffix] for suffix in (".csv", ".xlsx", ".parquet"))),
+)
+async def show_rows(
+    call: Call, version: Referenced, query: Annotated[RowsQuery, Query()]
+) -> Response:
+    """Each training row's held-out results, with its id and coordinates."""
+    runtime, actor = call.runtime, call.caller.name
+    await run_sync(audit.record_read, call.database, actor, "model.read_rows", version.reference)
+    with runtime.stores.scratch.folder() as scratch:
+        path = scratch / f"{version.name}-{version.number}-rows.{query.format}"
+        notes = await runtime.file_pool.run(actor, write_rows, version, query.format, path)
+        reply = await run_sync(download, path.name, chunks_of(path.open("rb")))
+    reply.headers["Wardrank-Model"] = version.reference
+    reply.headers["Wardrank-Notes"] = json.dumps(notes)
+    return reply
 
 
 @router.get("/{ref}/drift", openapi_extra=needs("train"))

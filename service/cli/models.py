@@ -1,5 +1,6 @@
 """`wardrank models`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -71,6 +72,23 @@ def report(
         print_json(client.call("GET", "models", model, "report"))
     else:
         save(output, client.send("GET", "models", model, "report.html").content)
+
+
+@models.command()
+def rows(
+    model: take.ModelArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .csv, .xlsx, .parquet or .json file.")
+    ] = Path("rows.csv"),
+) -> None:
+    """Save each training row's held-out results, with its id and coordinates."""
+    format = output.suffix.lower().removeprefix(".")
+    if format not in ("csv", "xlsx", "parquet", "json"):
+        raise SetupError("--output must end in .csv, .xlsx, .parquet or .json.")
+    reply = Client.configured().send("GET", "models", model, "rows", params={"format": format})
+    for note in json.loads(reply.headers["Wardrank-Notes"]):
+        warn(note)
+    save(output, reply.content)
 
 
 @models.command()

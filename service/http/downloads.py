@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, BinaryIO
 
 from fastapi.responses import StreamingResponse
+
+from service.settings import MEBIBYTE
 
 MEDIA_TYPES = {
     ".csv": "text/csv",
@@ -31,6 +33,13 @@ def download(name: str, chunks: Iterator[bytes]) -> StreamingResponse:
         media_type=MEDIA_TYPES[PurePosixPath(name).suffix],
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
+
+
+def chunks_of(file: BinaryIO) -> Iterator[bytes]:
+    """An open file can still be read after its scratch folder is removed."""
+    with file:
+        while chunk := file.read(MEBIBYTE):
+            yield chunk
 
 
 def answers(*media_types: str) -> dict[int | str, dict[str, Any]]:

@@ -33,9 +33,10 @@ def store_model(
     report: Json,
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
+    rows: pl.DataFrame | None = None,
 ) -> Draft:
     """Write a model's files. `fields` are the fields of its `ModelSummary`."""
     summary = ModelSummary(**{"libraries": {name: version(name) for name in LIBRARIES}} | fields)
-    location = write_model(stores, model, summary, report, validation, points)
+    location = write_model(stores, model, summary, report, validation, points, rows)
     inputs = model_inputs(ranker(model)) if "rank" in actions(model) else []
     return Draft(location, summary, inputs)

@@ -58,7 +58,7 @@ def import_archive(stores: Stores, path: Path) -> Draft:
                         _check_size(arrays, stores.settings.max_upload_bytes)
             model, report = files.model(), files.report()
             validation = files.validation() if VALIDATION in files.names else None
-            points, mapping = files.points(), _read_mapping(archive)
+            points, rows, mapping = files.points(), files.rows(), _read_mapping(archive)
         warm_up(model)
         origin = ModelSummary(**files.summary).model_dump(include=_ORIGIN)
         checked = ModelSummary(**summarise(model, report) | origin)
@@ -70,7 +70,8 @@ def import_archive(stores: Stores, path: Path) -> Draft:
         raise damaged("it is not a whole zip file made by `wardrank models export`") from None
     except Exception as error:  # The archive is untrusted, so any failure is reported as damage.
         raise damaged(f"its contents do not make a model ({type(error).__name__})") from None
-    draft = store_model(stores, model, checked.model_dump(mode="json"), report, validation, points)
+    fields = checked.model_dump(mode="json")
+    draft = store_model(stores, model, fields, report, validation, points, rows)
     return replace(draft, mapping=mapping)
 
 

@@ -29,7 +29,8 @@ REPORT = "report.json"
 VALIDATION = "validation.json"
 VALIDATION_ARRAYS = "validation.npz"
 POINTS = "points.parquet"
-PARTS = (ARRAYS, REPORT, VALIDATION, VALIDATION_ARRAYS, POINTS)
+ROWS = "rows.parquet"
+PARTS = (ARRAYS, REPORT, VALIDATION, VALIDATION_ARRAYS, POINTS, ROWS)
 
 
 def write_model(
@@ -39,15 +40,17 @@ def write_model(
     report: Json,
     validation: Validation | None = None,
     points: pl.DataFrame | None = None,
+    rows: pl.DataFrame | None = None,
 ) -> Location:
     stored, arrays = flatten(model)
     parts = {ARRAYS: _npz(arrays), REPORT: _json(report)}
     if validation is not None:
         parts |= validation_parts(validation)
-    if points is not None:
-        buffer = io.BytesIO()
-        points.write_parquet(buffer)
-        parts[POINTS] = buffer.getvalue()
+    for name, frame in ((POINTS, points), (ROWS, rows)):
+        if frame is not None:
+            buffer = io.BytesIO()
+            frame.write_parquet(buffer)
+            parts[name] = buffer.getvalue()
     manifest = _json(
         {
             "format_version": stored["format"],
@@ -136,6 +139,10 @@ class ModelFiles:
 
     def points(self) -> pl.DataFrame | None:
         return pl.read_parquet(self.read(POINTS)) if POINTS in self.names else None
+
+    def rows(self) -> pl.DataFrame | None:
+        """What a model that does not rank has in place of a validation."""
+        return pl.read_parquet(self.read(ROWS)) if ROWS in self.names else None
 
 
 def damaged(fault: str) -> InputError:

@@ -90,6 +90,7 @@ class JobContext:
         validation: Validation | None = None,
         points: pl.DataFrame | None = None,
         base: Version | None = None,
+        rows: pl.DataFrame | None = None,
     ) -> Draft:
         warm_up(model)  # A new installation compiles the scoring loops here, and not in a request.
         held = (
@@ -109,7 +110,7 @@ class JobContext:
         validation = validation and replace(validation, dataset=self.dataset.id)
         report_origin = job_origin(self.stores, self.job, self.table)
         report = report | {"origin": report_origin.model_dump(mode="json")}
-        return store_model(self.stores, model, summary, report, validation, points)
+        return store_model(self.stores, model, summary, report, validation, points, rows)
 
 
 @dataclass(frozen=True)

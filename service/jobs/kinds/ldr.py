@@ -28,7 +28,9 @@ def cautions(context: JobContext, request: LdrJob) -> list[str]:
 def run(context: JobContext, request: LdrJob, progress: Progress) -> Product:
     trained = train_ldr_model(context.cohort(), _spec(request), progress)
     report = with_cautions(trained.report, cautions(context, request))
-    draft = context.store(trained.model, request.method, report, points=trained.points)
+    draft = context.store(
+        trained.model, request.method, report, points=trained.points, rows=trained.rows
+    )
     return Product(headline(report), draft)
 
 

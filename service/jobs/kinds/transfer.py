@@ -37,7 +37,9 @@ def run(context: JobContext, request: TransferJob, progress: Progress) -> Produc
         context.cohort(model), replace(spec, columns=columns), model, progress
     )
     report = with_cautions(trained.report, cautions(context, request))
-    draft = context.store(trained.model, "rbf", report, trained.validation, trained.points, base)
+    draft = context.store(
+        trained.model, "rbf", report, trained.validation, trained.points, base, trained.rows
+    )
     return Product(headline(report), draft)
 
 

@@ -49,6 +49,21 @@ def timed(service, past):
     return name
 
 
+def test_the_rows_have_each_horizon_with_its_censoring(service, timed):
+    rows = pl.DataFrame(service.call("GET", f"/v1/models/{timed}/rows")["rows"])
+    past = followed(0)[rows["index"]]
+    assert rows["id"].equals(past["visit"])
+    assert rows["time"].equals(past["days"].clip(upper_bound=30))
+    for horizon in (7, 30):
+        died = (past["end"] == "dead") & (past["days"] <= horizon)
+        assert (rows[f"outcome.{horizon}"].fill_null(0) == died).all()
+        lost = (past["end"] == "alive") & (past["days"] < horizon)
+        assert (rows[f"outcome.{horizon}"].is_null() == lost).all()
+    assert ((rows["end"] == "event") == died).all()
+    rate = service.call("GET", f"/v1/models/{timed}/report")["validation"]["event_rate"]
+    assert np.average(rows["outcome"].fill_null(0), weights=rows["weight.7"]) == pytest.approx(rate)
+
+
 def test_each_case_has_every_horizon_and_the_first_is_its_own(service, timed):
     reply = service.call(
         "POST", f"/v1/models/{timed}/rank", json={"cases": [SICK, dict.fromkeys(SICK)]}

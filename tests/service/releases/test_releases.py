@@ -131,6 +131,23 @@ def test_a_stored_report_gains_its_origin_and_its_rules_conditions(full):
     assert {bool(rule["condition"]) for rule in report["bands"]["rules"]} == {True}
 
 
+def test_stored_rows_are_found_again_in_their_data_set(full):
+    for version in full.recorded("replies")["/v1/models"]["items"]:
+        path = "/v1/models/{name}@{version}".format(**version)
+        reply = full.http.get(f"{path}/rows")
+        if "rank" not in version["actions"]:
+            assert (reply.status_code, reply.json()["code"]) == (409, "no_rows")
+            continue
+        rows, report = reply.json()["rows"], full.call("GET", f"{path}/report")
+        assert sum(row["outcome"] for row in rows) == report["validation"]["events"]
+        if version["name"] in ("auto", "kernel"):
+            stored = full.call("GET", f"/v1/datasets/{version['dataset']}/rows?limit=1000")["items"]
+            column = full.call("GET", f"{path}/schema")["id_column"]
+            for row in rows[:500]:
+                assert row["id"] == str(stored[row["index"]][column])
+                assert row["outcome"] == stored[row["index"]][report["outcome"]["column"]]
+
+
 def test_stored_drift_counts_are_kept(full):
     ranked = sum(len(replies) for path, _, replies in full.recorded("calls") if "/ward@1/r" in path)
     found = full.call("GET", "/v1/models/ward@1/drift?days=3650")
