@@ -27,7 +27,7 @@ class Ordering:
         beating = 1 - (np.cumsum(events) - events / 2) / events.sum()
         area = float((events * beaten).sum() / events.sum())
         of_event, of_other = (beaten - area) / events.sum(), (beating - area) / others.sum()
-        return Figure(area, self._by_row(of_event, of_other))
+        return Figure(area, self._by_row(of_event, of_other), self.outcome)
 
     def average_precision(self) -> Figure:
         flagged = np.cumsum((self.events + self.others)[::-1])[::-1].clip(1e-9)
@@ -37,7 +37,7 @@ class Ordering:
         # A row changes the precision at every event that scores no higher than it does.
         of_other = -np.cumsum(self.events * precision / flagged)
         of_event = of_other + np.cumsum(self.events / flagged) + precision - mean
-        return Figure(mean, self._by_row(of_event, of_other) / total)
+        return Figure(mean, self._by_row(of_event, of_other) / total, self.outcome)
 
     def lowest(self, fraction: float) -> Floats:
         """Each row's weight in the lowest-risk `fraction`; a tie across its edge is shared."""
@@ -82,7 +82,7 @@ def auroc_within(
     # A row also adds to the weight of its own fold.
     alike = counts[scored_by, outcome.astype(np.int64)]
     influence += weights * (areas - area)[scored_by] / alike.clip(1e-9)
-    return Figure(area, shares[scored_by] * influence)
+    return Figure(area, shares[scored_by] * influence, outcome)
 
 
 def discrimination(outcome: Flags, scores: Floats, scored_by: Ints, sampling: Sampling) -> Json:
@@ -115,7 +115,7 @@ def shared_training_inflation(
     fitted noise counts twice. That part is about `parameters` over the signal's chi-square.
     """
     area = Ordering(outcome, scores, weights).auroc()
-    noise = parameters * Sampling().variance(area.influence)
+    noise = parameters * Sampling().variance(area)
     signal = max(0.0, area.estimate - 0.5) ** 2
     return 2.0 if noise >= signal else 1.0 + noise / signal
 

@@ -19,10 +19,13 @@ class Figure:
 
     estimate: float
     influence: Floats
+    # Each row's class, for a figure that averages within classes, as the AUROC does.
+    classes: Flags | Ints | None = None
 
     def __sub__(self, other: "Figure") -> "Figure":
         """The paired difference of two figures on the same rows."""
-        return Figure(self.estimate - other.estimate, self.influence - other.influence)
+        difference = self.estimate - other.estimate
+        return Figure(difference, self.influence - other.influence, self.classes)
 
     @classmethod
     def mean(cls, values: Flags | Floats, weights: Floats | None = None) -> "Figure":
@@ -80,20 +83,30 @@ class Sampling:
         several = self.groups is not None and len(self.group_sizes) > 1
         return len(self.group_sizes) if several else max(2, rows)
 
-    def variance(self, influence: Floats) -> float:
+    def variance(self, figure: Figure) -> float:
         """The sandwich estimate, with each group's influence summed first if that widens it."""
-        influence = self.whole(influence)
+        units = self._units_in_class(figure)
+        influence = self.whole(figure.influence) * np.sqrt(units / (units - 1))
         squares = float(np.square(influence).sum())
         if self.groups is not None:
             squares = max(squares, float(np.square(np.bincount(self.groups, influence)).sum()))
-        units = self.units(len(influence))
-        return squares * units / (units - 1) * self.inflation
+        return squares * self.inflation
+
+    def _units_in_class(self, figure: Figure) -> Ints | int:
+        """For Bessel's correction: a mean over 10 events has 9 degrees of freedom in any cohort."""
+        if figure.classes is None:
+            return self.units(len(figure.influence))
+        classes = figure.classes.astype(np.int64)
+        units = np.bincount(classes)
+        if self.groups is not None and len(self.group_sizes) > 1:
+            units = np.bincount(np.unique(self.groups * len(units) + classes) % len(units))
+        return np.asarray(units.clip(2)[classes])
 
     def around(self, figure: Figure, scale: Literal["plain", "log", "logit"] = "plain") -> Interval:
         """An interval that is symmetric on `scale`, and so stays within the figure's range."""
         value = figure.estimate
         t_critical = stdtrit(self.units(len(figure.influence)) - 1, 1 - TAIL)
-        steps = np.array([-t_critical, t_critical]) * np.sqrt(self.variance(figure.influence))
+        steps = np.array([-t_critical, t_critical]) * np.sqrt(self.variance(figure))
         if scale == "log" and value > 0:
             return interval(value, *(value * np.exp(steps / value)))
         if scale == "logit" and 0 < value < 1:
@@ -133,9 +146,7 @@ class Sampling:
             return self.inflation * float(np.square(self.group_sizes).sum() / len(hits))
         binomial = figure.estimate * (1 - figure.estimate) / parts.sum()
         small_sample = stdtrit(self.units(len(hits)) - 1, TAIL) / ndtri(TAIL)
-        return float(
-            max(self.inflation, self.variance(figure.influence) / binomial * small_sample**2)
-        )
+        return float(max(self.inflation, self.variance(figure) / binomial * small_sample**2))
 
 
 def upper_beta(yes: float, no: float, effect: float, heaviest: float) -> tuple[float, float]:

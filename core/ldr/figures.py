@@ -29,10 +29,12 @@ def class_aurocs(truth: Ints, probabilities: Floats, scored_by: Ints) -> dict[in
 
 
 def mean_of(figures: dict[int, Figure]) -> Figure:
-    """The macro average."""
+    """The macro average of one-against-rest figures."""
+    classes = sum(place * np.asarray(f.classes) for place, f in enumerate(figures.values(), 1))
     return Figure(
         float(np.mean([figure.estimate for figure in figures.values()])),
         sum((figure.influence for figure in figures.values()), np.zeros(1)) / len(figures),
+        np.asarray(classes),
     )
 
 
@@ -41,4 +43,4 @@ def balanced_accuracy(truth: Ints, predicted: Ints) -> Figure:
     _, code, counts = np.unique(truth, return_inverse=True, return_counts=True)
     right = np.equal(truth, predicted).astype(np.float64)
     recall = np.bincount(code, right) / counts
-    return Figure(float(recall.mean()), (right - recall[code]) / counts[code] / len(counts))
+    return Figure(float(recall.mean()), (right - recall[code]) / counts[code] / len(counts), code)

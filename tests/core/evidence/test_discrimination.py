@@ -10,6 +10,7 @@ from core.evidence.discrimination import (
     shared_training_inflation,
 )
 from core.evidence.intervals import Sampling
+from core.ldr.figures import balanced_accuracy, class_aurocs, mean_of
 from core.ranking.metrics import lowest_risk_rate, rank_sum_error
 
 
@@ -48,15 +49,39 @@ def test_the_auroc_within_folds_weighs_them_by_their_pairs_and_ignores_their_off
     assert apart.estimate == pytest.approx(roc_auc_score(outcome, scores))
 
 
-def test_the_paired_variance_is_delongs():
+@pytest.mark.parametrize("events", [10, 150])
+def test_the_paired_variance_is_delongs(events):
     outcome, first = sample(600, 1, 1)
+    outcome &= outcome.cumsum() <= events
     second = first + np.random.default_rng(2).standard_normal(600)
     wins = [np.sign(s[outcome][:, None] - s[~outcome]) / 2 for s in (first, second)]
     gain = wins[0] - wins[1]
     delong = sum(gain.mean(axis=1 - k).var(ddof=1) / gain.shape[k] for k in (0, 1))
     difference = Ordering(outcome, first).auroc() - Ordering(outcome, second).auroc()
     assert difference.estimate == pytest.approx(gain.mean())
-    assert Sampling().variance(difference.influence) == pytest.approx(delong, rel=0.01)
+    assert Sampling().variance(difference) == pytest.approx(delong)
+
+
+@pytest.mark.parametrize("name", ["auroc", "average_precision"])
+def test_ten_events_seen_three_times_each_are_still_ten(name):
+    outcome, scores = sample(200, 1)
+    outcome &= outcome.cumsum() <= 10
+    once = getattr(Ordering(outcome, scores), name)()
+    thrice = getattr(Ordering(outcome.repeat(3), scores.repeat(3)), name)()
+    patients = Sampling(2 * np.arange(200).repeat(3))
+    assert patients.variance(thrice) == pytest.approx(Sampling().variance(once))
+
+
+def test_figures_of_several_classes_allow_for_a_class_of_ten():
+    random = np.random.default_rng(0)
+    truth = np.repeat([0, 1], [300, 10])
+    chance = expit(random.normal(truth - 0.5))
+    areas = class_aurocs(truth, np.column_stack([1 - chance, chance]), 0 * truth)
+    assert Sampling().variance(mean_of(areas)) == pytest.approx(Sampling().variance(areas[1]))
+    right = (chance > 0.5) == truth
+    of_recalls = sum(right[truth == k].var(ddof=1) / (truth == k).sum() for k in (0, 1))
+    balanced = balanced_accuracy(truth, (chance > 0.5).astype(int))
+    assert Sampling().variance(balanced) == pytest.approx(of_recalls / 4)
 
 
 def test_the_section_agrees_with_the_rank_metrics_and_the_roc_curve():
