@@ -138,11 +138,25 @@ class Rule(Request):
     name: Text | None = None
 
 
-class BandSettings(Request):
+class BandCuts(Request):
     low_risk_rate: float | None = Field(default=None, gt=0, lt=1)
     """The highest event rate accepted among cases called low. Without it, none is."""
     high_risk_share: float = Field(default=0.1, ge=0, lt=1)
     """The share of patients that the site can attend to."""
+    high_risk_probability: float | None = Field(default=None, gt=0, lt=1)
+    """A case with at least this probability is high. Given alone, it replaces the share."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_replaces_the_other(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("high_risk_probability") is not None:
+            return {"high_risk_share": 0} | given
+        if isinstance(given, dict) and "high_risk_share" in given:
+            return {"high_risk_probability": None} | given
+        return given
+
+
+class BandSettings(BandCuts):
     rules: list[Rule] = Field(default=[], max_length=100)
 
 

@@ -209,6 +209,7 @@ class RuleCount(Reply):
 class BandsSummary(Reply):
     low_risk_rate: float | None
     high_risk_share: float
+    high_risk_probability: float | None
     low_up_to: float | None
     """The highest probability that is low."""
     high_above: float | None

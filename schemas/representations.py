@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from schemas.cohorts import About, ColumnMeaning, Columns, DatasetJob, Exclusion, Seed
+from schemas.cohorts import About, BandCuts, ColumnMeaning, Columns, DatasetJob, Exclusion, Seed
 from schemas.common import Cell, ColumnName, Count, Name, Reference, Request
 
 
@@ -44,7 +44,7 @@ class LdrJob(RepresentationJob):
     """Those of the `inputs` that are read as words."""
 
 
-class TransferJob(RepresentationJob):
+class TransferJob(RepresentationJob, BandCuts):
     kind: Literal["transfer"]
     base: Reference
     """The model whose representation, and whose inputs, are used."""
@@ -53,7 +53,5 @@ class TransferJob(RepresentationJob):
     """Which of two classes is the event, for a model that can also rank."""
     holdout: list[Exclusion] = Field(default=[], max_length=100)
     """Rows kept out of training to compare on. Without any, the comparison is cross-validated."""
-    low_risk_rate: float | None = Field(default=None, gt=0, lt=1)
-    high_risk_share: float = Field(default=0.1, ge=0, lt=1)
     about: About = About()
     columns: dict[ColumnName, ColumnMeaning] = {}

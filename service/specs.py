@@ -43,7 +43,9 @@ def public_rule(rule: Rule) -> cohorts.Rule:
 
 
 def band_settings(request: cohorts.BandSettings) -> BandSettings:
-    return BandSettings(request.low_risk_rate, request.high_risk_share, rules(request.rules))
+    return BandSettings(
+        **plain_fields(request, *cohorts.BandCuts.model_fields), rules=rules(request.rules)
+    )
 
 
 def about(request: cohorts.About) -> About:

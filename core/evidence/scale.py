@@ -27,6 +27,18 @@ class ScoreScale:
     def probability(self, scores: Floats) -> Floats:
         return np.asarray(expit(self.logit(scores)))
 
+    def highest_score_below(self, probability: float) -> float:
+        """Infinite where every score's probability is below it, or none is."""
+        low, high = self.scores[0], self.scores[-1]
+        if self.probability(high) < probability:
+            return np.inf
+        if self.probability(low) >= probability:
+            return -np.inf
+        # Halving to the last bit, so that no case's band disagrees with its probability.
+        while low < (middle := (low + high) / 2) < high:
+            low, high = (middle, high) if self.probability(middle) < probability else (low, middle)
+        return float(low)
+
     @property
     def median_probability(self) -> float:
         return float(expit(np.interp(50, self.percentiles, self.log_odds)))

@@ -63,6 +63,8 @@ def fit_bands(bands: Bands, validation: Validation, scale: ScoreScale) -> Bands:
     settings, scores = bands.settings, np.sort(validation.served)
     above = int(settings.high_risk_share * len(scores) + 1e-9)
     high_cut = float(scores[-above - 1]) if above else math.inf
+    if settings.high_risk_probability is not None:
+        high_cut = min(high_cut, scale.highest_score_below(settings.high_risk_probability))
     later_limits = tuple(twice_the_odds(at.event_rate) for at in validation.at_later_horizons)
     bands, low_cut = replace(bands, later_limits=later_limits), -math.inf
     if settings.low_risk_rate is not None:

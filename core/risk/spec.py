@@ -44,6 +44,7 @@ class BandSettings:
     low_risk_rate: float | None = None
     high_risk_share: float = 0.1
     rules: tuple[Rule, ...] = ()
+    high_risk_probability: float | None = None  # a case is high by this or by the share
 
     def __post_init__(self) -> None:
         if self.low_risk_rate is not None and not 0 < self.low_risk_rate < 1:
@@ -53,6 +54,13 @@ class BandSettings:
         if not 0 <= self.high_risk_share < 1:
             raise InputError(
                 "invalid_band", "`high_risk_share` must be at least 0 and below 1: 0.1 means 10%."
+            )
+        probability = self.high_risk_probability
+        if probability is not None and not (self.low_risk_rate or 0) < probability < 1:
+            raise InputError(
+                "invalid_band",
+                "`high_risk_probability` must be below 1, and above any `low_risk_rate`: 0.3 means"
+                " 30%.",
             )
 
 
@@ -75,6 +83,7 @@ class RiskSpec:
     seed: int = 0
     low_risk_rate: float | None = None
     high_risk_share: float = 0.1
+    high_risk_probability: float | None = None
     rules: tuple[Rule, ...] = ()
     subgroups: tuple[str, ...] = ()
     compare_without_extra_tasks: bool = True  # trains a second time, for the report alone
@@ -83,4 +92,6 @@ class RiskSpec:
 
     @property
     def bands(self) -> BandSettings:
-        return BandSettings(self.low_risk_rate, self.high_risk_share, self.rules)
+        return BandSettings(
+            self.low_risk_rate, self.high_risk_share, self.rules, self.high_risk_probability
+        )

@@ -190,6 +190,7 @@ def _risk_spec(spec: TransferSpec, base: Base, event: str) -> RiskSpec:
         seed=spec.seed,
         low_risk_rate=spec.low_risk_rate,
         high_risk_share=spec.high_risk_share,
+        high_risk_probability=spec.high_risk_probability,
         about=spec.about,
         columns=spec.columns,
     )

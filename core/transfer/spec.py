@@ -22,5 +22,6 @@ class TransferSpec:
     # For a model that ranks, as in a risk job.
     low_risk_rate: float | None = None
     high_risk_share: float = 0.1
+    high_risk_probability: float | None = None
     about: About = field(default_factory=About)
     columns: dict[str, ColumnMeaning] = field(default_factory=dict)

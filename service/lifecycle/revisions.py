@@ -22,10 +22,15 @@ def change_bands(stores: Stores, version: Version, changes: BandSettings) -> Dra
     """Settings that `changes` does not mention stay as they were."""
     files, reference = ModelFiles.stored(stores.blobs, version.location), version.reference
     model, validation = with_exclusions(stores, files), files.validation()
-    given = vars(band_settings(changes))
-    settings = replace(
-        model.bands.settings, **{name: given[name] for name in changes.model_fields_set}
-    )
+    given, before = vars(band_settings(changes)), model.bands.settings
+    named = set(changes.model_fields_set)
+    if (
+        "high_risk_probability" in named
+        and before.high_risk_probability
+        and not before.high_risk_share
+    ):
+        named.add("high_risk_share")  # Taking the probability away must not leave nobody high.
+    settings = replace(before, **{name: given[name] for name in named})
     report, dataset = files.report(), validation.dataset or files.summary["dataset"]
     job = (report.get("origin") or {}).get("job")  # training's, or a recalibration's evaluation
     with table_if_stored(stores, dataset, job, model) as table:

@@ -159,6 +159,7 @@ def _job(version: Version, model: RiskModel, export: Export) -> Json:
         "id_column": model.id_column or "id",
         "low_risk_rate": settings.low_risk_rate,
         "high_risk_share": settings.high_risk_share,
+        "high_risk_probability": settings.high_risk_probability,
         "rules": [public_rule(rule).model_dump(by_alias=True) for rule in settings.rules],
         "about": vars(model.about),
         "columns": {name: vars(meaning) for name, meaning in model.columns.items()},

@@ -58,6 +58,10 @@ def _bands(bands: Record) -> None:
     bands["later_limits"] = ()
 
 
+def _band_settings(settings: Record) -> None:
+    settings["high_risk_probability"] = None
+
+
 def _coded_rule(rule: Record) -> None:
     rule["namesake"] = None
 
@@ -91,7 +95,7 @@ def _report(report: Json) -> None:
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
         label["neighbour_balanced_accuracy"] = dict.fromkeys(label["neighbour_accuracy"])
     if bands := report.get("bands"):
-        bands["counted"] = False
+        bands["counted"], bands["high_risk_probability"] = False, None
         if bands["low_up_to"] is not None:
             bands["low_up_to"] = min(bands["low_up_to"], EDGE_RATIO * bands["low_risk_rate"])
         for rule in bands["rules"]:
@@ -102,6 +106,7 @@ def _report(report: Json) -> None:
 MIGRATION = Migration(
     {
         "auto_features": _auto_features,
+        "band_settings": _band_settings,
         "bands": _bands,
         "coded_rule": _coded_rule,
         "column": _column,

@@ -40,6 +40,12 @@ def band_findings(report: Json) -> Iterator[tuple[str, str]]:
         yield "info", text
     elif bands["high_risk_share"] and not high["share"]:
         yield "caution", "No patient's score is above the cut of the high band."
+    if (probability := bands["high_risk_probability"]) is not None:
+        asked = f"the {100 * probability:g}% of `high_risk_probability`"
+        if bands["high_above"] is None:
+            yield "caution", f"No patient's probability reaches {asked}."
+        elif probability <= report["validation"]["event_rate"]:
+            yield "caution", f"A patient of average risk is high: that risk reaches {asked}."
     yield from _rules(bands, high)
     if not bands["counted"]:
         text = (
@@ -57,11 +63,12 @@ def _rules(bands: Json, high: Json) -> Iterator[tuple[str, str]]:
         return
     planned = bands["high_risk_share"]
     listed = "; ".join(_spelt(rule) for rule in bands["rules"])
-    text = (
-        f"With the site's rules, {high['share']:.0%} of patients are high, against the"
-        f" {planned:.0%} planned by score: {listed}."
-    )
-    yield "caution" if high["share"] > 2 * planned else "info", text
+    text = f"With the site's rules, {high['share']:.0%} of patients are high"
+    if bands["high_risk_probability"] is None:
+        text += f", against the {planned:.0%} planned by score: {listed}."
+        yield "caution" if high["share"] > 2 * planned else "info", text
+    else:
+        yield "info", f"{text}: {listed}."
     for rule in bands["rules"]:
         if rule["share"] > BROAD_RULE:
             text = f"The rule {_spelt(rule)} alone makes {rule['share']:.0%} of patients high."

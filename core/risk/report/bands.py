@@ -43,8 +43,9 @@ def bands_section(model: RiskModel, validation: Validation, band: Ints) -> Json:
     return {
         "low_risk_rate": settings.low_risk_rate,
         "high_risk_share": settings.high_risk_share,
+        "high_risk_probability": settings.high_risk_probability,
         "low_up_to": _probability(model, bands.low_cut),
-        "high_above": _probability(model, bands.high_cut) if scores_high else None,
+        "high_above": _high_above(model) if scores_high else None,
         "why_no_low_band": why_none,
         "counted": validation.guards is not None and not uncounted,
         "table": _estimate(model, band, uncounted) if uncounted else _table(validation, band),
@@ -67,6 +68,12 @@ def _caught(model: RiskModel, validation: Validation, rule: CodedRule) -> Json:
         return {"rows": None, "events": None, "share": round(rows / total, 2)}
     events = int(validation.outcome[counted.fires].sum())
     return {"rows": rows, "events": events, "share": rows / total}
+
+
+def _high_above(model: RiskModel) -> float | None:
+    if model.bands.high_cut == -math.inf:  # The site's probability is below everyone's.
+        return model.bands.settings.high_risk_probability
+    return _probability(model, model.bands.high_cut)
 
 
 def _probability(model: RiskModel, cut: float) -> float | None:

@@ -46,7 +46,7 @@ def run(context: JobContext, request: TransferJob, progress: Progress) -> Produc
 def _spec(request: TransferJob) -> TransferSpec:
     return TransferSpec(
         **plain_fields(request, "label", "positive", "id_column", "group_column", "seed"),
-        **plain_fields(request, "low_risk_rate", "high_risk_share"),
+        **plain_fields(request, "low_risk_rate", "high_risk_share", "high_risk_probability"),
         about=specs.about(request.about),
         columns=specs.meanings(request.columns),
         exclude=specs.exclusions(request.exclude),

@@ -7,6 +7,7 @@ const CARRIED = [
   "options",
   "metric",
   "lowest_risk_fraction",
+  "high_risk_probability",
   "seed",
   "holdout",
   "compare_without_extra_tasks",
