@@ -9,6 +9,7 @@ WORKDIR /source
 COPY pyproject.toml uv.lock ./
 RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-install-project
 COPY README.md ./
+COPY client/wardrank client/wardrank
 COPY core core
 COPY schemas schemas
 COPY service service

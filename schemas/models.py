@@ -87,6 +87,15 @@ class ReadingsSchema(Reply):
     """An older latest reading counts as missing."""
 
 
+class ReadingsColumns(Reply):
+    """The columns of one of training's tables of readings. A wide table has no `name`."""
+
+    key: str
+    time: str
+    name: str | None
+    value: str | None
+
+
 class TimelineSchema(Reply):
     decision: str
     """The field in which a case gives the time of its decision."""
@@ -95,6 +104,7 @@ class TimelineSchema(Reply):
     zone: str | None
     late_after_hours: float
     """A case whose record has run for longer is undetermined."""
+    tables: list[ReadingsColumns]
 
 
 class InputSchema(Reply):
@@ -117,7 +127,10 @@ class ModelSchema(Reply):
     model: ModelId
     about: About
     id_column: str | None
+    outcome_column: str | None
     inputs: list[InputSchema]
+    recorded_fields: list[str]
+    """Further fields that the record of decisions keeps if they are sent, as a shadow's inputs."""
     timeline: TimelineSchema | None
     follow_up: FollowUp | None
     bands: BandSettings | None

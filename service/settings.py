@@ -42,11 +42,6 @@ class SharedSettings(BaseSettings):
         return self.data_dir / "admin.key"
 
 
-class ClientSettings(SharedSettings):
-    url: str = "http://127.0.0.1:8000"
-    api_key: SecretStr | None = None
-
-
 class Settings(SharedSettings):
     database_url: SecretStr | None = None
     blob_url: str | None = None

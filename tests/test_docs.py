@@ -7,16 +7,16 @@ import pytest
 import typer
 
 from service.cli.main import app
-from service.settings import ClientSettings, Settings
+from service.settings import Settings
+from wardrank import connection
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def test_the_settings_page_has_every_setting_and_no_other():
-    names = {
-        f"WARDRANK_{name.upper()}" for name in Settings.model_fields | ClientSettings.model_fields
-    }
+    names = {f"WARDRANK_{name.upper()}" for name in Settings.model_fields}
+    names.update(re.findall(r'"(WARDRANK_\w+)"', Path(connection.__file__).read_text()))
     assert (
         set(re.findall(r"^\| `(WARDRANK_\w+)`", (ROOT / "docs/settings.md").read_text(), re.M))
         == names

@@ -108,7 +108,8 @@ def delete_alias(call: Call, name: Name, alias: Alias) -> None:
 @router.get("/{ref}/schema", openapi_extra=needs("score"))
 def show_schema(call: Call, version: Referenced) -> ModelSchema:
     """What a caller must send."""
-    return views.input_schema(call.runtime.models.get(version.location).model, call.caller, version)
+    model = call.runtime.models.get(version.location).model
+    return views.input_schema(model, call.caller, version, call.runtime.recorded_fields(version))
 
 
 @router.get("/{ref}/report", openapi_extra=needs("train"), response_model=Report)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from service.cli import arguments as take
-from service.cli.client import Client
+from service.cli.client import connect
 from service.cli.output import AsJson, print_items, print_json, say, warn
 
 app = typer.Typer()
@@ -20,7 +20,7 @@ def list_keys(context: typer.Context, as_json: AsJson = False) -> None:
     """List the keys, or make or revoke one."""
     if context.invoked_subcommand is None:
         fields = ("name", "role", "models", "expires_at", "revoked_at")
-        print_items(Client.configured().items("keys"), fields, as_json)
+        print_items(connect().items("keys"), fields, as_json)
 
 
 @keys.command()
@@ -40,7 +40,7 @@ def create(
         expires_at=days and (datetime.now(UTC) + timedelta(days)).isoformat(),
         requests_per_minute=requests_per_minute,
     )
-    key = Client.configured().call("POST", "keys", json=request)
+    key = connect().call("POST", "keys", json=request)
     if as_json:
         print_json(key)
     else:
@@ -51,7 +51,7 @@ def create(
 @keys.command()
 def revoke(name: Annotated[str, typer.Argument(help="The key's name.")]) -> None:
     """Stop a key from working."""
-    Client.configured().call("DELETE", "keys", name)
+    connect().call("DELETE", "keys", name)
     say(f"Revoked {name}.")
 
 
@@ -67,7 +67,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Read the audit log."""
-    records = Client.configured().items(
+    records = connect().items(
         "audit", actor=actor, action=action, target=target, model=model, since=since, until=until
     )
     print_items(islice(records, limit), ("at", "actor", "action", "target", "details"), as_json)

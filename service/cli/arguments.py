@@ -10,6 +10,7 @@ from core.cells.options import Limits
 from core.errors import InputError
 from core.reading.json_text import parse_json
 from service.errors import SetupError
+from wardrank.connection import given as given
 
 
 def existing_file(help: str) -> Any:
@@ -39,11 +40,6 @@ Missing = Annotated[list[str] | None, typer.Option(help="A token for a missing c
 
 def split(values: list[str] | None) -> list[str] | None:
     return values and [name.strip() for value in values for name in value.split(",")]
-
-
-def given(**fields: Any) -> dict[str, Any]:
-    """The fields that are not None."""
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def json_object(text_or_file: str | None, option: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import typer
 
 from schemas.datasets import Column, Dataset, DatasetHolders
 from service.cli import arguments as take
-from service.cli.client import Client, Json
+from service.cli.client import connect, send_file
 from service.cli.output import (
     AsJson,
     ask_to_go_ahead,
@@ -19,6 +19,7 @@ from service.cli.output import (
     say,
 )
 from service.errors import SetupError
+from wardrank import Client, Json
 
 app = typer.Typer()
 datasets = typer.Typer(invoke_without_command=True)
@@ -43,8 +44,9 @@ def upload(
     as_json: AsJson = False,
 ) -> None:
     """Upload a table of past patients, and show how it was read."""
-    client = Client.configured()
-    dataset = client.upload(
+    client = connect()
+    dataset = send_file(
+        client,
         "datasets",
         file,
         name=name,
@@ -65,14 +67,14 @@ def upload(
 def list_datasets(context: typer.Context, as_json: AsJson = False) -> None:
     """List the data sets, or work on one."""
     if context.invoked_subcommand is None:
-        items = Client.configured().items("datasets")
+        items = connect().items("datasets")
         print_items(items, ("id", "name", "rows", "created_by", "created_at"), as_json)
 
 
 @datasets.command()
 def show(dataset: take.DatasetArgument, as_json: AsJson = False) -> None:
     """Show how a data set was read."""
-    client = Client.configured()
+    client = connect()
     _show(client.call("GET", "datasets", client.dataset_id(dataset)), as_json)
 
 
@@ -83,7 +85,7 @@ def reread(
     as_json: AsJson = False,
 ) -> None:
     """Make a new data set from the same file, with other options."""
-    client, changes = Client.configured(), take.json_object(options, "OPTIONS")
+    client, changes = connect(), take.json_object(options, "OPTIONS")
     _show(
         client.call("POST", "datasets", client.dataset_id(dataset), "reread", json=changes), as_json
     )
@@ -99,7 +101,7 @@ def delete(
     yes: take.Yes = False,
 ) -> None:
     """Delete a data set. Its models go on working."""
-    client = Client.configured()
+    client = connect()
     id = client.dataset_id(dataset)
     if holders and not yes and (held := _holders(client.call("GET", "datasets", id, "holders"))):
         say(f"This also deletes {held}.")
@@ -111,7 +113,7 @@ def delete(
 @datasets.command("holders")
 def list_holders(dataset: take.DatasetArgument) -> None:
     """Say what else holds a data set's rows."""
-    client = Client.configured()
+    client = connect()
     held = _holders(client.call("GET", "datasets", client.dataset_id(dataset), "holders"))
     say(f"Its rows, or values from them, are also in {held}." if held else "Nothing else has them.")
 

@@ -17,7 +17,7 @@ import typer
 
 from schemas.scoring import Embedding, Ranking
 from service.cli import jobs
-from service.cli.client import Client, Json
+from service.cli.client import connect
 from service.cli.operation import LISTENING
 from service.cli.output import estimate, print_table, save, say
 from service.cli.red_flags import job_with_red_flags
@@ -27,6 +27,7 @@ from service.errors import SetupError
 from service.mappings.pneumonia import MAPPING as PNEUMONIA_MAPPING
 from service.mappings.wards import MAPPING as WARDS_MAPPING
 from service.settings import SharedSettings
+from wardrank import Client, Json
 
 if TYPE_CHECKING:
     import polars as pl
@@ -224,7 +225,7 @@ def _own_service(folder: Path) -> Iterator[Client]:
             greeting = service.stdout.readline()
             if not greeting.startswith(LISTENING):
                 raise SetupError(f"The demo's service did not start; see {log}.")
-            yield Client(greeting.split()[-1], key)
+            yield connect(greeting.split()[-1], key)
         finally:
             service.terminate()
             service.communicate()

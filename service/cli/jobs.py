@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from service.cli.client import Client, Json
+from service.cli.client import connect
 from service.cli.output import AsJson, errors, print_items, print_json, save, say, warn
-from service.errors import SetupError
+from wardrank import Client, Json
 
 app = typer.Typer()
 jobs = typer.Typer(invoke_without_command=True)
@@ -28,44 +28,44 @@ def list_jobs(
 ) -> None:
     """List the jobs, or work on one."""
     if context.invoked_subcommand is None:
-        print_items(islice(Client.configured().items("jobs"), limit), _FIELDS, as_json)
+        print_items(islice(connect().items("jobs"), limit), _FIELDS, as_json)
 
 
 @jobs.command()
 def show(id: JobId, as_json: AsJson = False) -> None:
     """Show a job."""
-    _show(Client.configured().call("GET", "jobs", id), as_json)
+    _show(connect().call("GET", "jobs", id), as_json)
 
 
 @jobs.command()
 def wait(id: JobId, as_json: AsJson = False) -> None:
     """Follow a job to its end."""
-    client = Client.configured()
+    client = connect()
     _show(follow(client, client.call("GET", "jobs", id)), as_json)
 
 
 @jobs.command()
 def cancel(id: JobId, as_json: AsJson = False) -> None:
     """Stop a job."""
-    _show(Client.configured().call("POST", "jobs", id, "cancel"), as_json)
+    _show(connect().call("POST", "jobs", id, "cancel"), as_json)
 
 
 @jobs.command()
 def delete(id: JobId) -> None:
     """Delete a job that has ended, with its files. A version that it trained stays."""
-    Client.configured().call("DELETE", "jobs", id)
+    connect().call("DELETE", "jobs", id)
     say(f"Deleted {id}.")
 
 
 @jobs.command()
 def download(id: JobId, output: Folder = Path()) -> None:
     """Save a job's files."""
-    client = Client.configured()
+    client = connect()
     save_files(client, client.call("GET", "jobs", id), output)
 
 
 def submit(client: Client, request: Json) -> Json:
-    job = client.call("POST", "jobs", json=request)
+    job = client.start_job(request)
     warn(*(f"Caution: {caution}" for caution in job["cautions"]))
     return job
 
@@ -82,25 +82,19 @@ def follow(client: Client, job: Json) -> Json:
         with Progress(*columns, console=errors) as bar:
             task = bar.add_task(job["state"], total=1)
 
-            def update(now: Json) -> None:
-                bar.update(
-                    task, completed=now["progress"], description=now["stage"] or now["state"]
-                )
+            def update(progress: float, stage: str) -> None:
+                bar.update(task, completed=progress, description=stage)
 
-            job = client.wait(job, update)
+            return client.wait(job, update)
     except KeyboardInterrupt:
         warn(f"The job goes on. Stop it with: wardrank jobs cancel {job['id']}")
         raise
-    if job["state"] != "succeeded":
-        cause = f" {job['error']['detail']}" if job["error"] else ""
-        raise SetupError(f"Job {job['id']} ended as {job['state']}.{cause}")
-    return job
 
 
 def save_files(client: Client, job: Json, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in job["files"]:
-        save(folder / Path(name).name, client.send("GET", "jobs", job["id"], "files", name).content)
+        save(folder / Path(name).name, client.job_file(job, name))
 
 
 def _show(job: Json, as_json: bool) -> None:

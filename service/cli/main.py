@@ -5,6 +5,7 @@ import sys
 import pydantic
 import typer
 
+import wardrank
 from core.errors import InputError
 from service.cli import (
     access,
@@ -37,7 +38,7 @@ def main() -> None:
         app()
     except SetupError as error:
         _fail(str(error))
-    except (Refusal, InputError) as error:
+    except (Refusal, InputError, wardrank.Error) as error:
         _fail(error.detail)
     except pydantic.ValidationError as error:  # Only settings are validated on this side.
         fault = error.errors()[0]

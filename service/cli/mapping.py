@@ -7,7 +7,7 @@ import typer
 
 from schemas.hospital.dry_run import DryRun
 from service.cli import arguments as take
-from service.cli.client import Client
+from service.cli.client import connect
 from service.cli.output import AsJson, percent, print_json, print_table, say, warn
 from service.errors import SetupError
 
@@ -27,7 +27,7 @@ def map_(
     """Tie a version's inputs to FHIR. With no MAPPING, print a draft to confirm."""
     if (mapping is not None) + show + remove > 1:
         raise SetupError("Give only one of MAPPING, --show and --remove.")
-    client, path = Client.configured(), ("models", model, "fhir-mapping")
+    client, path = connect(), ("models", model, "fhir-mapping")
     if remove:
         client.call("DELETE", *path)
         say(f"Removed the mapping of {model}.")
@@ -73,7 +73,7 @@ def dry_run(
         at=at,
     )
     path = ("models", model, "fhir-mapping", "dry-run")
-    report = Client.configured().call("POST", *path, json=request)
+    report = connect().call("POST", *path, json=request)
     warn(*(f"{files[item['bundle']]}: {item['detail']}" for item in report["refused"]))
     if as_json:
         print_json(report)

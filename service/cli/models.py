@@ -9,7 +9,7 @@ import typer
 
 from service.cli import arguments as take
 from service.cli import red_flags
-from service.cli.client import Client, Json, Unconfirmed
+from service.cli.client import connect, send_file
 from service.cli.output import (
     AsJson,
     ask_to_go_ahead,
@@ -23,6 +23,7 @@ from service.cli.output import (
 )
 from service.cli.performance import print_performance
 from service.errors import SetupError
+from wardrank import Json, NeedsConfirmation
 
 app = typer.Typer()
 models = typer.Typer(invoke_without_command=True)
@@ -35,19 +36,19 @@ _FIELDS = ("name", "version", "aliases", "kind", "method", "auroc", "created_at"
 def list_models(context: typer.Context, as_json: AsJson = False) -> None:
     """List the models' versions, or work on one."""
     if context.invoked_subcommand is None:
-        print_items(Client.configured().items("models"), _FIELDS, as_json)
+        print_items(connect().items("models"), _FIELDS, as_json)
 
 
 @models.command()
 def show(model: take.ModelArgument, as_json: AsJson = False) -> None:
     """Show a version."""
-    _show(Client.configured().call("GET", "models", model), as_json)
+    _show(connect().call("GET", "models", model), as_json)
 
 
 @models.command()
 def schema(model: take.ModelArgument, as_json: AsJson = False) -> None:
     """Show the inputs that a caller must send."""
-    found = Client.configured().call("GET", "models", model, "schema")
+    found = connect().call("GET", "models", model, "schema")
     if as_json:
         print_json(found)
         return
@@ -67,7 +68,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Save the report as one HTML page."""
-    client = Client.configured()
+    client = connect()
     if as_json:
         print_json(client.call("GET", "models", model, "report"))
     else:
@@ -85,7 +86,7 @@ def rows(
     format = output.suffix.lower().removeprefix(".")
     if format not in ("csv", "xlsx", "parquet", "json"):
         raise SetupError("--output must end in .csv, .xlsx, .parquet or .json.")
-    reply = Client.configured().send("GET", "models", model, "rows", params={"format": format})
+    reply = connect().send("GET", "models", model, "rows", params={"format": format})
     for note in json.loads(reply.headers["Wardrank-Notes"]):
         warn(note)
     save(output, reply.content)
@@ -103,20 +104,15 @@ def promote(
     It asks first if the outcome or the inputs would change, or an action or a rule be lost.
     For a shadow it shows how that did on real patients, and asks if it did badly.
     """
-    if "@" not in model:
-        raise SetupError(f"Say which version, as in {model}@2.")
-    client = Client.configured()
-    version = client.call("GET", "models", model)
-    request = {"version": version["version"]}
-    path = ("models", version["name"], "aliases", alias)
+    client = connect()
     try:
-        promoted = client.call("PUT", *path, json=request)
-    except Unconfirmed as refusal:
+        promoted = client.promote(model, alias)
+    except NeedsConfirmation as refusal:
         warn(f"Making {model} live changes what its callers rely on:")
-        warn(*(f"- {change}" for change in refusal.changes))
+        warn(*(f"- {change['message']}" for change in refusal.changes))
         if not yes:
             ask_to_go_ahead()
-        promoted = client.call("PUT", *path, json=request | {"confirm": True})
+        promoted = client.promote(model, alias, confirm=True)
     if promoted["evidence"] and not as_json:
         print_performance(promoted["evidence"])
     _show(promoted, as_json)
@@ -134,7 +130,7 @@ def unalias(
         warn(f"Every caller that asks for {name} is refused until a version is promoted.")
         if not yes and sys.stdin.isatty():
             ask_to_go_ahead()
-    Client.configured().call("DELETE", "models", name, "aliases", alias)
+    connect().call("DELETE", "models", name, "aliases", alias)
     say(f"Deleted the alias {model}.")
 
 
@@ -146,7 +142,7 @@ def delete(
     ] = False,
 ) -> None:
     """Delete a version that has no alias."""
-    Client.configured().call("DELETE", "models", model, params={"decisions": decisions})
+    connect().call("DELETE", "models", model, params={"decisions": decisions})
     say(f"Deleted {model}.")
 
 
@@ -162,7 +158,7 @@ def bands(
     """Make a new version with other rates or rules, without retraining."""
     if settings is None and not add_red_flags:
         raise SetupError("Give SETTINGS, or --red-flags.")
-    client, request = Client.configured(), take.json_object(settings, "SETTINGS")
+    client, request = connect(), take.json_object(settings, "SETTINGS")
     if add_red_flags:
         request = red_flags.bands_with_red_flags(client, model, request)
     made = client.call("POST", "models", model, "bands", json=request)
@@ -193,7 +189,7 @@ def recalibrate(
     request = {"evaluation": evaluation, "about": take.json_object(about, "--about") or None}
     if record or since:
         request["record"] = take.given(since=since)
-    _show(Client.configured().call("POST", "models", model, "recalibrate", json=request), as_json)
+    _show(connect().call("POST", "models", model, "recalibrate", json=request), as_json)
 
 
 @models.command()
@@ -203,7 +199,7 @@ def drift(
     as_json: AsJson = False,
 ) -> None:
     """Compare recently ranked cases with training."""
-    found = Client.configured().call("GET", "models", model, "drift", params={"days": days})
+    found = connect().call("GET", "models", model, "drift", params={"days": days})
     if as_json:
         print_json(found)
         return
@@ -218,7 +214,7 @@ def export(
     model: take.ModelArgument, file: Annotated[Path, typer.Argument(help="The zip file to write.")]
 ) -> None:
     """Save a version, to import elsewhere."""
-    save(file, Client.configured().send("GET", "models", model, "export").content)
+    save(file, connect().send("GET", "models", model, "export").content)
 
 
 @models.command("import")
@@ -228,7 +224,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add an exported version."""
-    _show(Client.configured().upload("models", file, name=name), as_json)
+    _show(send_file(connect(), "models", file, name=name), as_json)
 
 
 def _show(version: Json, as_json: bool) -> None:

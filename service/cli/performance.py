@@ -1,7 +1,7 @@
 """Live performance, as tables for the monthly review."""
 
-from service.cli.client import Json
 from service.cli.output import estimate, percent, print_table, say
+from wardrank import Json
 
 _HEADERS = ("", "patients", "outcomes", "AUROC", "observed/expected", "high", "events among low")
 

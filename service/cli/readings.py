@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from service.cli import arguments as take
-from service.cli.client import Client, Json
+from service.cli.client import send_file
 from service.cli.output import warn
 from service.errors import SetupError
+from wardrank import Client, Json
 
 
 def _option(help: str) -> Any:
@@ -55,6 +56,6 @@ def _dataset_id(client: Client, table: str) -> str:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     dataset = next((item for item in client.items("datasets") if item["sha256"] == sha256), None)
     if dataset is None:
-        dataset = client.upload("datasets", path)
+        dataset = send_file(client, "datasets", path)
         warn(f"Uploaded {dataset['name']} as data set {dataset['id']}: {dataset['rows']:,} rows.")
     return str(dataset["id"])

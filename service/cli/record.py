@@ -9,9 +9,10 @@ import typer
 
 from core.cells.text import counted
 from service.cli import arguments as take
-from service.cli.client import Client, Json
+from service.cli.client import connect
 from service.cli.output import AsJson, ask_to_go_ahead, print_items, print_json, save, say, warn
 from service.cli.performance import print_performance
+from wardrank import Json
 
 app = typer.Typer()
 record = typer.Typer(no_args_is_help=True, help="The record of decisions, and their outcomes.")
@@ -40,7 +41,7 @@ def start(
     request = take.given(
         days=days, columns=take.split(columns), complete=complete, quiet_hours=quiet_hours
     )
-    found = Client.configured().call("PUT", "models", model, "recording", json=request)
+    found = connect().call("PUT", "models", model, "recording", json=request)
     warn(*(f"Caution: {caution}" for caution in found["cautions"]))
     _show(found, as_json)
 
@@ -48,7 +49,7 @@ def start(
 @record.command()
 def show(model: Name, as_json: AsJson = False) -> None:
     """Show how a model's decisions are recorded."""
-    found = Client.configured().call("GET", "models", model, "recording")
+    found = connect().call("GET", "models", model, "recording")
     _show(found, as_json)
 
 
@@ -62,7 +63,7 @@ def stop(
     if erase and not yes:
         warn(f"All the decisions, outcomes and alerts of {model} will be deleted.")
         ask_to_go_ahead()
-    Client.configured().call("DELETE", "models", model, "recording", params={"erase": erase})
+    connect().call("DELETE", "models", model, "recording", params={"erase": erase})
     say(f"Deleted the record of {model}." if erase else f"Stopped recording {model}.")
 
 
@@ -78,7 +79,7 @@ def find(
 ) -> None:
     """Look decisions up. --json has their inputs too."""
     query = {"model": model, "id": id, "audit": audit, "since": since, "until": until}
-    found = Client.configured().items("decisions", limit=min(limit, 1000), **query)
+    found = connect().items("decisions", limit=min(limit, 1000), **query)
     fields = ("at", "id", "model", "probability", "band", "shown", "actor", "audit")
     print_items(islice(found, limit), fields, as_json)
 
@@ -89,7 +90,7 @@ def erase(
     model: Annotated[str | None, typer.Option(help="By default, every model.")] = None,
 ) -> None:
     """Delete one patient's decisions and outcomes."""
-    erased = Client.configured().call("DELETE", "decisions", params={"id": id, "model": model})
+    erased = connect().call("DELETE", "decisions", params={"id": id, "model": model})
     decisions, outcomes = (counted(erased[f"{noun}s"], noun) for noun in ("decision", "outcome"))
     say(f"Erased {decisions} and {outcomes}.")
 
@@ -103,9 +104,7 @@ def outcomes(
 ) -> None:
     """Add or correct outcomes."""
     query, content = {"id_column": id_column}, file.read_bytes()
-    found = Client.configured().call(
-        "POST", "models", model, "outcomes", params=query, content=content
-    )
+    found = connect().call("POST", "models", model, "outcomes", params=query, content=content)
     if as_json:
         print_json(found)
         return
@@ -128,7 +127,7 @@ def performance(
 ) -> None:
     """Show how each version has done on real patients, and each shadow beside the live one."""
     query = _rows(since, until, last, complete) | {"subgroups": take.split(subgroups)}
-    found = Client.configured().call("GET", "models", model, "performance", params=query)
+    found = connect().call("GET", "models", model, "performance", params=query)
     (print_json if as_json else print_performance)(found)
 
 
@@ -146,7 +145,7 @@ def dataset(
 ) -> None:
     """Make a data set of the patients whose outcomes are in, and print its id."""
     request = _rows(since, until, last, complete)
-    made = Client.configured().call("POST", "models", model, "dataset", json=request)
+    made = connect().call("POST", "models", model, "dataset", json=request)
     if output:
         save(output, json.dumps(made["job"], indent=2).encode())
     if as_json:
@@ -164,7 +163,7 @@ def alerts(
     as_json: AsJson = False,
 ) -> None:
     """List the open alerts."""
-    client = Client.configured()
+    client = connect()
     if check:
         client.call("POST", "alerts", "check", params={"model": model})
     found = list(client.items("alerts", model=model, state=None if every else "open"))

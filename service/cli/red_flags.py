@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from schemas.red_flags import RedFlagRequest
-from service.cli.client import Client, Json
 from service.cli.output import say, warn
 from service.errors import SetupError
+from wardrank import Client, Json
 
 RedFlags = Annotated[
     bool, typer.Option("--red-flags", help="Add the usual adult limits on vital signs as rules.")

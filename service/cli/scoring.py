@@ -10,8 +10,10 @@ from schemas.scoring import Case, Classification, EmbeddedCase, Embedding, Ranke
 from service.cli import arguments as take
 from service.cli import jobs
 from service.cli import readings as timed
-from service.cli.client import Client, Json
+from service.cli.client import connect
 from service.cli.output import AsJson, percent, plain, print_json, print_table, save, say, warn
+from wardrank import Client, Json
+from wardrank.scoring import send_files
 
 app = typer.Typer()
 
@@ -73,7 +75,7 @@ def embed(
     """Give cases their coordinates, and their places on the model's map."""
     query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
     if plot:
-        client = Client.configured()
+        client = connect()
         reply = _send(client, model, "embed", [file, *(readings or ())], query).json()
         save_map(client, Embedding(**reply), plot, colour_by)
     if embedding := _score_file(model, "embed", [file, *(readings or ())], query, output, as_json):
@@ -116,7 +118,7 @@ def score(
     output: jobs.Folder = Path(),
 ) -> None:
     """Put a stored data set through a model as a job, and save the result."""
-    client = Client.configured()
+    client = connect()
     fields = take.given(
         kind="score",
         model=model,
@@ -174,20 +176,14 @@ def _send(
     accept: str = "application/json",
 ) -> httpx.Response:
     """`files` are the cases, and then any readings."""
-    cases, *readings = (file.read_bytes() for file in files)
-    body: Json = {"headers": {"Accept": accept}}
-    if readings:
-        body["files"] = [("cases", cases), *(("readings", content) for content in readings)]
-    else:
-        body["content"], body["headers"]["Content-Type"] = cases, "application/octet-stream"
-    return client.send("POST", "models", model, action, params=query, **body)
+    return send_files(client, model, action, [file.read_bytes() for file in files], query, accept)
 
 
 def _score_file(
     model: str, action: str, files: list[Path], query: Json, output: Path | None, as_json: bool
 ) -> Json | None:
     """Save the reply as CSV, or print it as JSON, or else return it to be shown as a table."""
-    client = Client.configured()
+    client = connect()
     sent = _send(client, model, action, files, query, "text/csv" if output else "application/json")
     if sent.status_code == 202:  # a silent trial
         warn(sent.json()["detail"])

@@ -8,9 +8,10 @@ import typer
 from service.cli import arguments as take
 from service.cli import jobs, red_flags
 from service.cli import readings as timed
-from service.cli.client import Client, Json
+from service.cli.client import connect
 from service.cli.output import AsJson, print_findings, print_json, print_table, say
 from service.errors import SetupError
+from wardrank import Client, Json
 
 app = typer.Typer()
 
@@ -76,7 +77,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a risk model (--outcome), a representation (--labels) or a transfer (--base)."""
-    client = Client.configured()
+    client = connect()
     request = _request(
         client,
         dataset,
@@ -164,7 +165,7 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Measure what the extra tasks are worth, and save the paper's two plots."""
-    client = Client.configured()
+    client = connect()
     request = _request(
         client,
         dataset,
@@ -225,7 +226,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Report on a model with other labelled patients: another site's, or a later year's."""
-    client = Client.configured()
+    client = connect()
     changes = take.given(column=follow_up, unit=follow_up_unit, competing=take.split(competing))
     request = _request(
         client,

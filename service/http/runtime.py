@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
+from core.errors import InputError
 from core.parallel import available_cores
 from service.access.gate import Gate
 from service.decisions.recorder import Recorder
@@ -96,6 +97,15 @@ class Runtime:
             raise Unavailable("draining", "This process is stopping.")
         for probe in self.probes:
             await probe.require()
+
+    def recorded_fields(self, version: Version) -> list[str]:
+        """What the record keeps of a case beside its inputs. It waits for a shadow to load."""
+        known = self.catalogue.current
+        if version.name in known.recordings and (shadow := known.versions.shadow_of(version)):
+            with suppress(InputError):  # A damaged shadow must not stop the live version's callers.
+                self.models.get(shadow.location)
+        capture = self._capture(version)
+        return list(dict.fromkeys(("id", *capture.keep))) if capture else []
 
     def _follow_catalogue(self) -> None:
         self.models.follow(self.catalogue.current.versions)

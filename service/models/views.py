@@ -17,6 +17,7 @@ from schemas.models import (
     ModelQuery,
     ModelSchema,
     ModelVersion,
+    ReadingsColumns,
     ReadingsSchema,
     TimelineSchema,
 )
@@ -45,10 +46,12 @@ def list_versions(known: Versions, caller: Caller, query: ModelQuery) -> Page[Mo
     return Page(items=[version.public for version in page], next=cursor)
 
 
-def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
-    bands, red_flags, follow_up = None, [], follow_up_of(model)
+def input_schema(
+    model: Model, caller: Caller, version: Version, recorded_fields: list[str]
+) -> ModelSchema:
+    bands, red_flags, outcome, follow_up = None, [], None, follow_up_of(model)
     if "rank" in version.public.actions:
-        settings = ranker(model).bands.settings
+        settings, outcome = ranker(model).bands.settings, ranker(model).outcome.column
         bands = vars(settings) | {"rules": [public_rule(rule) for rule in settings.rules]}
         red_flags = [public_rule(rule) for rule in lacking_red_flags(ranker(model))]
     return ModelSchema.model_validate(
@@ -56,6 +59,8 @@ def input_schema(model: Model, caller: Caller, version: Version) -> ModelSchema:
             "model": version.public,
             "about": version.public.about,
             "id_column": model.id_column,
+            "outcome_column": outcome,
+            "recorded_fields": recorded_fields,
             "inputs": [_input(wording, caller) for wording in wordings(model)],
             "timeline": _timeline(recipe_of(model.inputs)),
             "follow_up": follow_up and asdict(follow_up),
@@ -120,4 +125,5 @@ def _timeline(recipe: Recipe | None) -> TimelineSchema | None:
         unit=recipe.clock.unit,
         zone=recipe.clock.zone,
         late_after_hours=recipe.late_after,
+        tables=[ReadingsColumns(**vars(layout)) for layout in recipe.layouts],
     )
