@@ -184,6 +184,8 @@ class ColumnMeaning(Request):
     """Codes in words: `{"1": "male"}`."""
     range: tuple[float, float] | None = None
     """The plausible values. Others are missing in training, and make a scored case undetermined."""
+    direction: Literal["raises", "lowers"] | None = None
+    """For the method `additive`: more of it, or a yes, may only raise the risk, or lower it."""
 
     @model_validator(mode="after")
     def _range_rises(self) -> Self:

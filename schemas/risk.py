@@ -23,6 +23,11 @@ class AutoOptions(Request):
     """Seconds to spend on training. The result then depends on the machine's speed."""
 
 
+class AdditiveOptions(AutoOptions):
+    most_inputs: int | None = Field(default=None, ge=1, le=100)
+    """Keep only so many of the inputs. All the readings of one name are one input."""
+
+
 class RankpropOptions(Request):
     task_weight: float | None = Field(default=None, ge=0, lt=1)
     """The paper's λ: how much each extra task counts beside the outcome."""
@@ -47,6 +52,7 @@ class KernelOptions(Request):
 
 OPTIONS: dict[str, type[Request]] = {
     "auto": AutoOptions,
+    "additive": AdditiveOptions,
     "rankprop": RankpropOptions,
     "net": NetOptions,
     "kernel": KernelOptions,
@@ -83,7 +89,9 @@ class CohortJob(DatasetJob):
     @field_validator(
         "options",
         mode="plain",
-        json_schema_input_type=AutoOptions | RankpropOptions | NetOptions | KernelOptions,
+        json_schema_input_type=(
+            AutoOptions | AdditiveOptions | RankpropOptions | NetOptions | KernelOptions
+        ),
     )
     @classmethod
     def _fit_the_method(cls, options: Any, info: ValidationInfo) -> dict[str, Any]:
@@ -96,7 +104,7 @@ class RiskJob(CohortJob, BandSettings):
     kind: Literal["risk"]
     model: Name
     follow_up: FollowUp | None = None
-    method: Literal["auto", "rankprop", "net", "kernel"] = "auto"
+    method: Literal["auto", "additive", "rankprop", "net", "kernel"] = "auto"
     subgroups: Annotated[Columns, Field(max_length=20)] = []
     """Columns by which the report breaks its figures down."""
     compare_without_extra_tasks: bool = True

@@ -13,7 +13,7 @@ from core.inputs.description import code_table, coded, describe_inputs, widened
 from core.inputs.histories import Histories, SeriesCoder
 from core.inputs.kinds.base import Input
 from core.inputs.kinds.series import Series
-from core.inputs.series_doubts import most_repeated
+from core.inputs.series_doubts import count_present, most_repeated
 from core.inputs.series_fitting import Declared, fit_series
 from core.inputs.text_fitting import check_texts, fit_texts
 from core.privacy import FEWEST_ROWS
@@ -22,8 +22,8 @@ from core.timeline.checks import Extents, check_timelines
 from core.timeline.recipe import Recipe
 from core.timeline.sample import Samples, sample_names
 from core.timeline.stored import StoredTimelines, read_stored
-from core.timeline.summaries import foresee
-from core.timeline.windows import NEARLY_ALL, fit_recipe
+from core.timeline.summaries import Summarised, foresee
+from core.timeline.windows import NEARLY_ALL, STRAYS, fit_recipe, rounded_down
 
 RARE_SHARE = 0.005  # of the patients, below which a name is left out
 MOST_NAMES = 200
@@ -86,9 +86,8 @@ def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> Fitted
     coder = SeriesCoder([*series, *(item for item in taught if item not in series)])
     histories = coder.code(stored.timelines)
     values, latest, further = widened(own.values, len(flat), series)
-    repeats = most_repeated(series, SeriesCoder(series).summarise(histories, latest, further))
-    needs_history = (repeats > 1).sum() >= max(1, NEARLY_ALL * (repeats > 0).sum())
-    recipe = replace(recipe, needs_history=bool(needs_history))
+    found = SeriesCoder(series).summarise(histories, latest, further)
+    recipe = replace(recipe, needs_history=_needs_history(series, found))
     shares = np.isnan(latest).mean(axis=0).tolist()
     timed = (
         replace(item, missing_share=share, recipe=recipe)
@@ -104,6 +103,21 @@ def fit_inputs(table: Table, names: Sequence[str], declared: Declared) -> Fitted
     return FittedInputs(inputs, coded(inputs, values), timeline)
 
 
+def among_themselves(series: Sequence[Series], table: Table) -> list[Series]:
+    """Some of a cohort's series, which ask of a case only what the cohort had of them alone."""
+    coder = SeriesCoder(series)
+    _, latest, further = widened(np.empty((len(table), 0)), 0, series)
+    found = coder.summarise(coder.code(coder.stored(table)), latest, further)
+    lengths, had = found.lengths[~np.isnan(found.lengths)], count_present(series, latest) > 0
+    recipe = replace(
+        coder.recipe,
+        shortest=rounded_down(float(np.quantile(lengths, STRAYS))) if len(lengths) else 0.0,
+        needs_readings=bool(had.mean() >= NEARLY_ALL),
+        needs_history=_needs_history(series, found),
+    )
+    return [replace(item, recipe=recipe) for item in series]
+
+
 def submission_cautions(timeline: FittedTimeline | None) -> list[str]:
     """For whoever submits the job. Unlike a report, these may name what a few patients had."""
     if timeline is None:
@@ -113,6 +127,11 @@ def submission_cautions(timeline: FittedTimeline | None) -> list[str]:
         if names := [item.name for item in timeline.left_out if item.reason == reason]:
             cautions.append(f"Left out, since {words}: {list_some(names, 30, quote)}.")
     return cautions
+
+
+def _needs_history(series: Sequence[Series], found: Summarised) -> bool:
+    repeats = most_repeated(series, found)
+    return bool((repeats > 1).sum() >= max(1, NEARLY_ALL * (repeats > 0).sum()))
 
 
 def _choose(

@@ -53,6 +53,12 @@ def most_repeated(series: Sequence[Series], found: Summarised) -> Ints:
     return np.asarray((spans[..., 1] - spans[..., 0]).max(axis=1, initial=0))
 
 
+def count_present(series: Sequence[Series], latest: Floats) -> Ints:
+    """For each decision, how many of the names have a recent reading."""
+    is_event = [item.always_known for item in series]
+    return np.asarray(np.count_nonzero(np.where(is_event, latest > 0, ~np.isnan(latest)), axis=1))
+
+
 def scarce_names(series: Sequence[Series], latest: Floats) -> list[str]:
     """Those that far fewer cases have than training's did, as when a table was left out."""
     if len(latest) < 2:
@@ -93,10 +99,7 @@ def _note_timing(cases: Cases, histories: Histories, found: Summarised, first: i
     elapsed = lengths
     if recipe.origin is not None:
         elapsed = np.fmax(lengths, (at - recipe.origin) * recipe.clock.hours_per_tick)
-    latest = cases.lead[:, first:]
-    is_event = [item.always_known for item in histories.series]
-    present = np.count_nonzero(np.where(is_event, latest > 0, ~np.isnan(latest)), axis=1)
-    bare = (present == 0) & recipe.needs_readings
+    bare = (count_present(histories.series, cases.lead[:, first:]) == 0) & recipe.needs_readings
     late, early = elapsed > recipe.late_after, lengths < EARLY * recipe.shortest
     single = (most_repeated(histories.series, found) == 1) & recipe.needs_history
     for row in np.flatnonzero(np.isnan(at) | bare | late | early | single).tolist():

@@ -16,6 +16,7 @@ class Cohort:
     tasks: Coded  # known only later: training signals, never inputs; may have no columns
     groups: Ints | None = None
     time: Floats | None = None
+    directions: tuple[int, ...] = ()  # per input: 1 or -1 where risk may only rise or fall with it
 
     def __len__(self) -> int:
         return len(self.target)
@@ -37,6 +38,7 @@ class Cohort:
             self.tasks.take(rows),
             design.groups,
             design.time,
+            self.directions,
         )
 
     def at(self, horizon: float) -> "Cohort":

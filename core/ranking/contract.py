@@ -25,12 +25,23 @@ AUROC = Metric()
 
 
 @dataclass(frozen=True)
+class Selection:
+    """How a method chose among the inputs: for each fold's model, and last for the served one."""
+
+    kept: tuple[tuple[int, ...], ...]
+    orders: tuple[tuple[int, ...], ...]  # the first inputs, as each was added
+    by_step: Floats  # (steps, rows): out of fold, with one input, with two, and so on
+    blend: Floats  # out of fold, by the blend of all the inputs
+
+
+@dataclass(frozen=True)
 class CrossFit:
     scorer: Scorer  # what is served
     members: tuple[Scorer, ...]  # per fold, the model that scored its test rows
     out_of_fold: Floats  # on the scorer's scale; NaN where a row was never tested
     summary: Json = field(default_factory=dict)  # what the model is made of, for the report
     without_tasks: Floats | None = None  # the same without extra tasks, where that came free
+    selection: Selection | None = None
 
 
 def plan_folds(cohort: Cohort, seed: int) -> list[Fold]:
@@ -89,6 +100,12 @@ class RiskMethod(BaseEstimator, ABC):  # type: ignore[misc]
         scorers = parallel_map(fit_fold, range(len(folds)))
         members = tuple(scorers)
         return CrossFit(Average(members), members, out_of_fold, self.summarise(scorers))
+
+    def cross_fit_like(
+        self, first: CrossFit, cohort: Cohort, folds: list[Fold], progress: Progress
+    ) -> CrossFit:
+        """For a later horizon, whose models may read no input that those of the `first` don't."""
+        return self.cross_fit(cohort, folds, progress)
 
     def fit(self, X: ArrayLike, y: ArrayLike, tasks: Coded | None = None) -> Self:
         """scikit-learn's `fit`, on numbers with NaN for missing. The greater class is the event."""

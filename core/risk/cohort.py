@@ -15,6 +15,7 @@ from core.inputs.kinds.ordered import implausible
 from core.inputs.series_fitting import Declared
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
+from core.risk.directions import check_method, code_directions
 from core.risk.outcome import Labelled, Outcome, label_rows, require_horizon
 from core.risk.rules import code_rules
 from core.risk.spec import RiskSpec
@@ -50,6 +51,7 @@ def build_cohort(
     `inputs` are ready-made descriptions of `spec.inputs`, where another model's codes must hold.
     """
     _check_roles(table, spec)
+    check_method(spec)
     settings = spec.bands
     outcome = Outcome(spec.outcome, spec.positive, follow_up=spec.follow_up)
     rows = label_rows(table, outcome, spec.exclude, spec.time_column)
@@ -82,6 +84,7 @@ def build_cohort(
         tasks,
         with_copies(with_shared_keys(groups, used), comparable(inputs, coded.values), used),
         used.times(spec.time_column) if spec.time_column else None,
+        code_directions(spec, inputs),
     )
     if np.isnan(cohort.inputs.values).all():
         raise InputError("empty_inputs", "Every input is missing in every row that is left.")

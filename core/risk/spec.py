@@ -34,6 +34,7 @@ class ColumnMeaning:
     unit: str | None = None
     values: dict[str, str] = field(default_factory=dict)  # a code's name in words
     range: tuple[float, float] | None = None
+    direction: str | None = None  # `raises` or `lowers`, where risk may follow it only that way
 
 
 @storable("band_settings")

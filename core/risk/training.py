@@ -37,6 +37,7 @@ from core.risk.competing_fitting import fit_competing
 from core.risk.frequencies import Frequencies
 from core.risk.horizon_fitting import fit_later
 from core.risk.model import DriftReference, RiskModel
+from core.risk.narrowing import narrowed
 from core.risk.report.training import training_report
 from core.risk.serving import as_served
 from core.risk.spec import RiskSpec
@@ -108,7 +109,7 @@ def train_with_method(
     last = None
     if later:
         progress.begin("Training for the last horizon")
-        last = last_method.cross_fit(cohort.at(later[-1]), built.folds, extending)
+        last = last_method.cross_fit_like(fit, cohort.at(later[-1]), built.folds, extending)
     extending.reach(1.0)
 
     progress.begin("Weighing the evidence")
@@ -121,14 +122,16 @@ def train_with_method(
 
 
 def _finish(
-    built: RiskCohort,
+    offered: RiskCohort,
     spec: RiskSpec,
     fit: CrossFit,
     last: CrossFit | None,
     rivals: dict[str, Floats],
     reach: Callable[[float], None],
 ) -> TrainedRisk:
-    cohort, scorer, forward = built.cohort, fit.scorer, spec.time_column is not None
+    fits = [fit, last] if last else [fit]
+    built, (scorer, *last_scorer) = narrowed(offered, spec, fits)
+    cohort, forward = built.cohort, spec.time_column is not None
     values, lead = cohort.inputs.values, cohort.inputs.lead
     fold = np.full(len(cohort), -1)
     for k, part in enumerate(built.folds):
@@ -138,7 +141,9 @@ def _finish(
     target = cohort.target.take(tested).until(max(horizons, default=cohort.target.horizon))
     outcome, score = target.events, fit.out_of_fold[tested]
     held_out = values if len(tested) == len(cohort) else values[tested]
-    served = _served(fit, tested, held_out, spec.seed)
+    # The folds' models may read inputs that the served one left out.
+    whole = held_out if built is offered else offered.cohort.inputs.values[tested]
+    served = _served(fit, tested, whole, spec.seed)
     sampling = Sampling(censoring=target.censoring(score))
     weights = sampling.weights(len(tested))
     scale = fit_scale(served.scores, outcome, weights, served.reliability)
@@ -157,16 +162,16 @@ def _finish(
         forward=forward,
         groups=None if cohort.groups is None else cohort.groups[tested],
         inflation=shared_training_inflation(
-            outcome, score, parameter_count(cohort.inputs), weights
+            outcome, score, parameter_count(offered.cohort.inputs), weights
         ),
         subgroups=tuple(subgroups.take(tested) for subgroups in built.subgroups),
         seen=fingerprints(values, cohort.outcome),
     )
     later = None
     if last:
-        both = (served, _served(last, tested, held_out, spec.seed))
+        both = (served, _served(last, tested, whole, spec.seed))
         later, validation = fit_later(
-            validation, horizons, last.scorer, last.out_of_fold[tested], both
+            validation, horizons, last_scorer[0], last.out_of_fold[tested], both
         )
     reach(0.6)
 
@@ -176,6 +181,7 @@ def _finish(
     by_score = Histograms.of_numbers(served.scores)
     always_known = np.array([item.always_known for item in built.inputs])
     tails, window_tails = _tails(built, held_out, served.scores)
+    unread = {item.name for item in offered.inputs} - {item.name for item in built.inputs}
     model = RiskModel(
         inputs=built.inputs,
         id_column=built.id_column,
@@ -183,7 +189,7 @@ def _finish(
         outcome=built.rows.outcome,
         exclude=built.exclude,
         about=spec.about.within(spec.follow_up),
-        columns=spec.columns,
+        columns={name: about for name, about in spec.columns.items() if name not in unread},
         scorer=scorer,
         scale=scale,
         bands=Bands.uncut(spec.bands, built.inputs),
@@ -211,7 +217,7 @@ def _finish(
     model = replace(model, bands=fit_bands(model.bands, validation, scale))
     reach(0.75)
     rival_scores = {name: scores[tested] for name, scores in rivals.items()}
-    report = training_report(model, validation, built, spec, fit, effects, rival_scores)
+    report = training_report(model, validation, built, offered, spec, fit, effects, rival_scores)
     return TrainedRisk(model, report, validation, points)
 
 

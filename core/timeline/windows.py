@@ -49,6 +49,10 @@ def rounded_up(hours: float) -> float:
     return float(ROUND_HOURS[min(place, len(ROUND_HOURS) - 1)])
 
 
+def rounded_down(hours: float) -> float:
+    return float(np.append(0, ROUND_HOURS)[ROUND_HOURS.searchsorted(hours, "right")])
+
+
 def fit_recipe(stored: StoredTimelines, extents: Extents) -> Recipe:
     """`extents` of the measurements, where there are any: a diagnosis may be decades old."""
     at, hours = stored.timelines.decisions, stored.clock.hours_per_tick
@@ -64,7 +68,7 @@ def fit_recipe(stored: StoredTimelines, extents: Extents) -> Recipe:
         decision=stored.decision,
         clock=stored.clock,
         layouts=tuple(source.layout for source in stored.sources),
-        shortest=float(np.append(0, ROUND_HOURS)[ROUND_HOURS.searchsorted(shortest, "right")]),
+        shortest=rounded_down(shortest),
         longest=longest,
         origin=origin,
         usual_decision=usual,

@@ -40,6 +40,7 @@ from service.models.types import require_action
 from service.models.versions import LIVE, SHADOW
 from service.monitoring import tasks
 from service.reports.origin import version_report
+from service.reports.points import points_archive
 from service.reports.tasks import draw_report
 
 router = guarded_router("/v1/models", "models")
@@ -153,6 +154,19 @@ async def show_rows(
     reply.headers["Wardrank-Model"] = version.reference
     reply.headers["Wardrank-Notes"] = json.dumps(notes)
     return reply
+
+
+@router.get(
+    "/{ref}/points",
+    openapi_extra=needs("train"),
+    response_class=Response,
+    responses=answers("application/zip"),
+)
+def download_points(call: Call, version: Referenced) -> Response:
+    """An additive model's table of points, and a SQL query that gives the same probability."""
+    files = views.open_audited(call.runtime.stores, call.caller, version, "model.read_points")
+    archive = points_archive(files.model(), version.reference)
+    return download(f"{version.name}-{version.number}-points.zip", iter([archive]))
 
 
 @router.get("/{ref}/drift", openapi_extra=needs("train"))

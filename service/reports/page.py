@@ -37,6 +37,10 @@ def _interval(figure: Json | None, form: str) -> Markup:
     )
 
 
+def _signed(points: float) -> str:
+    return _number(points, "+z.2f")
+
+
 def _percent(share: float | None, digits: int = 1) -> str:
     return DASH if share is None else f"{share:.{digits}%}"
 
@@ -74,5 +78,11 @@ _environment = Environment(
 )
 _environment.globals["plots"] = plots
 _environment.filters.update(
-    interval=_interval, percent=_percent, rate=_rate, count=_count, plain=_plain, duration=duration
+    signed=_signed,
+    interval=_interval,
+    percent=_percent,
+    rate=_rate,
+    count=_count,
+    plain=_plain,
+    duration=duration,
 )

@@ -19,6 +19,7 @@ from schemas.report import (
     CalibrationBin,
     EffectPoint,
     Interval,
+    Knot,
     LowestRisk,
     NetBenefit,
     RocPoint,
@@ -151,4 +152,17 @@ def effect(axes: Axes, curve: list[EffectPoint], top: float) -> None:
     probability = [point.probability for point in curve]
     axes.plot(values, probability, "o-", color=BLUE, markersize=3.5, linewidth=1.2)
     axes.set_ylim(0, 1.1 * top)
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+@_plot(width=2.6, height=1.55, bottom=0.25, left=0.42)
+def points(axes: Axes, knots: list[Knot], lowest: float, highest: float) -> None:
+    """All of a model's curves share one scale."""
+    values = np.array([knot.value for knot in knots], dtype=np.float64)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.plot(
+        values, [knot.points for knot in knots], "o-", color=BLUE, markersize=3, linewidth=1.2
+    )
+    axes.set_ylim(lowest - 0.1, highest + 0.1)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:z.3g}".replace("-", "−")))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

@@ -62,6 +62,10 @@ def _band_settings(settings: Record) -> None:
     settings["high_risk_probability"] = None
 
 
+def _column_meaning(meaning: Record) -> None:
+    meaning["direction"] = None
+
+
 def _coded_rule(rule: Record) -> None:
     rule["namesake"] = None
 
@@ -88,6 +92,7 @@ def _report(report: Json) -> None:
         for item in report["inputs"]:
             item["words"] = None
         report["timeline"], report["follow_up"], report["outcome"]["follow_up"] = None, None, None
+        report["curves"], report["selection"] = None, None
         validation = report["validation"]
         validation["event_rate"] = validation["events"] / validation["rows"]
         report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
@@ -110,6 +115,7 @@ MIGRATION = Migration(
         "bands": _bands,
         "coded_rule": _coded_rule,
         "column": _column,
+        "column_meaning": _column_meaning,
         "drift_reference": _drift_reference,
         "input": _input,
         "ordinary_values": _ordinary_values,

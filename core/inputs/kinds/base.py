@@ -68,6 +68,11 @@ class Input(ABC):
         return ()
 
     @property
+    def sense(self) -> int:
+        """1 if a greater coded value is more of it, -1 if it is less, and 0 if neither."""
+        return int(self.ordered)
+
+    @property
     def identifying(self) -> bool:
         """Whether its categories could name patients."""
         return False

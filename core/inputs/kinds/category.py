@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 import polars as pl
 
 from core.arrays import UNSEEN, Floats
-from core.cells.categories import SIDES, Categories, has_decimals
+from core.cells.categories import SIDES, Categories, has_decimals, yes_no_words
 from core.cells.dates import date_label
 from core.cells.numerals import LARGEST
 from core.cells.text import as_written, category_key, cell_text, number_label, quote
@@ -45,6 +45,16 @@ class CategoryInput(Input):
     @property
     def credible(self) -> Range:
         return self.familiar
+
+    @property
+    def sense(self) -> int:
+        """Yes is more than no, whichever code each has."""
+        words, named = yes_no_words(self.name), self.words_by_code(dict(self.names))
+        for texts in ([named.get(0, ""), named.get(1, "")], self.categories):
+            sides = [words.get(category_key(text)) for text in texts]
+            if self.levels == 2 and sides in ([0, 1], [1, 0]):
+                return 1 if sides[1] else -1
+        return 0
 
     def finder(self) -> Categories:
         return Categories(self.categories, self.by_value, self.made_of == "number")

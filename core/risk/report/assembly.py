@@ -8,6 +8,7 @@ from core.arrays import Json
 from core.risk.model import RiskModel
 from core.risk.outcome import Outcome
 from core.risk.report.bands import bands_section
+from core.risk.report.curves import curves_section
 from core.risk.report.findings import findings
 from core.risk.report.follow_up import follow_up_section
 from core.risk.report.idle_limits import idle_limit_findings
@@ -22,6 +23,8 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
     report = {
         **given,
         "kind": given.get("kind", "risk"),
+        "selection": given.get("selection"),
+        "curves": curves_section(model),
         "about": asdict(model.about),
         "validation": {
             "rows": len(band),

@@ -8,8 +8,10 @@ from scipy.special import ndtri
 from core.arrays import Json
 from core.evidence.intervals import TAIL
 from core.risk.report.band_findings import band_findings
+from core.risk.report.curves import curve_findings
 from core.risk.report.data_findings import data_findings
 from core.risk.report.follow_up import follow_up_findings
+from core.risk.report.selection import selection_findings
 from core.risk.report.timeline import timeline_findings
 
 Finding = tuple[str, str, str]  # topic, level (`info` or `caution`), text
@@ -27,6 +29,8 @@ def findings(report: Json) -> list[Json]:
         *_overlap(report),
         *data_findings(report["cohort"]),
         *_ranking(report),
+        *selection_findings(report["selection"]),
+        *curve_findings(report["curves"]),
         *timeline_findings(report["timeline"]),
         *_calibration(report["calibration"]),
         *follow_up_findings(report),

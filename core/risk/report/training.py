@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from core.arrays import Coded, Floats, Json
+from core.arrays import Coded, Floats, Ints, Json
 from core.evidence.effects import Effect
 from core.evidence.sample_size import cox_snell, parameter_count, riley_criteria
 from core.inputs.kinds.base import Input
@@ -17,6 +17,7 @@ from core.risk.report.assembly import complete_report
 from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
+from core.risk.report.selection import selection_section
 from core.risk.report.timeline import timeline_section
 from core.risk.spec import RiskSpec
 from core.risk.validation import Validation
@@ -26,12 +27,14 @@ def training_report(
     model: RiskModel,
     validation: Validation,
     built: RiskCohort,
+    offered: RiskCohort,
     spec: RiskSpec,
     fit: CrossFit,
     effects: Sequence[Effect],
     rivals: Mapping[str, Floats],
 ) -> Json:
-    cohort = built.cohort
+    """`built` has the model's inputs, and `offered` all those from which they were chosen."""
+    cohort, tested = built.cohort, np.sort(np.concatenate([fold.test for fold in built.folds]))
     calibrated = ~np.isnan(validation.probability)
     outcome, weights = (
         validation.outcome[calibrated],
@@ -53,13 +56,15 @@ def training_report(
         "sample_size": riley_criteria(
             len(cohort),
             rate,
-            parameter_count(cohort.inputs),
+            parameter_count(offered.cohort.inputs),
             r_squared,
             float(cohort.outcome.mean()) / rate,
         ),
         "comparisons": comparisons(validation, rivals),
         "inputs": inputs_section(model, effects, cohort.inputs.values),
-        "timeline": _timeline(model, validation, built, fit),
+        "timeline": _timeline(model, validation, offered, fit, tested),
+        "selection": fit.selection
+        and selection_section(model, validation, offered, spec, fit.selection, tested),
         "leaks": suspected_leaks(built, spec),
         "overlap": [],
         "notes": list(built.rows.notes),
@@ -68,7 +73,7 @@ def training_report(
 
 
 def _timeline(
-    model: RiskModel, validation: Validation, built: RiskCohort, fit: CrossFit
+    model: RiskModel, validation: Validation, built: RiskCohort, fit: CrossFit, tested: Ints
 ) -> Json | None:
     if built.timeline is None:
         return None
@@ -79,9 +84,9 @@ def _timeline(
             scores[validation.fold == fold] = member.score(values[validation.fold == fold])
         return scores
 
-    tested = built.cohort.inputs.take(np.sort(np.concatenate([f.test for f in built.folds])))
+    rows = built.cohort.inputs.take(tested)
     left_out, taught = built.timeline.left_out, built.timeline.future_names
-    return timeline_section(model, validation, tested, out_of_fold, left_out, taught)
+    return timeline_section(model, validation, rows, out_of_fold, left_out, taught)
 
 
 def _named(summary: Json, columns: Coded, inputs: Sequence[Input]) -> Json:
