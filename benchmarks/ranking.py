@@ -22,8 +22,8 @@ from core.ranking.metrics import auroc
 from core.ranking.registry import METHODS
 
 
-def train(cohort: Cohort, method: str = "auto") -> CrossFit:
-    return METHODS[method]().cross_fit(cohort, plan_folds(cohort, 0), Progress())
+def train(cohort: Cohort, method: str = "auto", **options) -> CrossFit:
+    return METHODS[method](**options).cross_fit(cohort, plan_folds(cohort, 0), Progress())
 
 
 def peer_frame(inputs: Coded):
@@ -50,9 +50,11 @@ def train_peer(name: str, cohort: Cohort):
     return peer.fit(peer_frame(cohort.inputs), cohort.outcome.astype(int))
 
 
-def measure(past: Cohort, new: Cohort, method: str, peers: list[str]) -> dict[str, float]:
+def measure(
+    past: Cohort, new: Cohort, method: str, peers: list[str], **options
+) -> dict[str, float]:
     start = time.perf_counter()
-    fit = train(past, method)
+    fit = train(past, method, **options)
     row = {"seconds": time.perf_counter() - start}
     row[method] = auroc(new.outcome, fit.scorer.score(new.inputs.values))
     row["out of fold"] = auroc(past.outcome, fit.out_of_fold)
@@ -69,6 +71,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--size", choices=("small", "full"), default="small")
     parser.add_argument("--method", choices=METHODS, default="auto")
+    parser.add_argument("--options", type=json.loads, default={}, help="the method's, as JSON")
     parser.add_argument("--peers", nargs="*", choices=("ebm", "catboost"), default=[])
     parser.add_argument("--sets", nargs="*", default=RISK_SETS)
     parser.add_argument("--seeds", nargs="*", type=int, help="other splits than peers.json's")
@@ -84,7 +87,7 @@ def main() -> None:
             train(cohort.take(np.arange(300)), args.method)  # compiling is not training
         for seed in args.seeds or SEEDS[args.size]:
             past, new = map(cohort.take, dataset.split(args.size, seed))
-            row = measure(past, new, args.method, args.peers)
+            row = measure(past, new, args.method, args.peers, **args.options)
             rows.append({"set": name} | row | recorded.get(name, {}))
     table = pl.DataFrame(rows).group_by("set", maintain_order=True).mean()
     with pl.Config(tbl_formatting="MARKDOWN", tbl_cols=-1, tbl_width_chars=200, float_precision=4):

@@ -188,6 +188,10 @@ class Client(Connection):
         figures = self.call("GET", *path, "report")
         return Report(figures, lambda: self.send("GET", *path, "report.html").text)
 
+    def points(self, model: str) -> bytes:
+        """An additive model's table of points and its SQL, as a zip file."""
+        return self.send("GET", "models", model, "points").content
+
     def drift(self, model: str, days: int | None = None) -> Json:
         return self.call("GET", "models", model, "drift", params={"days": days})
 

@@ -93,6 +93,15 @@ def rows(
 
 
 @models.command()
+def points(
+    model: take.ModelArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The zip.")] = Path("points.zip"),
+) -> None:
+    """Save an additive model's table of points, and the SQL that gives its probabilities."""
+    save(output, connect().points(model))
+
+
+@models.command()
 def promote(
     model: Annotated[str, typer.Argument(help="name@version.")],
     alias: Annotated[str, typer.Option(help="The alias to point at it.")] = "live",

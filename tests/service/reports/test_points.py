@@ -1,6 +1,5 @@
 """An additive model's download gives the service's own scores, by hand and in SQL."""
 
-import io
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -66,10 +65,10 @@ def readable(service):
 
 
 @pytest.fixture(scope="module")
-def files(service, readable):
-    with zipfile.ZipFile(
-        io.BytesIO(service.http.get(f"/v1/models/{readable}/points").content)
-    ) as z:
+def files(service, readable, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("points")
+    service.command("models", "points", readable, cwd=folder)
+    with zipfile.ZipFile(folder / "points.zip") as z:
         return {name: z.read(name).decode() for name in z.namelist()}
 
 
