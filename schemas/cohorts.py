@@ -138,6 +138,20 @@ class Rule(Request):
     name: Text | None = None
 
 
+class Baseline(Request):
+    """A column that holds a score in use. Naming it here does not make it an input."""
+
+    column: ColumnName
+    riskier: Literal["higher", "lower"]
+    levels: list[Cell] = Field(default=[], max_length=200)
+    """Every level, from lowest to highest. Needed for texts that are not numbered."""
+    no_score: list[Cell] = Field(default=[], max_length=100)
+    """Values that mean that the patient was not scored, such as -9."""
+
+
+Baselines = Annotated[list[Baseline], Field(max_length=10)]
+
+
 class BandCuts(Request):
     low_risk_rate: float | None = Field(default=None, gt=0, lt=1)
     """The highest event rate accepted among cases called low. Without it, none is."""

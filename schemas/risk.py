@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from schemas.cohorts import (
     About,
     BandSettings,
+    Baselines,
     ColumnMeaning,
     Columns,
     DatasetJob,
@@ -107,6 +108,8 @@ class RiskJob(CohortJob, BandSettings):
     method: Literal["auto", "additive", "rankprop", "net", "kernel"] = "auto"
     subgroups: Annotated[Columns, Field(max_length=20)] = []
     """Columns by which the report breaks its figures down."""
+    baselines: Baselines = []
+    """The scores in use, which the report sets beside the model."""
     compare_without_extra_tasks: bool = True
     """Report what the extra tasks gained, which may take a second training."""
     about: About = About()
@@ -131,6 +134,8 @@ class EvaluateJob(DatasetJob, Leniency):
     model: Reference
     compare: list[Reference] = Field(default=[], max_length=10)
     """Other versions to set beside it on the same rows."""
+    baselines: Baselines = []
+    """The scores in use, likewise. Training's are not carried over."""
     outcome: ColumnName | None = None
     """With `positive` and `group_column`: as in training, unless given."""
     positive: list[Cell] = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from core.arrays import Json
 from core.ranking.metrics import Metric
 from core.risk.rules import Rule
-from core.risk.spec import About, BandSettings, ColumnMeaning, RiskSpec
+from core.risk.spec import About, BandSettings, Baseline, ColumnMeaning, RiskSpec
 from core.tables.table import Exclusion
 from schemas import cohorts
 from schemas.common import plain_fields
@@ -46,6 +46,10 @@ def band_settings(request: cohorts.BandSettings) -> BandSettings:
     return BandSettings(
         **plain_fields(request, *cohorts.BandCuts.model_fields), rules=rules(request.rules)
     )
+
+
+def baselines(given: Sequence[cohorts.Baseline]) -> tuple[Baseline, ...]:
+    return tuple(Baseline(**plain_fields(baseline)) for baseline in given)
 
 
 def about(request: cohorts.About) -> About:

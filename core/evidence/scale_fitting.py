@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit, log_expit, ndtr, ndtri
+from scipy.optimize import brentq, isotonic_regression, minimize
+from scipy.special import expit, log_expit, logit, ndtr, ndtri
 
 from core.arrays import Flags, Floats, Ints
 from core.evidence.intervals import Sampling
@@ -41,6 +41,16 @@ def fit_scale(
     penalty = STIFFNESS * bending.T @ bending + RIDGE * np.eye(basis.shape[1])
     log_odds = _monotone_fit(basis, rows, events, penalty) / reliability
     return ScoreScale(knots, 100 * shares, _with_intercept(log_odds, rows, events))
+
+
+def fit_steps(scores: Floats, outcome: Flags, weights: Floats) -> ScoreScale:
+    """Each distinct score's own event rate, pooled with its neighbours' where it would fall."""
+    knots, ties = np.unique(scores, return_counts=True)
+    rows, events = _counts_at_knots(knots, scores, outcome, weights)
+    rows = rows.clip(1e-9)  # All of a level's rows may have been lost.
+    rates = isotonic_regression(events / rows, weights=rows).x
+    log_odds = logit(rates).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+    return ScoreScale(knots, 100 * (ties.cumsum() - ties / 2) / len(scores), log_odds)
 
 
 def refit_scale(

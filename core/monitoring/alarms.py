@@ -22,7 +22,7 @@ from core.monitoring.sequential import log_evidence, longest_credible_gap, shift
 from core.risk import drift
 from core.risk.follow_up import DAYS
 from core.risk.model import RiskModel
-from core.risk.report.performance import has_enough
+from core.risk.outcome import has_enough
 from core.timeline.clock import duration
 
 FALSE_ALARMS = {

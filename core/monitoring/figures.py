@@ -15,9 +15,10 @@ from core.monitoring.patients import Judged, band_codes, judge
 from core.privacy import FEWEST_ROWS
 from core.risk.bands import BANDS, HIGH, LOW
 from core.risk.model import RiskModel
+from core.risk.outcome import has_enough
 from core.risk.report.cohort import POOLED
 from core.risk.report.comparisons import comparisons
-from core.risk.report.performance import event_count, has_enough, performance, subgroup_section
+from core.risk.report.performance import event_count, performance, subgroup_section
 from core.risk.subgroups import Subgroups, divide
 
 ACTING = (

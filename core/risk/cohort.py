@@ -15,6 +15,7 @@ from core.inputs.kinds.ordered import implausible
 from core.inputs.series_fitting import Declared
 from core.ranking.cohort import Cohort
 from core.ranking.contract import plan_folds
+from core.risk.baselines import BaselineScores, read_baselines, require_comparable
 from core.risk.directions import check_method, code_directions
 from core.risk.outcome import Labelled, Outcome, label_rows, require_horizon
 from core.risk.rules import code_rules
@@ -41,6 +42,7 @@ class RiskCohort:
     group_column: str | None
     exclude: tuple[Exclusion, ...]  # those that the model keeps
     timeline: FittedTimeline | None
+    baselines: tuple[BaselineScores, ...]
 
 
 def build_cohort(
@@ -96,8 +98,23 @@ def build_cohort(
     rows = replace(rows, notes=(*rows.notes, *notes, *_horizon_notes(spec)))
     id_column = echoed_column(table, spec.id_column)
     exclude = population_exclusions(spec.exclude, (id_column, group_column), table)
+    names = [item.name for item in inputs]
+    baselines = read_baselines(rows, spec.baselines, spec.columns, names, spec.extra_tasks)
+    tested = np.concatenate([fold.test for fold in folds])
+    for baseline in baselines:
+        groups = None if cohort.groups is None else cohort.groups[tested]
+        require_comparable(baseline.take(tested), cohort.target.take(tested), groups)
     return RiskCohort(
-        rows, inputs, cohort, folds, subgroups, id_column, group_column, exclude, timeline
+        rows,
+        inputs,
+        cohort,
+        folds,
+        subgroups,
+        id_column,
+        group_column,
+        exclude,
+        timeline,
+        baselines,
     )
 
 

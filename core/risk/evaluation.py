@@ -14,6 +14,7 @@ from core.inputs.cases import CaseReader
 from core.inputs.description import coded, comparable
 from core.inputs.kinds.series import Series
 from core.progress import Progress
+from core.risk.baselines import BaselineScores, read_baselines, require_comparable
 from core.risk.judged import FollowUpChanges, judged_follow_up, require_same_unit, within_reach
 from core.risk.leaks import leaking_inputs
 from core.risk.model import RiskModel
@@ -24,7 +25,7 @@ from core.risk.report.cohort import cohort_section
 from core.risk.report.comparisons import comparisons
 from core.risk.report.inputs import inputs_section
 from core.risk.report.timeline import timeline_section
-from core.risk.spec import About
+from core.risk.spec import About, Baseline
 from core.risk.subgroups import Subgroups, divide
 from core.risk.validation import LaterPredictions, Validation
 from core.tables.copies import with_copies
@@ -38,7 +39,7 @@ OTHER_EVENT = "The model was trained to predict"
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSpec:
-    """A field that is not given is as in the first model's training, except `subgroups`."""
+    """What is left out is as in the first model's training, except `subgroups` and `baselines`."""
 
     outcome: str | None = None
     positive: tuple[Value, ...] = ()
@@ -47,6 +48,7 @@ class EvaluationSpec:
     exclude: tuple[Exclusion, ...] = ()
     training_exclusions: bool = True  # of each column that `exclude` does not name
     subgroups: tuple[str, ...] = ()
+    baselines: tuple[Baseline, ...] = ()
     cases: CaseOptions | None = None
 
 
@@ -71,6 +73,7 @@ class EvaluationRows:
     cases: list[Cases]  # as each model reads them
     group_column: str | None
     subgroups: tuple[Subgroups, ...]
+    baselines: tuple[BaselineScores, ...]
 
 
 def read_evaluation(
@@ -107,12 +110,18 @@ def read_evaluation(
     if group_column:
         table.column(group_column)
     categorical = [item.name for item in first.inputs if item.type == "category"]
+    inputs = [item.name for item in first.inputs]
+    baselines = read_baselines(rows, spec.baselines, first.columns, inputs)
+    for baseline in baselines:
+        groups = rows.table.groups(group_column) if group_column else None
+        require_comparable(baseline, rows.target, groups)
     return EvaluationRows(
         rows,
         (*inherited, *spec.exclude),
         [CaseReader(model.inputs).from_table(rows.table, spec.cases) for model in models],
         group_column,
         tuple(divide(rows.table, name, categorical, first.columns) for name in spec.subgroups),
+        baselines,
     )
 
 
@@ -177,6 +186,7 @@ def evaluate(
         ),
         inflation=1.0,
         subgroups=read.subgroups,
+        baselines=read.baselines,
         seen=np.sort(np.concatenate([candidates[0].validation.seen, prints[0]])),
         guards=model.vetting.guards(cases),
         places=read.rows.table.rows,

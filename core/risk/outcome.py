@@ -14,6 +14,7 @@ from core.risk.follow_up import (
     Unit,
     censoring_notes,
     check_censored_times,
+    is_reached,
     read_times,
     require_reached,
 )
@@ -209,3 +210,9 @@ def listed(values: Sequence[Value]) -> str:
     shown = ", ".join(repr(value)[:40] for value in values[:SHOWN_VALUES])
     more = len(values) - SHOWN_VALUES
     return f"{shown} and {more} more" if more > 0 else shown
+
+
+def has_enough(target: Target) -> bool:
+    """Whether these rows have enough known outcomes of each kind to judge a model."""
+    events = int(target.events.sum())
+    return min(events, int(target.known.sum()) - events) >= FEWEST_EVENTS and is_reached(target)

@@ -1,6 +1,7 @@
 """What a risk job asks for."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from core.arrays import Json
 from core.errors import InputError
@@ -65,6 +66,16 @@ class BandSettings:
             )
 
 
+@dataclass(frozen=True)
+class Baseline:
+    """A column that holds a score in use."""
+
+    column: str
+    riskier: Literal["higher", "lower"]
+    levels: tuple[Value, ...] = ()  # all of them, from lowest to highest
+    no_score: tuple[Value, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class RiskSpec:
     outcome: str
@@ -87,6 +98,7 @@ class RiskSpec:
     high_risk_probability: float | None = None
     rules: tuple[Rule, ...] = ()
     subgroups: tuple[str, ...] = ()
+    baselines: tuple[Baseline, ...] = ()
     compare_without_extra_tasks: bool = True  # trains a second time, for the report alone
     about: About = field(default_factory=About)
     columns: dict[str, ColumnMeaning] = field(default_factory=dict)

@@ -166,6 +166,7 @@ def _finish(
         ),
         subgroups=tuple(subgroups.take(tested) for subgroups in built.subgroups),
         seen=fingerprints(values, cohort.outcome),
+        baselines=tuple(baseline.take(tested) for baseline in built.baselines),
     )
     later = None
     if last:

@@ -9,6 +9,7 @@ from core.arrays import Flags, Floats, Ints
 from core.evidence.intervals import Sampling
 from core.evidence.overlap import Fingerprints
 from core.formats.state import storable
+from core.risk.baselines import BaselineScores
 from core.risk.guards import Guards, RuleRows
 from core.risk.rules import CodedRule
 from core.risk.subgroups import Subgroups
@@ -45,6 +46,7 @@ class Validation:
     dataset: str | None = None
     places: Ints | None = None
     later: tuple[LaterPredictions, ...] = ()
+    baselines: tuple[BaselineScores, ...] = ()
 
     @property
     def outcome(self) -> Flags:

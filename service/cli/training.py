@@ -27,6 +27,9 @@ Texts = Annotated[list[str] | None, take.listed("Inputs to read as words.")]
 GroupColumn = Annotated[str | None, typer.Option(help="Such as the patient, if one has many rows.")]
 TimeColumn = Annotated[str | None, typer.Option(help="Validate on later rows.")]
 Subgroups = Annotated[list[str] | None, take.listed("Columns to break the report down by.")]
+Baselines = Annotated[
+    list[str] | None, take.listed("Scores in use, with the riskier end: COLUMN=higher or =lower.")
+]
 Method = Annotated[str | None, typer.Option(help="The way to learn.")]
 Options = Annotated[str | None, typer.Option(help="The method's options, as JSON.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
@@ -55,8 +58,12 @@ def train(
     group_column: GroupColumn = None,
     time_column: TimeColumn = None,
     subgroups: Subgroups = None,
+    baseline: Baselines = None,
     low_risk_rate: Annotated[
         float | None, typer.Option(help="The highest event rate accepted in the low band.")
+    ] = None,
+    high_risk_probability: Annotated[
+        float | None, typer.Option(help="Call a case high from this probability.")
     ] = None,
     add_red_flags: red_flags.RedFlags = False,
     method: Method = None,
@@ -103,7 +110,9 @@ def train(
         group_column=group_column,
         time_column=time_column,
         subgroups=take.split(subgroups),
+        baselines=_baselines(baseline),
         low_risk_rate=low_risk_rate,
+        high_risk_probability=high_risk_probability,
         method=method,
         seed=seed,
         **_label_fields(take.split(labels), is_transfer=base is not None),
@@ -217,6 +226,7 @@ def evaluate(
     follow_up_unit: FollowUpUnit = None,
     competing: Competing = None,
     subgroups: Subgroups = None,
+    baseline: Baselines = None,
     training_exclusions: Annotated[
         bool | None, typer.Option(help="Leave out whom training left out. On by default.")
     ] = None,
@@ -239,6 +249,7 @@ def evaluate(
         positive=take.split(positive),
         follow_up=changes or None,
         subgroups=take.split(subgroups),
+        baselines=_baselines(baseline),
         training_exclusions=training_exclusions,
     )
     ended = jobs.run(client, timed.with_timeline(client, request, readings))
@@ -265,6 +276,13 @@ def _request(
     fields["options"] = take.json_object(options, "--options") or None
     fields["dataset"] = client.dataset_id(dataset)
     return take.json_object(job, "--job") | take.given(**fields)
+
+
+def _baselines(given: list[str] | None) -> list[Json] | None:
+    parts = [item.rpartition("=") for item in take.split(given) or ()]
+    if any(not column or riskier not in ("higher", "lower") for column, _, riskier in parts):
+        raise SetupError("Say which end of a --baseline is riskier: COLUMN=higher or COLUMN=lower.")
+    return [{"column": column, "riskier": riskier} for column, _, riskier in parts] or None
 
 
 def _label_fields(labels: list[str] | None, is_transfer: bool) -> Json:

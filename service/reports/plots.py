@@ -22,12 +22,15 @@ from schemas.report import (
     Knot,
     LowestRisk,
     NetBenefit,
+    PairedNetBenefit,
     RocPoint,
+    Workload,
 )
 
 Data = ParamSpec("Data")
 
 INK, BLUE, GREY = "#1c2733", "#17558f", "#87929e"
+AMBER = "#a86a00"
 BAND_STYLES = {"low": ("#1e7a4f", ":"), "moderate": (GREY, "--"), "high": ("#b3372b", "-")}
 STYLE: Any = {
     "svg.fonttype": "none",
@@ -135,9 +138,42 @@ def decision_curve(axes: Axes, curve: list[NetBenefit], overall: float) -> None:
 
 
 @_plot()
+def workloads(axes: Axes, rows: list[Workload]) -> None:
+    shares = [0, *(row.share for row in rows), 1]
+    ours = [0, *(row.caught_by_model for row in rows), 1]
+    theirs = [0, *(row.caught_by_baseline for row in rows), 1]
+    style: Any = {"markersize": 4, "linewidth": 1.2, "markevery": slice(1, -1)}
+    axes.plot(shares, ours, "o-", color=BLUE, label="Model", **style)
+    axes.plot(shares, theirs, "s-.", color=AMBER, label="Score in use", **style)
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="Chance")
+    axes.set(xlim=(0, 1), ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
+    axes.legend(loc="lower right")
+    _label(axes, "Patients flagged", "Events caught")
+
+
+@_plot()
+def paired_net_benefit(axes: Axes, curve: list[PairedNetBenefit]) -> None:
+    thresholds, ours, theirs, low, high = np.array(
+        [(p.threshold, p.model, p.baseline, p.difference.low, p.difference.high) for p in curve]
+    ).T
+    axes.fill_between(thresholds, theirs + low, theirs + high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(thresholds, ours, color=BLUE, label="Model")
+    axes.plot(thresholds, theirs, "-.", color=AMBER, label="Score in use")
+    if curve[0].treat_all is not None:
+        everyone = np.array([point.treat_all for point in curve])
+        axes.plot(thresholds, everyone, "--", color=GREY, linewidth=1, label="Act on everyone")
+    axes.axhline(0, color=INK, linewidth=0.8)
+    top = max(ours.max(), theirs.max(), 0.001)
+    axes.set(xlim=(0, None), ylim=(min(ours.min(), -0.15 * top), 1.15 * top))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda benefit, _: f"{100 * benefit:.3g}"))
+    axes.legend(loc="upper right")
+    _label(axes, "Threshold probability", "Net benefit per 100 patients")
+
+
+@_plot()
 def incidence(axes: Axes, curves: list[BandCurve], unit: FollowUpUnit) -> None:
     for curve in curves:
-        colour, dashes = BAND_STYLES.get(curve.band, ("#a86a00", "-."))
+        colour, dashes = BAND_STYLES.get(curve.band, (AMBER, "-."))
         times, rates = [0, *(p.time for p in curve.points)], [p.event_rate for p in curve.points]
         middle, low, high = np.array([(0, 0, 0), *((r.estimate, r.low, r.high) for r in rates)]).T
         axes.fill_between(times, low, high, color=colour, alpha=0.15, linewidth=0)

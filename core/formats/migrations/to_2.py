@@ -76,6 +76,7 @@ def _outcome(outcome: Record) -> None:
 
 def _validation(validation: Record) -> None:
     validation.fields |= {"guards": None, "dataset": None, "places": None, "later": ()}
+    validation["baselines"] = ()
     events = validation.fields.pop("outcome")
     ends = {"times": np.zeros(len(events)), "ends": np.where(events, EVENT, COMPETING)}
     validation["target"] = Record("target", ends | {"horizon": 0.0})
@@ -91,6 +92,8 @@ def _report(report: Json) -> None:
     if "auroc" in report:
         for item in report["inputs"]:
             item["words"] = None
+        for rival in report["comparisons"]:
+            rival["baseline"] = None
         report["timeline"], report["follow_up"], report["outcome"]["follow_up"] = None, None, None
         report["curves"], report["selection"] = None, None
         validation = report["validation"]

@@ -5,9 +5,12 @@ from dataclasses import asdict
 import numpy as np
 
 from core.arrays import Json
+from core.risk.bands import HIGH
 from core.risk.model import RiskModel
 from core.risk.outcome import Outcome
 from core.risk.report.bands import bands_section
+from core.risk.report.baseline_findings import statement
+from core.risk.report.baselines import baseline_comparison
 from core.risk.report.curves import curves_section
 from core.risk.report.findings import findings
 from core.risk.report.follow_up import follow_up_section
@@ -36,6 +39,7 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
             "variance_inflation": validation.inflation,
         },
         **performance(validation, np.arange(len(band))),
+        "comparisons": _comparisons(given["comparisons"], validation, float((band == HIGH).mean())),
         "bands": bands_section(model, validation, band),
         "follow_up": follow_up_section(
             Outcome.described(given["outcome"]).follow_up, validation, band
@@ -45,3 +49,12 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
     of_transfer = report.get("transfer", {}).get("findings", ())
     of_rules = [*idle_limit_findings(model), *red_flag_findings(model)]
     return report | {"findings": [*of_transfer, *findings(report), *of_rules]}
+
+
+def _comparisons(given: list[Json], validation: Validation, high_share: float) -> list[Json]:
+    """Those with other models stay. Those with scores in use follow the probabilities and bands."""
+    in_use = [baseline_comparison(validation, baseline) for baseline in validation.baselines]
+    return [
+        *(item | {"baseline": None} for item in given if not item.get("baseline")),
+        *(item | {"statement": statement(item, high_share)} for item in in_use),
+    ]

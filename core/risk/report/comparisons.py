@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from core.arrays import Floats, Json
+import numpy as np
+
+from core.arrays import Floats, Ints, Json
 from core.evidence.discrimination import Ordering, auroc_within
-from core.evidence.intervals import Figure
 from core.risk.validation import Validation
 
 TITLES = {
@@ -21,31 +22,29 @@ WORDS = {
 def comparisons(
     validation: Validation, rivals: Mapping[str, Floats], titles: Mapping[str, str] = TITLES
 ) -> list[Json]:
-    """Each difference is this model's figure less the rival's."""
-    sampling = validation.sampling
-    area, precision = _figures(validation, validation.score)
-    found = []
-    for name, scores in rivals.items():
-        their_area, their_precision = _figures(validation, scores)
-        gain = sampling.around(area - their_area)
-        verdict = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no_better"
-        title = titles.get(name, name)
-        found.append(
-            {
-                "name": name,
-                "title": title,
-                "auroc": sampling.around(their_area, "logit"),
-                "average_precision": sampling.around(their_precision, "logit"),
-                "auroc_difference": gain,
-                "average_precision_difference": sampling.around(precision - their_precision),
-                "verdict": verdict,
-                "statement": f"The model {WORDS[verdict]} {title} (AUROC difference"
-                f" {gain['estimate']:+.3f}, {gain['low']:+.3f} to {gain['high']:+.3f}).",
-            }
-        )
-    return found
+    rows = np.arange(len(validation.score))
+    return [
+        comparison(validation, name, titles.get(name, name), scores, rows)
+        for name, scores in rivals.items()
+    ]
 
 
-def _figures(validation: Validation, scores: Floats) -> tuple[Figure, Figure]:
-    area = auroc_within(validation.outcome, scores, validation.scored_by, validation.weights)
-    return area, Ordering(validation.outcome, scores, validation.weights).average_precision()
+def comparison(validation: Validation, name: str, title: str, scores: Floats, rows: Ints) -> Json:
+    """On `rows` alone. Each difference is this model's figure less the rival's."""
+    outcome, sampling = validation.outcome[rows], validation.sampling.take(rows)
+    both, weights = (validation.score[rows], scores[rows]), sampling.weights(len(rows))
+    area, their_area = (auroc_within(outcome, s, validation.scored_by[rows], weights) for s in both)
+    precision, their_precision = (Ordering(outcome, s, weights).average_precision() for s in both)
+    gain = sampling.around(area - their_area)
+    verdict = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no_better"
+    return {
+        "name": name,
+        "title": title,
+        "auroc": sampling.around(their_area, "logit"),
+        "average_precision": sampling.around(their_precision, "logit"),
+        "auroc_difference": gain,
+        "average_precision_difference": sampling.around(precision - their_precision),
+        "verdict": verdict,
+        "statement": f"The model {WORDS[verdict]} {title} (AUROC difference"
+        f" {gain['estimate']:+.3f}, {gain['low']:+.3f} to {gain['high']:+.3f}).",
+    }

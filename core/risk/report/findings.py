@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from core.arrays import Json
 from core.evidence.intervals import TAIL
 from core.risk.report.band_findings import band_findings
+from core.risk.report.baseline_findings import answers, baseline_findings
 from core.risk.report.curves import curve_findings
 from core.risk.report.data_findings import data_findings
 from core.risk.report.follow_up import follow_up_findings
@@ -23,10 +24,16 @@ NOTABLE_OVERLAP = 0.01  # a few nearly empty rows can match by chance
 
 
 def findings(report: Json) -> list[Json]:
-    """Suspected leaks and overlap come first, as they undo everything else."""
-    found = [
+    """How the scores in use compare comes first. Then leaks and overlap, which undo the rest."""
+    undoing = [
         *(("leak", "caution", leak["message"]) for leak in report["leaks"]),
         *_overlap(report),
+    ]
+    is_undone = any(level == "caution" for _, level, _ in undoing)
+    found = [
+        *(("baseline", level, text) for level, text in answers(report, is_undone)),
+        *undoing,
+        *(("baseline", level, text) for level, text in baseline_findings(report)),
         *data_findings(report["cohort"]),
         *_ranking(report),
         *selection_findings(report["selection"]),
@@ -80,11 +87,9 @@ def _ranking(report: Json) -> Iterator[Finding]:
         text = "Outcomes are seldom this predictable. Check that every input precedes the decision."
         yield "ranking", "caution", text
     for rival in report["comparisons"]:
-        yield (
-            "comparison",
-            "info" if rival["verdict"] == "better" else "caution",
-            rival["statement"],
-        )
+        if not rival["baseline"]:
+            level = "info" if rival["verdict"] == "better" else "caution"
+            yield "comparison", level, rival["statement"]
 
 
 def _later_calibration(report: Json) -> Iterator[Finding]:

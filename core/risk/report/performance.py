@@ -10,12 +10,10 @@ from core.evidence.decisions import decision_curve, threshold_table
 from core.evidence.discrimination import discrimination
 from core.privacy import FEWEST_ROWS, shown_levels
 from core.risk.bands import LOW
-from core.risk.follow_up import is_reached
-from core.risk.outcome import FEWEST_EVENTS
+from core.risk.outcome import has_enough
 from core.risk.report.cohort import POOLED
 from core.risk.subgroups import Subgroups
 from core.risk.validation import Validation
-from core.targets.target import Target
 
 MOST_SUBGROUPS = 12
 MOST_UNRESOLVED = 0.1
@@ -89,8 +87,3 @@ def _may_split(rows: Ints) -> Flags:
     if shown.any() and ((hidden > 0) & (hidden < FEWEST_ROWS)).any():
         shown[np.flatnonzero(shown)[rows[shown, 1].argmin()]] = False
     return np.asarray(shown)
-
-
-def has_enough(target: Target) -> bool:
-    events = int(target.events.sum())
-    return min(events, int(target.known.sum()) - events) >= FEWEST_EVENTS and is_reached(target)

@@ -69,6 +69,7 @@ def _spec(request: EvaluateJob) -> EvaluationSpec:
         ),
         follow_up=FollowUpChanges(**plain_fields(request.follow_up)) if request.follow_up else None,
         exclude=specs.exclusions(request.exclude),
+        baselines=specs.baselines(request.baselines),
         cases=CaseOptions(absent=request.absent, invalid=request.invalid),
     )
 

@@ -46,6 +46,7 @@ def _spec(request: RiskJob) -> RiskSpec:
         **plain_fields(request, "subgroups", "compare_without_extra_tasks"),
         **vars(specs.band_settings(request)),
         follow_up=FollowUp(**plain_fields(request.follow_up)) if request.follow_up else None,
+        baselines=specs.baselines(request.baselines),
         about=specs.about(request.about),
         columns=specs.meanings(request.columns),
     )

@@ -68,6 +68,7 @@ export class Plan {
       if (has(request[key])) plan.settings[key] = request[key];
     }
     has(request.follow_up?.column);
+    for (const { column } of request.baselines ?? []) has(column);
     Object.assign(plan, {
       goal: request.kind,
       job: id,
@@ -157,8 +158,11 @@ export class Plan {
       about: this.about,
       columns: Object.fromEntries(described),
     };
+    const baselines = this.earlier.baselines?.filter(({ column }) =>
+      this.dataset.columns.some(({ name }) => name === column),
+    );
     const own = {
-      risk: { ...cohort, ...ranker, rules: this.rules, subgroups: [...this.subgroups] },
+      risk: { ...cohort, ...ranker, rules: this.rules, subgroups: [...this.subgroups], baselines },
       study: { ...cohort, trials: settings.trials ?? undefined },
       ldr: {
         ...inputs,
