@@ -71,7 +71,9 @@ class Term:
         # The last two stand for a category that is not listed, and for a missing value.
         probes = np.append(self.knots, (-np.inf, np.nan))
         *points, other, missing = (self.features(probes) @ weights).round(DECIMALS) + 0.0
-        other = (0.0 if self.sign else float(other)) if self.is_category else None
+        # Where every category is listed, a stranger counts as the average patient.
+        has_others = self.is_category and not self.sign and self.means[-1] > 0
+        other = float(other) if has_others else 0.0 if self.is_category else None
         return Curve(self.column, self.knots, np.array(points), float(missing), other)
 
 

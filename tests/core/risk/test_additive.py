@@ -130,6 +130,7 @@ def test_a_curve_shows_that_asthma_protects_and_a_direction_stops_it(pneumonia, 
     free = additive(pneumonia, tmp_path, inputs=inputs)
     points = {knot["value"]: knot["points"] for knot in curve_of(free.report, "asthma")["knots"]}
     assert points["Yes"] < points["no"] - 0.5
+    assert curve_of(free.report, "asthma")["other"] == 0
 
     columns = {"asthma": RAISES, "shoe": LOWERS, "lactate": RAISES, "saturation": LOWERS}
     held = additive(pneumonia, tmp_path, inputs=inputs, columns=columns)
