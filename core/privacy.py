@@ -44,6 +44,19 @@ def shown_levels(counts: Ints, most: int) -> Flags:
     return shown
 
 
+def count_ranges(counts: Ints) -> Ints:
+    """(classes, 2): the least and the most that each count is said to be.
+
+    A small count, zero included, is only said to be small. Where the total would give the small
+    ones away, the largest count is blurred by as much.
+    """
+    small = counts < FEWEST_ROWS
+    ranges = np.where(small[:, None], [0, FEWEST_ROWS - 1], counts[:, None])
+    if small.any() and not small.all() and (hidden := counts[small].sum()) < FEWEST_ROWS:
+        ranges[counts.argmax()] += hidden - np.array([FEWEST_ROWS - 1, 0])
+    return ranges
+
+
 def spaced_cuts(rows_below: Ints, total: int) -> Ints:
     """Which of some ascending cuts to keep, so that enough rows lie between and beyond them."""
     kept, last = [], 0

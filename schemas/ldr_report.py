@@ -5,6 +5,7 @@ from typing import Literal
 from schemas.common import Reply
 from schemas.origin import Origin
 from schemas.report import Finding, Interval, RiskReport
+from schemas.scoring import LabelCounts
 
 
 class MapSummary(Reply):
@@ -66,6 +67,38 @@ class LabelSummary(Reply):
     """The same, with every class counting alike."""
 
 
+class DistinguishingInput(Reply):
+    column: str
+    text: str
+    """The group against all other patients: `median 38.9, against 37`."""
+    strength: float
+    """From 0 to 1: a difference of shares, or twice the AUROC less 1."""
+
+
+class PatientGroup(Reply):
+    group: int
+    """As `embed` names it, from 1."""
+    rows: int
+    """The training rows that `embed` puts in it."""
+    share: float
+    stability: float
+    """From 0 to 1: its mean overlap with its best match, in searches on 80% of the patients."""
+    patients: int
+    """Those who fell in it while held out, each counted once. `labels` and `inputs` are theirs."""
+    labels: dict[str, LabelCounts | None]
+    inputs: list[DistinguishingInput]
+
+
+class PatientGroups(Reply):
+    patients: int
+    """How many were searched."""
+    ungrouped_rows: int
+    parted_by_one_input: list[str]
+    """The inputs that make a gap nearly alone."""
+    items: list[PatientGroup]
+    """Empty where none was found."""
+
+
 class LdrReport(Reply):
     kind: Literal["ldr"]
     origin: Origin
@@ -74,6 +107,8 @@ class LdrReport(Reply):
     cohort: LdrRows
     validation: LdrValidation
     labels: list[LabelSummary]
+    groups: PatientGroups | None
+    """Null for a version of release 0.1.0, which looked for none."""
     map: MapSummary
 
 

@@ -25,6 +25,8 @@ class CaseOptions(Leniency):
     """For `rank`: as sent, or undetermined cases, then high ones, then the rest by risk."""
     explain: bool = False
     """For `rank`: give each case its leading reasons."""
+    neighbours: bool = False
+    """For `embed` on a representation: say how the past patients near each case fared."""
 
 
 class ScoringQuery(CaseOptions, FileOptions):
@@ -107,11 +109,34 @@ class Prediction(Reply):
     probability: float
 
 
+class CountRange(Reply):
+    """The two are equal unless the count is under 10, or would give such a count away."""
+
+    least: int
+    most: int
+
+
+class LabelCounts(Reply):
+    patients: int
+    """Those who have this label."""
+    classes: dict[str, CountRange]
+
+
+class Neighbours(Reply):
+    patients: int
+    labels: dict[str, LabelCounts | None]
+    """Null where fewer than 10 have the label."""
+
+
 class EmbeddedCase(Case):
     coordinates: list[float] | None
     map: tuple[float, float] | None
     labels: dict[str, Prediction | None]
     """The likeliest class of each label set; null where too little is known of the case."""
+    group: int | None = None
+    """One of a representation's groups. If it has any, a warning explains a null."""
+    neighbours: Neighbours | None = None
+    """If asked for, and enough is known of the case."""
 
 
 class ClassifiedCase(Case):
@@ -124,7 +149,7 @@ class Scoring(Reply):
     model: ModelId
     audit: Receipt
     notes: list[str]
-    """Each guess that was made in reading the file."""
+    """Each guess that was made in reading the file, and why a representation has no groups."""
 
 
 class Ranking(Scoring):

@@ -8,7 +8,7 @@ from wardrank.frames import Columns
 from wardrank.replies import Json
 
 # Of the columns that may have no value to show their type. Other numbers are floats.
-_TYPES: dict[str, type] = {"rank": int, "index": int, "fold": int}
+_TYPES: dict[str, type] = {"rank": int, "index": int, "fold": int, "group": int}
 _NUMBERS = ("score", "percentile", "probability", "probabilities", "coordinates", "map")
 _ALWAYS = {
     "rank": ("rank", "score", "percentile", "probability", "band", "missing", "warnings", "rules"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from core.arrays import Coded, Floats, Ints
 from core.inputs.encoder import MISSING, Encoder
@@ -36,6 +37,9 @@ class Extraction:
     probabilities: Floats  # on the validation's rows, by networks that had not seen them
     compared: Ints  # held-out rows
     votes: dict[str, Ints]  # on those rows, by space: "raw", "model", and each blended learner
+    # Where the folds' networks put rows, in the extractor's coordinates.
+    held_out: Floats  # the validation's rows
+    learnt: list[Floats]  # each fold's training rows
 
 
 @dataclass(frozen=True)
@@ -75,11 +79,13 @@ def fit_extractor(
 
     progress.begin("Comparing with the raw inputs")
 
+    def networks_of(k: int) -> dict[str, Layered]:
+        return {name: trials[name][k][choices[name].setting].network for name in names}
+
     def compare(k: int) -> tuple[Ints, dict[str, Ints]]:
         fold, (known, new) = validation.folds[k], encoded[k]
         asked = sample_indices(len(new), COMPARED_ROWS, seed)
-        networks = {name: trials[name][k][choices[name].setting].network for name in names}
-        votes = _votes(networks, calibrations, known, labels.take(fold.train), new[asked])
+        votes = _votes(networks_of(k), calibrations, known, labels.take(fold.train), new[asked])
         return fold.test[asked], votes
 
     compared, votes = zip(*parallel_map(compare, range(len(encoded))), strict=True)
@@ -99,9 +105,19 @@ def fit_extractor(
         sample = sample_indices(len(rows), MOST_ROWS, seed)
         space = _joint_space([network.forward(rows[sample]) for network in networks], calibrations)
         blend = _fit_blend(space, labels.take(sample))
+    extractor = Extractor(encoder, tuple(networks), calibrations, blend)
+    aligned = [
+        _aligned(
+            networks_of(k),
+            calibrations,
+            *encoded[k],
+            extractor.coordinates(inputs.values[fold.train]),
+        )
+        for k, fold in enumerate(validation.folds)
+    ]
     fitting.reach(1.0)
     return Extraction(
-        extractor=Extractor(encoder, tuple(networks), calibrations, blend),
+        extractor=extractor,
         backbone=names[0],
         settings=settings,
         uses_missingness=features.uses_missingness,
@@ -109,6 +125,8 @@ def fit_extractor(
         probabilities=calibrate(calibrations, outputs),
         compared=np.concatenate(compared),
         votes={space: np.vstack([fold[space] for fold in votes]) for space in votes[0]},
+        held_out=np.vstack([new for _, new in aligned]),
+        learnt=[known for known, _ in aligned],
     )
 
 
@@ -172,6 +190,21 @@ def _votes(
         name: neighbour_votes(points[: len(known)], labels, points[len(known) :])
         for name, points in spaces.items()
     }
+
+
+def _aligned(
+    networks: dict[str, Layered],
+    calibrations: tuple[ClassCalibration, ...],
+    known: Floats,
+    new: Floats,
+    coordinates: Floats,
+) -> tuple[Floats, Floats]:
+    """A fold's training and held-out rows, turned to match the `coordinates` of the former."""
+    rows = np.vstack([known, new])
+    space = _joint_space([network.forward(rows) for network in networks.values()], calibrations)
+    turned = Ridge(alpha=0.1).fit(space[: len(known)], coordinates).predict(space)
+    turned = turned.reshape(len(rows), -1)
+    return turned[: len(known)], turned[len(known) :]
 
 
 def _joint_space(

@@ -1,24 +1,33 @@
 """A trained representation: all that embedding a new case needs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Flags, Floats, Ints, Json
 from core.formats.state import storable
-from core.inputs.batch import Cases
+from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
 from core.ldr.extractor import Extractor
+from core.ldr.groups.model import TOO_LITTLE_KNOWN, UNLIKE_ANY, Groups
+from core.ldr.neighbourhoods import Neighbourhoods, nearest
 from core.ldr.networks import class_spans
 from core.ldr.predictions import (
     Classification,
+    GroupedPlacement,
     LabelPredictions,
     LabelSet,
-    Placement,
     find_undetermined,
 )
 from core.maps.atlas import Atlas
 from core.tables.sketch import RowSketch
+
+MOST_MISSING = 0.5  # of the inputs, each weighed by how often training had it
+_WHY_NO_GROUP = {
+    TOO_LITTLE_KNOWN: CaseWarning("no_group", "", "Too little is known of it to name its group."),
+    UNLIKE_ANY: CaseWarning("unlike_any_group", "", "It is unlike the patients of every group."),
+}
 
 
 @storable("ldr_model")
@@ -30,19 +39,61 @@ class LdrModel:
     embedder: Extractor
     atlas: Atlas
     training_rows: RowSketch
+    groups: Groups | None  # None where none were looked for
+    neighbourhoods: Neighbourhoods | None
 
     @property
     def holds_cases(self) -> bool:
         return self.embedder.holds_cases or self.atlas.holds_cases
 
+    @property
+    def group_count(self) -> int:
+        return self.groups.count if self.groups else 0
+
     def classify(self, cases: Cases) -> Classification:
         return self._classification(cases, self.embedder.apply(cases.values)[1])
 
-    def embed(self, cases: Cases) -> Placement:
+    def embed(self, cases: Cases) -> GroupedPlacement:
         coordinates, probabilities = self.embedder.apply(cases.values)
         found = self._classification(cases, probabilities)
         places = self.atlas.place(coordinates)
-        return Placement(found.predictions, found.warnings, coordinates, places)
+        is_known, group = self._is_known(cases), self.group_of(cases)
+        if self.group_count:
+            is_classified = ~np.isnan(found.predictions[0].probability)  # or else it has a warning
+            for row in np.flatnonzero(is_classified & (group < 0)).tolist():
+                found.warnings.setdefault(row, []).append(_WHY_NO_GROUP[group[row]])
+        return GroupedPlacement(
+            found.predictions, found.warnings, coordinates, places, group, is_known
+        )
+
+    def group_of(self, cases: Cases) -> Ints:
+        """As `Groups.assign`."""
+        if not (self.groups and self.group_count):
+            return np.full(len(cases), UNLIKE_ANY)
+        return np.where(self._is_known(cases), self.groups.assign(cases.values), TOO_LITTLE_KNOWN)
+
+    def neighbours(self, placement: GroupedPlacement) -> list[Json | None]:
+        """How the past patients near each case fared."""
+        assert self.neighbourhoods
+        cells = nearest(self.neighbourhoods.centres, placement.coordinates).tolist()
+        pairs = zip(cells, placement.is_known.tolist(), strict=True)
+        return [self._fared[cell] if is_known else None for cell, is_known in pairs]
+
+    @cached_property
+    def _fared(self) -> list[Json]:
+        return self.neighbourhoods.described(self.label_sets) if self.neighbourhoods else []
+
+    @cached_property
+    def _usually_had(self) -> Floats:
+        return np.array(
+            [(1 - item.missing_share) * (not item.always_known) for item in self.inputs]
+        )
+
+    def _is_known(self, cases: Cases) -> Flags:
+        unknown = np.isnan(cases.lead) | (cases.lead == [item.unseen_code for item in self.inputs])
+        lacked = (unknown * self._usually_had).sum(axis=1)
+        is_doubted = cases.set_aside | cases.outside.any(axis=1)
+        return np.asarray((lacked <= MOST_MISSING * self._usually_had.sum()) & ~is_doubted)
 
     def _classification(self, cases: Cases, probabilities: Floats) -> Classification:
         undetermined, warnings = find_undetermined(cases, self.inputs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Flags, Floats
+from core.arrays import Flags, Floats, Ints
 from core.formats.state import storable
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
@@ -49,6 +49,14 @@ class Classification:
 class Placement(Classification):
     coordinates: Floats  # (cases, dimensions)
     map: Floats  # (cases, 2)
+
+
+@dataclass(frozen=True)
+class GroupedPlacement(Placement):
+    """From a representation, which also knows its past patients."""
+
+    group: Ints  # from 0; negative for none
+    is_known: Flags  # whether enough is known of the case to say who is like it
 
 
 def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:

@@ -55,6 +55,7 @@ class InferenceParameters(BaseModel):
     absent: Literal["refuse", "missing"] = "refuse"
     invalid: Literal["refuse", "flag"] = "refuse"
     explain: bool = False
+    neighbours: bool = False
     monitor: bool = True
     binary_data_output: bool = False
 

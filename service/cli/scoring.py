@@ -69,18 +69,22 @@ def embed(
     read: ReadAs = None,
     plot: Annotated[Path | None, typer.Option(help="Save the cases on the map, as PNG.")] = None,
     colour_by: Annotated[str | None, typer.Option(help="The label that colours the plot.")] = None,
+    neighbours: Annotated[
+        bool, typer.Option("--neighbours", help="Say how the nearest past patients fared.")
+    ] = False,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give cases their coordinates, and their places on the model's map."""
-    query = _query(read, id_column=id_column, absent=absent, invalid=invalid)
+    """Give cases their coordinates, and their places on the model's map, and their groups."""
+    query = _query(read, id_column=id_column, absent=absent, invalid=invalid, neighbours=neighbours)
     if plot:
         client = connect()
         reply = _send(client, model, "embed", [file, *(readings or ())], query).json()
         save_map(client, Embedding(**reply), plot, colour_by)
     if embedding := _score_file(model, "embed", [file, *(readings or ())], query, output, as_json):
-        rows = ((_id(c), c.map, _labels(c), _notes(c)) for c in Embedding(**embedding).cases)
-        print_table(("id", "map", "labels", "notes"), rows)
+        cases = Embedding(**embedding).cases
+        rows = ((_id(c), c.map, c.group, _labels(c) + _fared(c), _notes(c)) for c in cases)
+        print_table(("id", "map", "group", "labels", "notes"), rows)
 
 
 @app.command()
@@ -210,6 +214,17 @@ def _risks(case: RankedCase) -> list[str]:
 def _labels(case: EmbeddedCase) -> list[str]:
     labels = [(name, found) for name, found in case.labels.items() if found]
     return [f"{name}: {found.value} ({percent(found.probability)})" for name, found in labels]
+
+
+def _fared(case: EmbeddedCase) -> list[str]:
+    return [
+        f"{name} {value}: {'' if count.least == count.most else 'at least '}{count.least}"
+        f" of {fared.patients} neighbours"
+        for name, fared in (case.neighbours.labels if case.neighbours else {}).items()
+        if fared
+        for value, count in fared.classes.items()
+        if count.least
+    ]
 
 
 def _notes(case: Case) -> str:

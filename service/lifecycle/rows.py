@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.inputs.batch import CaseOptions
 from core.inputs.cases import CaseReader
 from core.inputs.description import recipe_of
+from core.ldr.predictions import GroupedPlacement
 from core.risk.model import RiskModel
 from core.tables.export import write_table
 from core.tables.table import Table
@@ -149,4 +150,8 @@ def _places(model: Model, rows: Table) -> pl.DataFrame:
     found = model.embed(cases)
     names = [*(f"coordinates.{k + 1}" for k in range(found.coordinates.shape[1])), "map.x", "map.y"]
     cells = np.where(cases.invalid[:, None], np.nan, np.hstack((found.coordinates, found.map)))
-    return pl.DataFrame(cells, schema=names, orient="row")
+    places = pl.DataFrame(cells, schema=names, orient="row")
+    if not isinstance(found, GroupedPlacement):
+        return places
+    none = np.flatnonzero(found.group < 0)
+    return places.with_columns(group=pl.Series(found.group + 1).scatter(none, None))

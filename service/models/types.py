@@ -43,6 +43,18 @@ def require_action(offered: Sequence[Action], action: Action) -> None:
         )
 
 
+def require_neighbours(model: Model) -> None:
+    if not isinstance(model, LdrModel):
+        cause = "Only an `ldr` model does. This one's probabilities say what they would"
+    elif model.groups is None:
+        cause = "The release that trained it kept none. Train it again"
+    elif model.neighbourhoods is None:
+        cause = "It was trained on too few separate patients to hide each among others"
+    else:
+        return
+    raise InputError("no_neighbours", f"This model tells of no `neighbours`. {cause}.")
+
+
 def ranker(model: Model) -> RiskModel:
     """The risk model that a model is, or holds."""
     if isinstance(model, RiskModel):

@@ -7,13 +7,14 @@ import numpy as np
 
 from core.arrays import Flags, Json
 from core.inputs.batch import Cases
-from core.ldr.predictions import Placement
+from core.ldr.model import LdrModel
+from core.ldr.predictions import GroupedPlacement, Placement
 from core.risk.assessment import Assessment
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
 from core.transfer.model import TransferModel
 from schemas import scoring
-from service.models.types import Model, ranker
+from service.models.types import Model, ranker, require_neighbours
 from service.scoring.layout import Columns
 
 
@@ -32,7 +33,16 @@ def predict(
     if action == "classify":
         assert isinstance(model, TransferModel)
         return identity | _classified(model, cases), None
-    return identity | _embedded(model, cases), None
+    return identity | _embedded(model, cases, options.neighbours), None
+
+
+def model_notes(model: Model, action: scoring.Action) -> tuple[str, ...]:
+    """What holds for every case."""
+    if action != "embed" or not isinstance(model, LdrModel) or model.group_count:
+        return ()
+    if model.groups is None:
+        return ("No case has a group: the release that trained this version looked for none.",)
+    return ("No case has a group: none was found among this model's patients.",)
 
 
 def _ranked(model: RiskModel, assessment: Assessment) -> Columns:
@@ -72,7 +82,9 @@ def _horizons(horizons: Sequence[float], assessment: Assessment) -> list[list[Js
     ]
 
 
-def _embedded(model: Model, cases: Cases) -> Columns:
+def _embedded(model: Model, cases: Cases, neighbours: bool) -> Columns:
+    if neighbours:
+        require_neighbours(model)
     found = model.embed(cases)
     labels: list[Json] = [{} for _ in range(len(cases))]
     warnings = cases.warnings
@@ -84,12 +96,18 @@ def _embedded(model: Model, cases: Cases) -> Columns:
                 best = None if value is None else {"value": value, "probability": probability}
                 of_case[prediction.label.column] = best
     # Coordinates computed without an unreadable cell would look right but be wrong.
-    return {
+    columns: Columns = {
         "coordinates": _unless(cases.invalid, found.coordinates.tolist()),
         "map": _unless(cases.invalid, found.map.tolist()),
         "labels": labels,
         "warnings": _by_row(warnings, len(cases)),
     }
+    if isinstance(model, LdrModel):
+        assert isinstance(found, GroupedPlacement)
+        columns["group"] = _unless(found.group < 0, (found.group + 1).tolist())
+        if neighbours:
+            columns["neighbours"] = model.neighbours(found)
+    return columns
 
 
 def _classified(model: TransferModel, cases: Cases) -> Columns:

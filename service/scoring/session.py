@@ -20,7 +20,7 @@ from service.decisions.writing import Decided
 from service.models.cache import LoadedModel
 from service.models.types import actions, require_action
 from service.scoring.capture import Capture
-from service.scoring.columns import predict
+from service.scoring.columns import model_notes, predict
 from service.scoring.layout import Columns
 from service.subprocesses.pool import TASK_SECONDS
 
@@ -173,7 +173,7 @@ class ScoringSession:
         if self.loaded.counter and assessment and query.monitor:
             counted = self.loaded.counter.count(cases, assessment)
         self._answered = _Answered(action, cases, dict(columns), counted)
-        return Scored(columns, cases.notes)
+        return Scored(columns, (*cases.notes, *model_notes(self.loaded.model, action)))
 
 
 def _too_many(allowed: int, query: ScoringQuery) -> LimitError:

@@ -31,6 +31,10 @@ def _risk_model(model: Record) -> None:
     model["abstention"] = model.fields.pop("trust")
 
 
+def _ldr_model(model: Record) -> None:
+    model["groups"], model["neighbourhoods"] = None, None
+
+
 def _input(item: Record) -> None:
     """One record for every kind of input becomes the record of its own kind."""
     narrow_credible_range(item)
@@ -99,6 +103,8 @@ def _report(report: Json) -> None:
         validation = report["validation"]
         validation["event_rate"] = validation["events"] / validation["rows"]
         report["cohort"] |= dict.fromkeys(("without_outcome", "copies", "telling_gaps"))
+    if report.get("kind") == "ldr":
+        report["groups"] = None
     for label in report.get("labels", ()):
         label |= {"judged_by": "accuracy", "auroc": None, "class_auroc": {}}
         label["neighbour_balanced_accuracy"] = dict.fromkeys(label["neighbour_accuracy"])
@@ -121,6 +127,7 @@ MIGRATION = Migration(
         "column_meaning": _column_meaning,
         "drift_reference": _drift_reference,
         "input": _input,
+        "ldr_model": _ldr_model,
         "ordinary_values": _ordinary_values,
         "outcome": _outcome,
         "risk_model": _risk_model,

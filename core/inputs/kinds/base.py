@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from core.cells.categories import aliases
 from core.cells.columns import Spelling
 from core.cells.numerals import LARGEST
 from core.cells.text import MissingTokens, as_written, cell_text, quote, value_key
+from core.inputs.contrasts import Contrast, of_levels, of_numbers, of_shares
 from core.inputs.notations import Notation, SpellingHints
 from core.inputs.stored import disputed
 from core.tables.table import Table
@@ -125,6 +126,21 @@ class Input(ABC):
     def words_by_code(self, words: Mapping[str, str]) -> Mapping[float, str]:
         """A job's words for its values, where the job may spell those otherwise than `value`."""
         return {}
+
+    def contrasts(self, inside: Floats, others: Floats) -> Iterator[Contrast]:
+        """The ways in which some patients differ from the others, given this input's columns."""
+        own, theirs = inside[:, 0], others[:, 0]
+        yield from of_shares("not recorded", np.isnan(own), np.isnan(theirs))
+        yield from self._value_contrasts(inside, others)
+
+    def _value_contrasts(self, inside: Floats, others: Floats) -> Iterator[Contrast]:
+        compare = of_numbers if self.ordered else of_levels
+        return compare(inside[:, 0], others[:, 0], self._in_words)
+
+    def _in_words(self, coded: float) -> str:
+        value = self.value(coded)
+        spelt = f"{value:.6g}" if isinstance(value, float) else str(value)
+        return dict(self.names).get(spelt, spelt)
 
 
 class Coder(ABC):

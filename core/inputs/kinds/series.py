@@ -1,7 +1,7 @@
 """Timed readings of one name. Its value is the latest, and its further columns sum up the rest."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -11,6 +11,7 @@ from core.arrays import Floats
 from core.cells.categories import SIDES
 from core.cells.text import MissingTokens, category_key, cell_text, counted
 from core.formats.state import storable
+from core.inputs.contrasts import Contrast, of_numbers, of_shares
 from core.inputs.kinds.base import ANY, Coder, Doubt, Input, Range
 from core.inputs.kinds.category import CategoryInput
 from core.inputs.kinds.number import NumberInput
@@ -24,6 +25,8 @@ Words = Callable[[float], str]
 NO_READING = (math.nan, GOOD)
 NOTABLE_CHANGE = 1.0  # in spreads of the training readings, to be told as a rise or a fall
 HAPPENED = {"x", "present", "given", "done"} | {word for word, side in SIDES.items() if side}
+# The summaries that can be told beside the latest reading.
+TOLD = ("lowest", "highest", "mean", "change")
 _ALONE = SpellingHints(marks=None)
 
 
@@ -69,6 +72,14 @@ class Series(Input):
     def tell(self, ages: Floats, values: Floats, text: Words, quantity: Words) -> str:
         """Some readings, oldest first, as the words that follow the input's label."""
         return f"{quantity(values[-1])}{self._ago(ages[-1])}"
+
+    def _value_contrasts(self, inside: Floats, others: Floats) -> Iterator[Contrast]:
+        for found in super()._value_contrasts(inside, others):
+            yield found._replace(text=f"latest reading, {found.text}")
+        for place, summary in enumerate(self.summaries, 1):
+            if summary in TOLD:
+                for found in of_numbers(inside[:, place], others[:, place], self._in_words):
+                    yield found._replace(text=f"{summary} of its readings, {found.text}")
 
     def _ago(self, age: float) -> str:
         return "" if age < 1 / 60 else f", {duration(age)} ago"
@@ -170,6 +181,9 @@ class EventSeries(Series, NumberInput):
 
     def words_by_code(self, words: Mapping[str, str]) -> Mapping[float, str]:
         return {0.0: "not recorded", 1.0: "recorded"}
+
+    def _value_contrasts(self, inside: Floats, others: Floats) -> Iterator[Contrast]:
+        return of_shares("recorded", inside[:, 0] == 1, others[:, 0] == 1)
 
     def tell(self, ages: Floats, values: Floats, text: Words, quantity: Words) -> str:
         times = f" {len(values)} times" if len(values) > 1 else ""

@@ -5,7 +5,7 @@ Its further columns are a few topics, which every method can take, and then its 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from core.arrays import UNSEEN, Floats, Floats32, TextColumns
-from core.cells.text import MissingTokens, as_written
+from core.cells.text import MissingTokens, as_written, quote
 from core.formats.state import storable
+from core.inputs.contrasts import Contrast, of_shares
 from core.inputs.kinds.base import ANY, INVALID, Coder, Doubt, Input, Range
 from core.inputs.notations import SpellingHints
 from core.words import bags
+from core.words.negation import spelt
 from core.words.vocabulary import Vocabulary, Word
 
 LONGEST_TEXT = 10_000  # characters
@@ -89,6 +91,18 @@ class TextInput(Input):
         """The further columns of some bags of terms."""
         topics = bags.project(packed, self.vocabulary.weights, self.topics)
         return np.concatenate((topics, packed), axis=1)
+
+    def _value_contrasts(self, inside: Floats, others: Floats) -> Iterator[Contrast]:
+        """Of the word that is most often had here and not by the others."""
+        if not (len(inside) and len(others) and (words := self.vocabulary.words)):
+            return
+        own, theirs = (
+            bags.matrix(side[:, 1 + self.topics.shape[1] :], self.vocabulary.weights) > 0
+            for side in (inside, others)
+        )
+        word = int((own.mean(axis=0) - theirs.mean(axis=0))[: len(words)].argmax())
+        had = (side[:, [word]].toarray().ravel() for side in (own, theirs))
+        yield from of_shares(quote(spelt(words[word])), *had)
 
 
 class TextCoder(Coder):

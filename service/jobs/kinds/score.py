@@ -20,10 +20,10 @@ from service.decisions.recordings import read_recordings
 from service.decisions.writing import BATCH_ROWS, Batch, write_decisions
 from service.jobs.kinds.context import JobContext, Kind, Product
 from service.models.files import ModelFiles
-from service.models.types import Model, require_action
+from service.models.types import Model, require_action, require_neighbours
 from service.models.versions import Version, read_versions
 from service.scoring.capture import Capture, unrecorded
-from service.scoring.columns import predict
+from service.scoring.columns import model_notes, predict
 from service.scoring.layout import Columns, as_frame
 from service.storage.retry import retry_outages
 from service.storage.tables import audit, now
@@ -36,7 +36,10 @@ def check(context: JobContext, request: ScoreJob) -> ScoreJob:
     version, files = context.model(request.model)
     action = request.action or version.public.actions[0]
     require_action(version.public.actions, action)
-    rows = len(_read(files.model(), context, request)[1])
+    model = files.model()
+    if request.neighbours and action == "embed":
+        require_neighbours(model)
+    rows = len(_read(model, context, request)[1])
     formats = request.formats or ["csv", "parquet"]
     if request.formats is None and rows <= XLSX_ROWS_BY_DEFAULT:
         formats.append("xlsx")
@@ -66,6 +69,7 @@ def run(context: JobContext, request: ScoreJob, progress: Progress) -> Product:
         path = files[f"scores.{format}"] = context.scratch / f"scores.{format}"
         write_table(frame, format, path)
     notes = [*cases.notes, *(unrecorded(columns) if capture else ())]
+    notes += model_notes(model, request.action)
     result = {"model": request.model, "rows": len(frame), "notes": notes}
     if capture:
         result["audit"] = _record(context, request, version, model, capture, cases, columns)

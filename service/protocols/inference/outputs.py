@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from core.arrays import Json
+from core.ldr.model import LdrModel
 from core.reading.json_text import write_json
 from schemas.scoring import Action
 from service.models.types import Model, follow_up_of
@@ -40,7 +41,12 @@ OUTPUTS: dict[Action, dict[str, Form]] = {
 }
 
 
-def offered(model: Model, action: Action, explain: bool = False) -> dict[str, Form]:
+def offered(
+    model: Model, action: Action, explain: bool = False, neighbours: bool = False
+) -> dict[str, Form]:
+    if action == "embed":
+        group: dict[str, Form] = {"group": "number"} if isinstance(model, LdrModel) else {}
+        return OUTPUTS[action] | group | ({"neighbours": "json"} if neighbours else {})
     optional = {"horizons": follow_up_of(model), "explanation": explain} if action == "rank" else {}
     return OUTPUTS[action] | {name: "json" for name, applies in optional.items() if applies}
 

@@ -39,7 +39,7 @@ def infer(
     request, binary = split_request(body, header_length, session.limits)
     options = request.parameters or InferenceParameters()
     action = options.action or default_action
-    forms = outputs.offered(session.loaded.model, action, options.explain)
+    forms = outputs.offered(session.loaded.model, action, options.explain, options.neighbours)
     wanted = wanted_outputs(request, options, action, forms)
     query = ScoringQuery(**options.model_dump(exclude={"action", "binary_data_output"}))
     records = read_cases(request, binary, session.limits)

@@ -67,7 +67,7 @@ def test_a_restored_model_gives_a_case_alone_what_it_got_in_a_batch(trained):
 def test_points_are_where_embed_puts_the_training_rows(trained):
     placed = trained.model.embed(cases_of(trained.model, KNOWN))
     assert (trained.points.select("x", "y").to_numpy() == placed.map).all()
-    assert trained.points.drop("x", "y").equals(KNOWN.select("cell", "row", "side"))
+    assert trained.points.drop("x", "y", "group").equals(KNOWN.select("cell", "row", "side"))
 
 
 def test_a_blank_or_invalid_case_gets_a_place_but_no_class(trained):
@@ -125,7 +125,7 @@ def test_rows_may_lack_labels_and_a_label_may_be_called_x(tmp_path):
     found = train(frame, tmp_path, labels=labels, exclude=(Exclusion("id", ("s0-0",)),))
     assert found.report["cohort"] == {"rows": 159, "dropped": {"excluded": 1, "no_label": 80}}
     assert [section["rows"] for section in found.report["labels"]] == [119, 79]
-    assert found.points.columns == ["x", "y", "x (label)", "side"]
+    assert found.points.columns == ["x", "y", "x (label)", "side", "group"]
     assert found.points["x (label)"].null_count() == 40
 
 

@@ -1,4 +1,5 @@
 import io
+import json
 
 import polars as pl
 import pytest
@@ -46,6 +47,48 @@ def test_new_cases_get_coordinates_a_place_and_their_classes(service, extractor)
     table = pl.read_csv(io.StringIO(reply.text))
     assert list(table.select("map.x", "map.y").iter_rows()) == [case.map for case in embedded]
     assert table["labels.family.value"].to_list() == [c.labels["family"].value for c in embedded]
+
+
+def test_a_case_has_the_group_that_the_report_map_and_rows_count(service, extractor):
+    embedded = Embedding.model_validate(ask(service, extractor, "embed", NEW.to_dicts())).cases
+    pairs = {(case.group, subtype) for case, subtype in zip(embedded, NEW["subtype"], strict=True)}
+    assert (
+        len({pair for pair in pairs if pair[0]}) == len({group for group, _ in pairs} - {None}) == 6
+    )
+    path = f"/v1/models/{extractor}"
+    items = service.call("GET", f"{path}/report")["groups"]["items"]
+    of_rows = [row["group"] for row in service.call("GET", f"{path}/rows")["rows"]]
+    assert [of_rows.count(item["group"]) for item in items] == [item["rows"] for item in items]
+    on_map = service.call("GET", f"{path}/map")["columns"]["group"]
+    assert on_map == [group and f"Group {group}" for group in of_rows]
+    assert items[0]["inputs"][0]["text"] in service.http.get(f"{path}/report.html").text
+
+
+def test_neighbours_are_told_when_asked_for_by_every_way_in(service, extractor, model, tmp_path):
+    records = [*NEW.head(6).to_dicts(), dict.fromkeys(MARKERS) | {"m4": 0.1}]
+    assert "neighbours" not in ask(service, extractor, "embed", records)["cases"][0]
+    reply = ask(service, extractor, "embed", records, neighbours=True)
+    *known, vague = Embedding.model_validate(reply).cases
+    assert (vague.group, vague.neighbours, vague.warnings[-1].code) == (None, None, "no_group")
+    for case, subtype in zip(known, NEW["subtype"], strict=False):
+        assert case.neighbours.labels["subtype"].classes[subtype].least >= 10
+
+    pl.DataFrame(records[::-1]).write_csv(file := tmp_path / "new.csv")
+    assert "neighbours" in service.command("embed", extractor, file, "--neighbours").stdout
+    service.command("embed", extractor, file, "--neighbours", "-o", tmp_path / "out.csv")
+    saved = pl.read_csv(tmp_path / "out.csv")["neighbours.patients"].to_list()
+    assert saved[::-1] == [*(case.neighbours.patients for case in known), None]
+    tensors = [
+        {"name": name, "datatype": "FP64", "shape": [1], "data": [records[0][name]]}
+        for name in MARKERS
+    ]
+    request = {"inputs": tensors, "parameters": {"neighbours": True}}
+    inferred = service.call("POST", f"/v2/models/{extractor.split('@')[0]}/infer", json=request)
+    outputs = {tensor["name"]: tensor["data"][0] for tensor in inferred["outputs"]}
+    assert outputs["group"] == known[0].group
+    assert json.loads(outputs["neighbours"]) == reply["cases"][0]["neighbours"]
+    asked = service.http.post(f"/v1/models/{model}/embed?neighbours=true", json={"cases": cases(1)})
+    refusal(asked, 422, "no_neighbours")
 
 
 def test_an_unreadable_case_gets_no_place(service, extractor):

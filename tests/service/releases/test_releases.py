@@ -148,6 +148,18 @@ def test_stored_rows_are_found_again_in_their_data_set(full):
                 assert row["outcome"] == stored[row["index"]][report["outcome"]["column"]]
 
 
+def test_a_stored_representation_says_that_it_has_no_groups(full):
+    stored = full.recorded("replies")["/v1/models"]["items"]
+    old = next("/v1/models/{name}@{version}".format(**v) for v in stored if v["kind"] == "ldr")
+    cases = next(cases for path, cases, _ in full.recorded("calls") if path == f"{old}/embed")
+    reply = full.call("POST", f"{old}/embed", json=cases)
+    assert {case["group"] for case in reply["cases"]} == {None}
+    assert "looked for none" in reply["notes"][0]
+    assert "did not look for groups" in full.http.get(f"{old}/report.html").text
+    refused = full.http.post(f"{old}/embed?neighbours=true", json=cases)
+    assert (refused.status_code, refused.json()["code"]) == (422, "no_neighbours")
+
+
 def test_stored_drift_counts_are_kept(full):
     ranked = sum(len(replies) for path, _, replies in full.recorded("calls") if "/ward@1/r" in path)
     found = full.call("GET", "/v1/models/ward@1/drift?days=3650")

@@ -1,0 +1,1 @@
+"""Groups of patients that a gap in their inputs sets apart, and what is said of each."""
