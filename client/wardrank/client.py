@@ -7,10 +7,11 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeVar, overload
+from typing import IO, Any, Literal, Protocol, TypeVar, overload
 
-from wardrank import needed, scoring
+from wardrank import needed, results, scoring
 from wardrank.cells import plain_cell
 from wardrank.connection import Connection, given
 from wardrank.errors import Error, JobFailed, Unavailable, caution
@@ -78,7 +79,13 @@ class Client(Connection):
         """Train a risk model (`outcome`), a representation (`labels`) or a transfer (`base`)."""
         kind = "transfer" if fields.get("base") else "ldr" if fields.get("labels") else "risk"
         job = self.submit(dataset, **{"kind": kind} | fields)
-        return self.wait(job) if wait else job
+        if wait:
+            job = self.wait(job)
+            findings = (job["result"] or {}).get("findings", ())
+            caution(finding["text"] for finding in findings if finding["level"] == "caution")
+            if job.model and job["model"]["version"] > 1:  # as when a cell is run again
+                caution([f"{job.model} is not live until you call promote({job.model!r})."])
+        return job
 
     def evaluate(self, model: str, dataset: Stored, **fields: Any) -> Report:
         """Report on a model with other labelled patients."""
@@ -191,6 +198,16 @@ class Client(Connection):
     def points(self, model: str) -> bytes:
         """An additive model's table of points and its SQL, as a zip file."""
         return self.send("GET", "models", model, "points").content
+
+    def rows(self, model: str, frame: Literal["pandas", "polars"] | None = None) -> Any:
+        """Each training row's held-out results, as that library's frame or a list of dicts."""
+        reply = self.call("GET", "models", model, "rows")
+        caution(reply["notes"])
+        if frame is None:
+            return reply["rows"]
+        columns = results.flat_columns(reply["rows"])
+        blank = import_module(frame).DataFrame({"row": range(len(reply["rows"]))})
+        return as_table(blank).alike(columns, results.column_types(columns), None)
 
     def drift(self, model: str, days: int | None = None) -> Json:
         return self.call("GET", "models", model, "drift", params={"days": days})

@@ -50,10 +50,13 @@ class Readings:
     def __init__(self, table: Table, cases: Table | None, schema: Json) -> None:
         """Without a frame of `cases`, every row is sent."""
         layouts = schema["timeline"]["tables"]
-        wanted = [name for layout in layouts for name in layout.values()]
+        wanted = [layout[part] for layout in layouts for part in ("key", "time")]
         wanted += [item["name"] for item in schema["inputs"] if item["readings"]]
-        # Without a `value` beside it, a column called `name` is the patient's.
-        wanted += ["text_value", *(("name", "value") if table.find("value") is not None else ())]
+        # In a wide table, with no values beside it, a column called `name` is the patient's.
+        for layout in (*layouts, {"name": "name", "value": "value"}):
+            pair = [name for name in (layout["name"], layout["value"]) if name]
+            if pair and all(table.find(name) is not None for name in pair):
+                wanted += [*pair, "text_value"]  # which MEDS has beside its numbers
         keys = {name_key(x["key"]): x["key"] for x in layouts if table.find(x["key"]) is not None}
         if not keys:
             detail = f"The readings lack the column {layouts[0]['key']!r}, their key."

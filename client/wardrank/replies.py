@@ -37,8 +37,6 @@ class Job(Json):
 
     def __repr__(self) -> str:
         title = f"Trained {self.model}." if self.model else f"Job {self.id}: {self['state']}."
-        if self.model and self["model"]["version"] > 1:
-            title += " A later version goes live only when it is promoted."
         return _lines(title, *_findings(self["result"] or {}))
 
 
