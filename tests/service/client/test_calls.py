@@ -86,13 +86,18 @@ def test_a_representation_embeds_and_a_transfer_classifies(service, client):
     dataset, name, new = client.upload(tumours()), unique("map"), tumours(6, seed=1)
     labels = [{"column": "subtype"}]
     client.train(dataset, model=name, inputs=MARKERS, labels=labels, method="linear", dimensions=3)
-    placed = client.embed(name, as_pandas(new))
-    cases = service.call("POST", f"/v1/models/{name}/embed", content=new.write_csv())["cases"]
+    placed = client.embed(name, as_pandas(new), neighbours=True)
+    cases = service.call(
+        "POST", f"/v1/models/{name}/embed?neighbours=true", content=new.write_csv()
+    )["cases"]
     assert placed.filter(like="coordinates").to_numpy().tolist() == [
         c["coordinates"] for c in cases
     ]
     assert placed["map.y"].to_list() == [case["map"][1] for case in cases]
     assert placed["labels.subtype.value"].to_list() == new["subtype"].to_list()
+    assert placed["group"].to_list() == [case["group"] for case in cases]
+    counts = cases[0]["neighbours"]["labels"]["subtype"]["classes"]["type 0"]
+    assert placed["neighbours.labels.subtype.classes.type 0.least"][0] == counts["least"]
     transfer = client.train(dataset, model=f"{name}-2", base=name, label="grade")
     assert client.classify(transfer.model, new)["label"].to_list() == new["grade"].to_list()
 
