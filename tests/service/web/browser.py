@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from tests.service.servers import go_without
 
 AXE = ROOT / ".tools/browser/node_modules/axe-core/axe.min.js"
 PATIENCE_MS = 120_000  # A first job may have to compile its loops.
+SCREENS = {390: 844, 820: 1180, 1366: 860}  # A phone, a tablet and a laptop: heights by width.
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -30,6 +32,29 @@ _AXE_RUN = """async () => {
     return violations
         .filter(({ impact }) => impact === "serious" || impact === "critical")
         .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
+}"""
+_CUT_OFF = """async () => {
+    for (let k = 0; k < 2; k++) await new Promise(requestAnimationFrame);
+    const page = document.documentElement;
+    const found = page.scrollWidth > page.clientWidth ? ["The page scrolls sideways."] : [];
+    const exempt = ".unseen, .skip, .sideways, pre, textarea, option, noscript, svg";
+    function judge(element, { left, right, width }) {
+        if (!width || element.closest(exempt) || !element.checkVisibility()) return;
+        for (let frame = element; frame; frame = frame.parentElement) {
+            if (frame !== page && getComputedStyle(frame).overflowX === "visible") continue;
+            const edges = frame.getBoundingClientRect();
+            if (left < edges.left - 1 || right > edges.right + 1)
+                return found.push(element.outerHTML.slice(0, 120));
+        }
+    }
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    for (const range = new Range(); texts.nextNode(); ) {
+        range.selectNodeContents(texts.currentNode);
+        judge(texts.currentNode.parentElement, range.getBoundingClientRect());
+    }
+    for (const control of document.querySelectorAll("input, select, button, img"))
+        judge(control, control.getBoundingClientRect());
+    return found.slice(0, 5);
 }"""
 
 
@@ -134,3 +159,20 @@ class Console:
             assert self.serious_faults() == []
         for frame in self.page.frames:
             assert frame.locator("body script, marquee").count() == 0
+
+    def cut_off(self):
+        """Texts and controls that lie past the side of the screen, or of a box that clips them."""
+        return self.page.evaluate(_CUT_OFF)
+
+    def check_widths(self, name, screens=SCREENS):
+        """`check` on each screen, with nothing cut. SCREENSHOTS names a folder for pictures."""
+        self.page.wait_for_selector("body:not([aria-busy]) h1")
+        before = self.page.viewport_size
+        for width, height in screens.items():
+            self.page.set_viewport_size({"width": width, "height": height})
+            cut = self.cut_off()
+            if folder := os.environ.get("SCREENSHOTS"):
+                self.page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+            assert cut == [], f"{name} at {width} px: {cut}"
+            self.check()
+        self.page.set_viewport_size(before)

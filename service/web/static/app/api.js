@@ -45,7 +45,7 @@ export async function send(method, address, { query, json, body, headers, signal
   headers = { "Wardrank-Session": localStorage.getItem(PROOF) ?? "", ...headers };
   if (json) {
     headers["Content-Type"] = "application/json";
-    body = JSON.stringify(json);
+    body = JSON.stringify(json, refuseNaN);
   }
   try {
     return await exchange(withQuery(address, query), { method, headers, body, signal });
@@ -56,6 +56,13 @@ export async function send(method, address, { query, json, body, headers, signal
     }
     throw error;
   }
+}
+
+/** JSON would write a number that could not be read as null, which means “none”. */
+function refuseNaN(_, value) {
+  if (typeof value === "number" && !Number.isFinite(value))
+    throw new Error("One of the numbers cannot be read. Type it with no mark between thousands.");
+  return value;
 }
 
 export async function call(method, address, options) {

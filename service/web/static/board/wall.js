@@ -5,7 +5,7 @@ import { badge } from "../ui/content.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { clock, count, meaning, moment, NONE, percent, reference } from "../ui/format.js";
-import { table, tableRow } from "../ui/tables.js";
+import { sideways, table, tableRow } from "../ui/tables.js";
 import { fileExport, keptHandle, servedExport } from "./exports.js";
 import { Poller } from "./polling.js";
 
@@ -112,7 +112,7 @@ function patients({ cases, audit }) {
     element.classList.add(`is-${item.band}`);
     return element;
   }
-  return table("Patients by risk", columns, cases.slice(0, MOST_ROWS), row);
+  return sideways(table("Patients by risk", columns, cases.slice(0, MOST_ROWS), row));
 }
 
 function staleBanner(reason, scored, allow) {

@@ -8,7 +8,7 @@ import { button, checkbox, linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital, counted, moment, NONE, percent } from "../ui/format.js";
 import { actionButton, ask } from "../ui/forms.js";
-import { listTable, pagedTable } from "../ui/tables.js";
+import { listTable, pagedTable, sideways } from "../ui/tables.js";
 import { correctColumn, correctFile } from "./corrections.js";
 import { profile } from "./profile.js";
 
@@ -105,7 +105,9 @@ async function rowsTab(dataset) {
     dataset.columns.length > ROW_COLUMNS ? ` The first ${ROW_COLUMNS} columns are shown.` : "";
   return [
     h("p.hint", `A dash is a missing cell. Reading rows is recorded in the audit log.${cut}`),
-    await listTable("Rows", columns, path`/v1/datasets/${dataset.id}/rows`, { limit: 25 }),
+    sideways(
+      await listTable("Rows", columns, path`/v1/datasets/${dataset.id}/rows`, { limit: 25 }),
+    ),
   ];
 }
 

@@ -1,7 +1,8 @@
 // An editor of conditions on columns, for rows to exclude and for the site's rules.
 
-import { button, field, input, listOf, select } from "./controls.js";
+import { button, field, input, listOf, numberInput, select } from "./controls.js";
 import { h } from "./dom.js";
+import { looksLikeNumber, numberOf } from "./numbers.js";
 
 /** Edits `conditions` in place. `named` adds a rule's name. */
 export function conditionsEditor(conditions, columns, { noun, named }) {
@@ -10,6 +11,12 @@ export function conditionsEditor(conditions, columns, { noun, named }) {
   function addRow(condition) {
     const text = (key, value, read) =>
       input({ value, oninput: ({ target }) => (condition[key] = read(target.value)) });
+    const limit = (key) =>
+      numberInput({
+        value: condition[key],
+        orText: true,
+        oninput: ({ target }) => (condition[key] = limitOf(target.value)),
+      });
     function remove() {
       conditions.splice(conditions.indexOf(condition), 1);
       row.remove();
@@ -23,8 +30,8 @@ export function conditionsEditor(conditions, columns, { noun, named }) {
           onchange: ({ target }) => (condition.column = target.value),
         }),
       ),
-      field("Is below", text("below", condition.below, limitOf)),
-      field("Or above", text("above", condition.above, limitOf)),
+      field("Is below", limit("below")),
+      field("Or above", limit("above")),
       field("Or one of (a; b)", text("in", condition.in?.join("; "), listOf)),
       named &&
         field(
@@ -47,5 +54,5 @@ export function conditionsEditor(conditions, columns, { noun, named }) {
 
 /** A number, or else text for the service to read as a date or refuse. */
 function limitOf(text) {
-  return /^-?\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : text.trim() || null;
+  return looksLikeNumber(text) ? numberOf(text) : text.trim() || null;
 }

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { capital } from "./format.js";
+import { reword } from "./wording.js";
 
 export function brand() {
   const icon = h("img", { src: "/console/static/icon.svg", alt: "", width: 26, height: 26 });
@@ -37,8 +38,12 @@ export function prose(text, element = h) {
   return text.split(/`([^`]+)`/).map((part, k) => (k % 2 ? element("code", {}, part) : part));
 }
 
+/** A note, finding or refusal from the service, in the ward's words. See `reword` for `options`. */
+export const said = (message, options) => prose(reword(message, options));
+
+/** A page may put `reword`'s options on the error, as its `wording`. */
 export function failure(error) {
-  return h("div.notice.error", { role: "alert" }, prose(error.message));
+  return h("div.notice.error", { role: "alert" }, said(error.message, error.wording));
 }
 
 export function empty(title, text, action) {

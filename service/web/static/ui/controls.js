@@ -1,6 +1,7 @@
 // Buttons and inputs.
 
 import { h, newId } from "./dom.js";
+import { looksLikeNumber, numberFault, numberOf } from "./numbers.js";
 
 /** `look` is primary, danger or quiet. `label` names a button whose text is repeated on a page. */
 export function button(text, onclick, { look, label } = {}) {
@@ -67,22 +68,43 @@ export function nameInput(attributes) {
   });
 }
 
+/**
+ * A number, with a decimal point or comma. Its form is not sent while it cannot be read. Read it
+ * with `numberOf`. `fault(text)` gives a further reason to refuse it. `orText` lets through what
+ * does not look like a number, such as a date.
+ */
+export function numberInput({ fault, orText, ...attributes } = {}) {
+  const control = input({ inputmode: orText ? null : "decimal", ...attributes });
+  function check() {
+    const { value } = control;
+    const free = !value.trim() || (orText && !looksLikeNumber(value));
+    control.setCustomValidity(free ? "" : numberFault(value) || fault?.(value) || "");
+  }
+  control.addEventListener("input", check);
+  check();
+  return control;
+}
+
 /** A share, typed as a percentage. Read it with `shareOf`. */
 export function percentInput(share, attributes) {
   const value = share == null ? null : Number((100 * share).toPrecision(12));
-  return input({
-    inputmode: "decimal",
-    pattern: "\\d{1,2}([.,]\\d+)?",
-    title: "A percentage below 100",
-    value,
-    ...attributes,
-  });
+  const fault = (text) =>
+    (numberOf(text) < 0 || numberOf(text) >= 100) && "Type a percentage below 100.";
+  return numberInput({ value, fault, ...attributes });
 }
 
-// Not `type=number`, in which a browser may drop a decimal comma and read 2,5 as 25.
-export const numberOf = (text) => (text.trim() ? Number(text.replace(",", ".")) : null);
+// A browser cannot point to a faulty field inside a closed fold.
+addEventListener(
+  "invalid",
+  ({ target }) => {
+    for (let at = target; at; at = at.parentElement) if (at.matches("details")) at.open = true;
+  },
+  { capture: true },
+);
+
+export { numberOf };
 export const shareOf = ({ value }) =>
-  value ? Number((numberOf(value) / 100).toPrecision(12)) : null;
+  value.trim() ? Number((numberOf(value) / 100).toPrecision(12)) : null;
 export const listOf = (text) =>
   text
     .split(";")

@@ -8,19 +8,43 @@ import { count } from "./format.js";
 
 const PAGE = 100;
 
+// A table that is too wide for its place is stacked: each row becomes a block of titled cells. What
+// is watched is a ruler of no height, since stacking changes the height of the table itself.
+const fitting = new ResizeObserver((changes) => {
+  for (const { target } of changes) fit(target.parentElement);
+});
+
+/** Called whenever a table's width changes. Call it after changing the rows of one on show. */
+export function fit(frame) {
+  if (frame.classList.contains("sideways")) return;
+  frame.classList.remove("stacked");
+  frame.classList.toggle("stacked", frame.scrollWidth > frame.clientWidth);
+}
+
+/** Makes a table scroll sideways and never stack, as suits a view of a spreadsheet. */
+export function sideways(frame) {
+  frame?.classList.add("sideways");
+  return frame;
+}
+
 export function tableRow(columns, item) {
   return h(
     "tr",
-    columns.map(({ cell, kind }) => h("td", { class: kind }, cell(item))),
+    columns.map(({ title, cell, kind }) =>
+      h("td", { class: kind, "data-title": typeof title === "string" && title }, cell(item)),
+    ),
   );
 }
 
 /** `row` may be given to build an item's rows some other way. */
 export function table(label, columns, items, row = tableRow) {
   const heading = ({ title, kind }) => h("th", { scope: "col", class: kind }, title);
+  const ruler = h("div");
+  fitting.observe(ruler);
   return h(
     "div.table",
     { role: "group", "aria-label": label, tabindex: 0 },
+    ruler,
     h(
       "table",
       { "aria-label": label },
@@ -68,6 +92,7 @@ export async function listTable(label, columns, address, query) {
   const more = actionButton("Show more", async () => {
     page = await get(address, { ...query, cursor: page.next });
     list.querySelector("tbody").append(...page.items.map((item) => tableRow(columns, item)));
+    fit(list);
     if (!page.next) more.remove();
   });
   return h("div.stack", list, page.next && more);
