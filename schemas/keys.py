@@ -44,6 +44,8 @@ class NewKey(Key):
 
 class Identity(Reply):
     name: str
+    username: str | None
+    """Of a person who signed in to the console through the site's provider."""
     role: Role
     models: list[str] | None
 

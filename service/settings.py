@@ -74,6 +74,11 @@ class Settings(SharedSettings):
     oidc_jwks_url: str | None = None
     oidc_roles_claim: str = "roles"
     oidc_roles: dict[str, Role] = {}
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_authorization_url: WebAddress | None = None
+    oidc_token_url: WebAddress | None = None
+    oidc_scopes: str = "openid profile"
 
     public_url: WebAddress | None = None
     cds_clients: list[CdsClient] = []
@@ -110,5 +115,16 @@ class Settings(SharedSettings):
             raise ValueError(
                 "OpenID Connect needs all of WARDRANK_OIDC_ISSUER, WARDRANK_OIDC_AUDIENCE, "
                 "WARDRANK_OIDC_JWKS_URL and WARDRANK_OIDC_ROLES"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _staff_sign_in_is_whole(self) -> "Settings":
+        parts = (self.oidc_client_id, self.oidc_authorization_url, self.oidc_token_url)
+        if any(parts) and not all((*parts, self.oidc_issuer, self.public_url)):
+            raise ValueError(
+                "Signing in to the console through OpenID Connect needs all of "
+                "WARDRANK_OIDC_CLIENT_ID, WARDRANK_OIDC_AUTHORIZATION_URL, "
+                "WARDRANK_OIDC_TOKEN_URL, WARDRANK_OIDC_ISSUER and WARDRANK_PUBLIC_URL"
             )
         return self

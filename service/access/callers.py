@@ -17,6 +17,7 @@ class Caller:
     models: tuple[str, ...] | None = None  # None is every model
     requests_per_minute: int | None = None
     expires_at: datetime | None = None
+    username: str | None = None  # by which the site knows a person, whose name here is an id
 
     def require(self, role: Role) -> None:
         if ROLES.index(self.role) < ROLES.index(role):

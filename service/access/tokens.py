@@ -88,11 +88,13 @@ class OpenIdConnect:
     def __init__(self, settings: Settings) -> None:
         assert settings.oidc_issuer is not None
         assert settings.oidc_jwks_url is not None
-        self._issuer = Issuer(settings.oidc_issuer, settings.oidc_jwks_url)
+        self.issuer = Issuer(settings.oidc_issuer, settings.oidc_jwks_url)
         self._settings = settings
 
     def caller(self, token: str) -> Caller:
-        claims = self._issuer.verify(token, str(self._settings.oidc_audience), ["sub"])
+        return self.of_claims(self.issuer.verify(token, str(self._settings.oidc_audience), ["sub"]))
+
+    def of_claims(self, claims: dict[str, Any]) -> Caller:
         granted = self._settings.oidc_roles
         values = _claim(claims, self._settings.oidc_roles_claim)
         roles = [role for value, role in granted.items() if value in values]

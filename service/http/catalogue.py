@@ -1,4 +1,4 @@
-"""The keys, versions and mappings, in memory, so that scoring never waits for the database."""
+"""Keys, sessions, versions and mappings, in memory, so that scoring waits for no database."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ import anyio
 import sqlalchemy as sa
 
 from service.access.callers import Caller
+from service.access.sessions import Holder, read_holders
 from service.decisions.recordings import Recordings, read_recordings
 from service.errors import Unavailable
 from service.mappings.revisions import Mappings, read_in_force
@@ -25,6 +26,7 @@ class Snapshot:
     versions: Versions = field(default_factory=Versions)
     mappings: Mappings = field(default_factory=dict)
     recordings: Recordings = field(default_factory=dict)
+    holders: dict[str, Holder] = field(default_factory=dict)  # by their session's digest
 
     def answering(self, reference: str) -> Version | None:
         """A recorded model with a shadow and no live version is in a silent trial."""
@@ -62,7 +64,8 @@ class Catalogue:
             if revision != snapshot.revision:
                 callers, versions = _read_callers(connection), read_versions(connection)
                 mappings, recordings = read_in_force(connection), read_recordings(connection)
-                snapshot = Snapshot(revision, callers, versions, mappings, recordings)
+                holders = read_holders(connection)
+                snapshot = Snapshot(revision, callers, versions, mappings, recordings, holders)
         with self._lock:
             # Accept an earlier revision only if no other thread has replaced the snapshot since
             # this read began. Then the database itself went back, as it can in a failover.
@@ -77,6 +80,11 @@ class Catalogue:
         """A key that is unknown here may have been made a moment ago on another replica."""
         known = self.current.callers.get(key_digest)
         return known or (await anyio.to_thread.run_sync(self.refresh)).callers.get(key_digest)
+
+    async def holder(self, digest: str) -> Holder | None:
+        """Likewise of a browser's session."""
+        known = self.current.holders.get(digest)
+        return known or (await anyio.to_thread.run_sync(self.refresh)).holders.get(digest)
 
     async def version(self, caller: Caller, reference: str) -> Version:
         caller.require_model(reference.partition("@")[0])

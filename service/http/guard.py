@@ -68,7 +68,7 @@ class Call(Request):
 
     async def identify(self) -> Caller:
         if session := self.browser_session:
-            return await self.runtime.gate.resume(self.database, session)
+            return await self.runtime.gate.resume(session)
         return await self.runtime.gate.identify(self.headers.get("authorization"))
 
     async def json(self) -> Any:

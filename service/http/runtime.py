@@ -35,7 +35,7 @@ class Runtime:
         settings = stores.settings
         self.stores = stores
         self.catalogue = Catalogue(stores.database, settings.outage_seconds)
-        self.gate = Gate(settings, self.catalogue.caller)
+        self.gate = Gate(settings, self.catalogue.caller, self.catalogue.holder)
         self.queue = JobQueue(stores.database)
         self.job_feed = JobFeed(stores.database)
         self.models = ModelCache(stores.blobs, settings.model_cache_bytes)

@@ -297,13 +297,16 @@ keys = sa.Table(
     *_created(),
 )
 
-# A browser's sign-in, which lasts no longer than the key that it was made with.
+# A browser's sign-in, with a key or as a person whom the site's provider named.
 sessions = sa.Table(
     "sessions",
     metadata,
     sa.Column("sha256", sa.Text, primary_key=True),
-    _required("key_sha256", sa.Text),
+    sa.Column("key_sha256", sa.Text),
     _required("expires_at", Moment),
+    sa.Column("person", sa.Text),
+    sa.Column("role", sa.Text),
+    sa.Column("username", sa.Text),
 )
 
 # Triggers refuse every update and deletion.

@@ -75,7 +75,7 @@ def test_the_local_key_is_sent_to_no_other_host(site, monkeypatch):
 
 def test_a_token_has_the_highest_of_its_mapped_roles(site):
     identity = site.client(token()).get("/v1/me").json()
-    assert identity == {"name": "oidc:u17", "role": "train", "models": None}
+    assert identity == {"name": "oidc:u17", "username": None, "role": "train", "models": None}
     refusal(site.client(token(realm={"groups": ["nurses"]})).get("/v1/jobs"), 403, "role_required")
     refusal(site.client(token(realm={"groups": ["admin"]})).get("/v1/me"), 403, "no_role")
 

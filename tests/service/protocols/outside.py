@@ -61,6 +61,10 @@ class MockServer:
                 self.end_headers()
                 self.wfile.write(json.dumps(page).encode())
 
+            def do_POST(self):
+                self.rfile.read(int(self.headers["Content-Length"]))
+                self.do_GET()
+
             def log_message(self, *_):
                 pass
 

@@ -5,6 +5,8 @@ from datetime import timedelta
 import httpx
 import pytest
 
+from service.access.callers import Caller
+from service.access.sessions import open_session, read_holders
 from service.settings import Settings
 from service.storage.database import Database
 from service.storage.tables import now, sessions
@@ -28,7 +30,8 @@ def refusal(reply):
 def test_a_session_has_its_keys_name_role_and_models(service):
     name = unique("ward")
     browser = signed_in(service, service.key("score", name=name, models=["one"]))
-    assert browser.get("/v1/me").json() == {"name": name, "role": "score", "models": ["one"]}
+    me = {"name": name, "username": None, "role": "score", "models": ["one"]}
+    assert browser.get("/v1/me").json() == me
     assert refusal(browser.get("/v1/datasets")) == (403, "role_required")
     assert refusal(browser.get("/v1/models/other")) == (403, "model_not_allowed")
 
@@ -87,12 +90,22 @@ def test_a_session_ends_at_its_time_and_is_then_swept(service):
     browser = signed_in(service, ADMIN_KEY)
     url = service.environment.get("WARDRANK_DATABASE_URL")
     database = Database.configured(Settings(data_dir=service.data_dir, database_url=url))
-    with database.transaction() as connection:
+    with database.exclusive() as connection:
         connection.execute(sessions.update().values(expires_at=now()))
+    until(lambda: not browser.get("/v1/me").is_success)
     assert refusal(browser.get("/v1/me")) == (401, "session_ended")
     signed_in(service, ADMIN_KEY)
     assert len(database.rows(sessions.select())) == 1
     database.engine.dispose()
+
+
+def test_a_key_keeps_only_its_newest_sessions(stores, monkeypatch):
+    monkeypatch.setattr("service.access.sessions.MOST_SESSIONS", 3)
+    ward, nurse = Caller("ward", "score"), Caller("oidc:n", "score")
+    kept = [open_session(stores.database, nurse, None)]
+    kept += [open_session(stores.database, ward, "digest") for _ in range(5)][2:]
+    with stores.database.snapshot() as connection:
+        assert set(read_holders(connection)) == {session.sha256 for session in kept}
 
 
 def test_signing_out_ends_the_session_in_the_service_and_is_audited(service):

@@ -22,10 +22,11 @@ export function withQuery(address, query) {
 
 export const hasSession = () => localStorage.getItem(PROOF) !== null;
 
-/** `way` is `session` for a key, or `link` for a link's token. */
-export async function signIn(way, secret) {
-  const headers = { Authorization: `Bearer ${secret}` };
-  const reply = await exchange(`/console/${way}`, { method: "POST", headers });
+/** `way` is `session` for a key, `link` for a link's token, or `code` for a provider's answer. */
+export async function signIn(way, secret, json = {}) {
+  const headers = { Authorization: `Bearer ${secret}`, "Content-Type": "application/json" };
+  const body = JSON.stringify(json);
+  const reply = await exchange(`/console/${way}`, { method: "POST", headers, body });
   localStorage.setItem(PROOF, (await reply.json()).proof);
 }
 

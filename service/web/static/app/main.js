@@ -5,6 +5,7 @@ import { button, linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { get, hasSession, signIn } from "./api.js";
 import { refresh, whereNow } from "./navigation.js";
+import { finishWithProvider, isBackFromProvider } from "./provider.js";
 import { may } from "./roles.js";
 import { SECTIONS } from "./routes.js";
 import { shell } from "./shell.js";
@@ -59,6 +60,11 @@ async function build(signal) {
     const refusal = await signIn("link", token).catch((error) => error);
     if (refusal && !hasSession()) return signInPage(refusal.message);
   }
+  if (isBackFromProvider()) {
+    me = null;
+    const refusal = await finishWithProvider().catch((error) => error);
+    if (refusal && !hasSession()) return signInPage(refusal.message);
+  }
   if (!hasSession()) {
     const ended = sessionStorage.getItem("wardrank.ended");
     sessionStorage.removeItem("wardrank.ended");
@@ -76,8 +82,8 @@ async function build(signal) {
   if (!page) return deadEnd("No such page", "Check the address, or choose from the menu.");
   if (!may(me, section.role)) {
     return deadEnd(
-      "Not for this key",
-      `This page needs the role ${section.role}, and your key has the role ${me.role}.`,
+      "Not for your role",
+      `This page needs the role ${section.role}, and you have the role ${me.role}.`,
     );
   }
   return page({ me, steps, query, signal });

@@ -40,7 +40,7 @@ export function shell(me, current, page) {
       ),
       h(
         "div.identity",
-        h("p", h("strong", me.name), h("span", `Role: ${me.role}`)),
+        h("p", h("strong", me.username ?? me.name), h("span", `Role: ${me.role}`)),
         // The session is forgotten here even if the service cannot be told.
         button("Sign out", () => signOut().catch(() => {})),
       ),

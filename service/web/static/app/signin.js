@@ -1,21 +1,34 @@
-import { brand, notice } from "../ui/content.js";
+import { brand, disclosure, notice } from "../ui/content.js";
 import { field, input } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { form } from "../ui/forms.js";
 import { signIn } from "./api.js";
 import { refresh } from "./navigation.js";
+import { goToProvider, hasProvider } from "./provider.js";
 
-export function signInPage(reason) {
+export async function signInPage(reason) {
+  const isOffered = await hasProvider();
   const key = input({
     type: "password",
     required: true,
-    autofocus: true,
+    autofocus: !isOffered,
     autocomplete: "current-password",
   });
   async function submit() {
     await signIn("session", key.value.trim());
     refresh();
   }
+  const withKey = [
+    form("Sign in", submit, field("Key", key, "Your admin can make one for you.")),
+    h(
+      "p.hint",
+      "If you run the service, open the link that ",
+      h("code", "wardrank serve"),
+      " printed, or use the key in the data folder’s ",
+      h("code", "admin.key"),
+      ".",
+    ),
+  ];
   return h(
     "main.alone",
     h(
@@ -23,15 +36,9 @@ export function signInPage(reason) {
       brand(),
       h("h1", "Sign in"),
       reason && notice("caution", reason),
-      form("Sign in", submit, field("Key", key, "Your admin can make one for you.")),
-      h(
-        "p.hint",
-        "If you run the service, open the link that ",
-        h("code", "wardrank serve"),
-        " printed, or use the key in the data folder’s ",
-        h("code", "admin.key"),
-        ".",
-      ),
+      isOffered
+        ? [form("Sign in with your work account", goToProvider), disclosure("Use a key", withKey)]
+        : withKey,
     ),
   );
 }
