@@ -85,7 +85,10 @@ def test_a_score_key_cannot_read_patients_names_from_a_schema(service):
 def test_a_key_is_shown_once_and_stops_when_revoked(service):
     request = {"name": unique("board"), "role": "score"}
     secret = service.call("POST", "/v1/keys", json=request)["key"]
-    assert service.client(secret).get("/v1/me").json() == request | {"models": None, "username": None}
+    assert service.client(secret).get("/v1/me").json() == request | {
+        "models": None,
+        "username": None,
+    }
     assert secret not in service.http.get("/v1/keys").text
     stored = [path for path in service.folder.rglob("*") if path.is_file()]
     assert not [path for path in stored if secret.encode() in path.read_bytes()]
