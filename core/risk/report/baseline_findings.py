@@ -1,5 +1,6 @@
 """Whether the model is better than the scores in use, in words."""
 
+import math
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -17,7 +18,7 @@ ROLES = {
 
 
 def statement(item: Json, high_share: float) -> str:
-    """The workload that is quoted is the nearest to the high band's, whoever it favours."""
+    """The workload that is quoted is the nearest in ratio to the high band's, whoever it favours."""
     title, details = item["title"], item["baseline"]
     gain = item["auroc_difference"]
     text = (
@@ -27,7 +28,7 @@ def statement(item: Json, high_share: float) -> str:
     )
     if details["workloads"]:
         wanted = high_share or USUAL_WORKLOAD
-        at = min(details["workloads"], key=lambda row: abs(row["share"] - wanted))
+        at = min(details["workloads"], key=lambda row: abs(math.log(row["share"] / wanted)))
         text += (
             f" {title} at {at['cut']} flags {at['share']:.0%} of patients and catches"
             f" {at['caught_by_baseline']:.0%} of the events. Flagging as many, the model catches"

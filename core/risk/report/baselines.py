@@ -16,8 +16,7 @@ from core.risk.validation import Validation
 from core.splits import Design
 
 MOST_LEVELS = 40
-COMMON = 0.8  # the share of the rows whose values must be common, for a score to have levels
-SHARES = np.arange(1, 20) / 20  # where any other score is cut
+SHARES = np.array([1, *range(5, 100, 5), 99]) / 100  # where a score with more values is cut
 FOLDS = 5
 # The values from one cut on, those short of another, and those between the two.
 RANGES = {
@@ -54,7 +53,7 @@ def baseline_comparison(validation: Validation, baseline: BaselineScores) -> Jso
         "levels": levels,
         "out_of_order": _out_of_order(levels),
         "workloads": [
-            {"cut": _ranges(baseline)[0].format(baseline.spelt(cuts[k - 1]))} | workload.caught(k)
+            {"cut": _cut_name(baseline, cuts[k - 1], risk)} | workload.caught(k)
             for k in range(len(cuts), 0, -1)
         ],
         "moves": workload.moves() if len(cuts) else None,
@@ -72,14 +71,20 @@ def baseline_comparison(validation: Validation, baseline: BaselineScores) -> Jso
 def _cuts(risk: Floats, is_text: bool) -> Floats:
     """The least risk that each cut flags, rising. None is a value that only a few rows have."""
     values, counts = np.unique(risk, return_counts=True)
-    common = counts >= FEWEST_ROWS
-    has_levels = common.sum() <= MOST_LEVELS and counts[common].sum() >= COMMON * len(risk)
-    cuts = values[common] if is_text or has_levels else np.unique(shared_quantiles(risk, SHARES))
+    has_levels = is_text or len(values) <= MOST_LEVELS
+    cuts = (
+        values[counts >= FEWEST_ROWS] if has_levels else np.unique(shared_quantiles(risk, SHARES))
+    )
     return cuts[spaced_cuts(np.searchsorted(np.sort(risk), cuts), len(risk))]
 
 
 def _ranges(baseline: BaselineScores) -> tuple[str, str, str]:
     return RANGES["text" if baseline.names else baseline.riskier]
+
+
+def _cut_name(baseline: BaselineScores, cut: float, risk: Floats) -> str:
+    name = baseline.spelt(cut)
+    return name if cut == risk.max() else _ranges(baseline)[0].format(name)
 
 
 def _level_name(baseline: BaselineScores, cuts: Floats, level: int, risks: Floats) -> str:

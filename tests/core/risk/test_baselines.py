@@ -63,7 +63,8 @@ def test_the_answer_leads_the_findings_and_the_model_is_as_without_it(compared, 
     assert first["text"].startswith("The model ranks better than esi, the score in use")
     assert (item["name"], item["verdict"]) == ("esi", "better")
     cuts = [(row["cut"], row["rows"]) for row in item["baseline"]["workloads"]]
-    assert cuts == [(f"{k} or lower", (PAST["esi"] <= k).sum()) for k in range(1, 5)]
+    names = ("1", "2 or lower", "3 or lower", "4 or lower")
+    assert cuts == [(name, (PAST["esi"] <= k).sum()) for k, name in enumerate(names, 1)]
     assert "more net benefit than esi" in texts(compared)
     plain = train(PAST, tmp_path)
     assert np.array_equal(plain.validation.score, compared.validation.score)
@@ -115,9 +116,15 @@ def test_no_count_shows_a_few_patients(judge):
     assert {(count["events"], count["event_rate"]) for count in counts} == {(None, None)}
 
     details = item_of(judge(NEW, Baseline("risk", "higher")))["baseline"]
-    assert len(details["levels"]) == 20
+    assert len(details["levels"]) == 22
     assert min(row["rows"] for row in details["levels"]) >= 10
     assert not {float(row["cut"].split()[0]) for row in details["workloads"]} & {*NEW["risk"]}
+
+
+def test_a_fine_score_that_is_mostly_zero_still_has_cuts(judge):
+    frame = NEW.with_columns(esi=pl.when(pl.col("risk") > 0.4).then("risk").otherwise(0))
+    workloads = item_of(judge(frame, Baseline("esi", "higher")))["baseline"]["workloads"]
+    assert [row["share"] for row in workloads[:3]] == pytest.approx([0.01, 0.05, 0.1], abs=0.002)
 
 
 def test_each_level_gets_its_own_rate_from_other_rows(compared):
@@ -216,7 +223,7 @@ def test_new_bands_quote_another_workload_and_keep_the_figures(compared):
     wide = revise_bands(compared.model, stored, compared.report, BandSettings(None, 0.5))
     assert [item["name"] for item in wide.report["comparisons"]] == ["logistic", "esi"]
     assert item_of(wide)["baseline"] == item_of(compared)["baseline"]
-    assert "esi at 1 or lower" in compared.report["findings"][0]["text"]
+    assert "esi at 2 or lower" in compared.report["findings"][0]["text"]
     assert "esi at 3 or lower" in wide.report["findings"][0]["text"]
 
 
