@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from schemas.cohorts import DatasetJob
-from schemas.common import Paging, Reference, Reply
+from schemas.common import Name, Paging, Reference, Reply
 from schemas.representations import LdrJob, TransferJob
 from schemas.risk import EvaluateJob, RiskJob, StudyJob
 from schemas.scoring import Action, CaseOptions
@@ -37,6 +37,8 @@ JOB_KINDS = {
 
 class JobQuery(Paging):
     state: JobState | None = None
+    evaluates: Name | None = None
+    """Only the evaluations of this model's versions."""
 
 
 class JobError(Reply):

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, computed_field, model_validator
 
 from schemas.cohorts import About, BandSettings, FollowUp, Rule
-from schemas.common import Count, InputType, Name, Paging, Reply, Request, Text
+from schemas.common import Cell, Count, InputType, Name, Paging, Reply, Request, Text
 from schemas.drift import DriftReport
 from schemas.monitoring import LivePerformance, RecordRows
 from schemas.report import Interval
@@ -14,6 +14,27 @@ from schemas.scoring import Action, ModelId
 
 ModelKind = Literal["risk", "ldr", "transfer"]
 RowsFormat = Literal["json", "csv", "xlsx", "parquet"]
+
+
+class Revision(Reply):
+    """How a version was made from `derived_from`, without retraining."""
+
+    kind: Literal["bands", "recalibration"]
+    changes: list[str]
+    """In sentences."""
+
+
+class RecalibrationRows(Reply):
+    source: Literal["evaluation", "record"]
+    dataset: str | None
+    job: str | None
+    """With `dataset`: the evaluation's."""
+    rows: int
+
+
+class Retirement(Reply):
+    at: datetime
+    by: str
 
 
 class ModelSummary(Reply):
@@ -27,6 +48,12 @@ class ModelSummary(Reply):
     job: str
     derived_from: str | None
     """The version whose bands were changed, which was recalibrated, or which was the base."""
+    revision: Revision | None = None
+    """Null for a trained version, and for any that release 0.1.0 made."""
+    recalibrated_on: RecalibrationRows | None = None
+    """Where set, `auroc` is of these rows, and `dataset` only trained the score."""
+    imported: bool = False
+    """If so, the data sets, jobs and versions named here are those of where it was exported."""
     holds_cases_of: list[str]
     """The hashes of the data sets whose rows are in the model itself."""
     libraries: dict[str, str]
@@ -36,6 +63,8 @@ class ModelVersion(ModelSummary, ModelId):
     aliases: list[str]
     created_by: str
     created_at: datetime
+    retired: Retirement | None = None
+    """Set on every version of a retired model."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -51,6 +80,8 @@ class Promotion(ModelVersion):
 
 class ModelQuery(Paging):
     name: Name | None = None
+    retired: bool = False
+    """Also list retired models. One that `name` asks for is listed in any case."""
 
 
 class VersionDeletion(Request):
@@ -128,6 +159,8 @@ class ModelSchema(Reply):
     about: About
     id_column: str | None
     outcome_column: str | None
+    positive: list[Cell]
+    """Its values that were the event in training."""
     inputs: list[InputSchema]
     recorded_fields: list[str]
     """Further fields that the record of decisions keeps if they are sent, as a shadow's inputs."""

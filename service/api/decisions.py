@@ -56,6 +56,12 @@ def show_recording(call: Call, name: Name) -> Recording:
     return recordings.find_recording(call.runtime.catalogue.refresh().recordings, name)
 
 
+@router.get("/recordings", openapi_extra=needs("train"))
+def list_recordings(call: Call) -> Page[Recording]:
+    """Every model that has a record, by name, on one page."""
+    return Page(items=list(call.runtime.catalogue.refresh().recordings.values()), next=None)
+
+
 @router.delete("/models/{name}/recording", status_code=204, openapi_extra=needs("admin"))
 def stop_recording(call: Call, name: Name, query: Annotated[StopQuery, Query()]) -> None:
     if query.erase:

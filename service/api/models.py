@@ -32,7 +32,7 @@ from service.api.monitoring import open_for_reading
 from service.http.downloads import MEDIA_TYPES, answers, chunks_of, download
 from service.http.guard import Call, guarded_router, needs
 from service.http.references import Referenced, latest
-from service.lifecycle import changes, promotion, registry
+from service.lifecycle import changes, promotion, registry, retirement
 from service.lifecycle.exchange import export_archive
 from service.lifecycle.rows import write_rows
 from service.models import views
@@ -103,6 +103,20 @@ async def set_alias(call: Call, name: Name, alias: Alias, request: AliasRequest)
 @router.delete("/{name}/aliases/{alias}", status_code=204, openapi_extra=needs("train"))
 def delete_alias(call: Call, name: Name, alias: Alias) -> None:
     promotion.delete_alias(call.database, call.caller, name, alias)
+    call.runtime.catalogue.refresh()
+
+
+@router.put("/{name}/retirement", status_code=204, openapi_extra=needs("train"))
+def retire_model(call: Call, name: Name) -> None:
+    """Refuse every call to score with any of its versions. Nothing is deleted."""
+    retirement.retire(call.database, call.caller, name)
+    call.runtime.catalogue.refresh()
+
+
+@router.delete("/{name}/retirement", status_code=204, openapi_extra=needs("train"))
+def restore_model(call: Call, name: Name) -> None:
+    """Bring a retired model back, with its aliases as they were."""
+    retirement.restore(call.database, call.caller, name)
     call.runtime.catalogue.refresh()
 
 

@@ -33,10 +33,14 @@ _FIELDS = ("name", "version", "aliases", "kind", "method", "auroc", "created_at"
 
 
 @models.callback()
-def list_models(context: typer.Context, as_json: AsJson = False) -> None:
+def list_models(
+    context: typer.Context,
+    retired: Annotated[bool, typer.Option("--retired", help="Also list retired models.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List the models' versions, or work on one."""
     if context.invoked_subcommand is None:
-        print_items(connect().items("models"), _FIELDS, as_json)
+        print_items(connect().items("models", retired=retired or None), _FIELDS, as_json)
 
 
 @models.command()
@@ -141,6 +145,23 @@ def unalias(
             ask_to_go_ahead()
     connect().call("DELETE", "models", name, "aliases", alias)
     say(f"Deleted the alias {model}.")
+
+
+@models.command()
+def retire(name: Annotated[str, typer.Argument(help="The model.")], yes: take.Yes = False) -> None:
+    """Take a model out of use. Nothing is deleted."""
+    warn(f"Every caller that asks for any version of {name} is refused until it is restored.")
+    if not yes and sys.stdin.isatty():
+        ask_to_go_ahead()
+    connect().call("PUT", "models", name, "retirement")
+    say(f"Retired {name}.")
+
+
+@models.command()
+def restore(name: Annotated[str, typer.Argument(help="The model.")]) -> None:
+    """Bring a retired model back into use."""
+    connect().call("DELETE", "models", name, "retirement")
+    say(f"Restored {name}.")
 
 
 @models.command()

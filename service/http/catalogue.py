@@ -88,10 +88,12 @@ class Catalogue:
 
     async def version(self, caller: Caller, reference: str) -> Version:
         caller.require_model(reference.partition("@")[0])
-        if known := self.current.answering(reference):
-            return known
-        fresh = await anyio.to_thread.run_sync(self.refresh)
-        return fresh.answering(reference) or fresh.versions.find(reference)
+        version = self.current.answering(reference)
+        if version is None or version.public.retired:  # Another replica may just have changed that.
+            fresh = await anyio.to_thread.run_sync(self.refresh)
+            version = fresh.answering(reference) or fresh.versions.find(reference)
+        version.require_in_use()
+        return version
 
 
 def _read_callers(connection: sa.Connection) -> dict[str, Caller]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import sqlalchemy as sa
+
 from schemas.common import Page
 from schemas.jobs import Job, JobQuery
 from service.access import audit
@@ -25,6 +27,10 @@ def show_job(stores: Stores, id: str) -> Job:
 
 def list_jobs(stores: Stores, query: JobQuery) -> Page[Job]:
     where = [jobs.c.state == query.state] if query.state else []
+    if name := query.evaluates:
+        # Not LIKE, which on SQLite ignores letter case.
+        start = sa.func.substr(jobs.c.request["model"].as_string(), 1, len(name) + 1)
+        where += [jobs.c.kind == "evaluate", start == f"{name}@"]
     rows, cursor = stores.database.page(jobs, *where, cursor=query.cursor, limit=query.limit)
     return Page(items=[describe(row) for row in rows], next=cursor)
 

@@ -27,6 +27,8 @@ _ORIGIN = {
     "dataset_sha256",
     "job",
     "derived_from",
+    "revision",
+    "recalibrated_on",
     "holds_cases_of",
     "libraries",
     "method",
@@ -61,7 +63,7 @@ def import_archive(stores: Stores, path: Path) -> Draft:
             points, rows, mapping = files.points(), files.rows(), _read_mapping(archive)
         warm_up(model)
         origin = ModelSummary(**files.summary).model_dump(include=_ORIGIN)
-        checked = ModelSummary(**summarise(model, report) | origin)
+        checked = ModelSummary(**summarise(model, report) | origin, imported=True)
         if mapping:
             require_fit(mapping, checked.about, model_inputs(ranker(model)))
     except InputError:

@@ -84,6 +84,8 @@ def remove_version(
     erased = release_version(connection, version, with_decisions)
     if sum(other.name == version.name for other in versions.newest_first) == 1:
         remove_record(connection, actor, version.name)
+        own = model_names.update().filter_by(name=version.name)
+        connection.execute(own.values(retired_at=None, retired_by=None))
     hand_down_counts(connection, versions, version)
     connection.execute(model_versions.delete().filter_by(serial=version.serial))
     schedule_removal(connection, version.location.folder)

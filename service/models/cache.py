@@ -69,8 +69,8 @@ class ModelCache:
         existing = {version.location for version in versions.newest_first}
         with self._changing:
             self._loaded = {key: item for key, item in self._loaded.items() if key in existing}
-        aliased = [version for version in versions.newest_first if version.public.aliases]
-        for version in (*aliased, *versions.newest_first[:1]):
+        in_use = [version for version in versions.newest_first if not version.public.retired]
+        for version in (*(version for version in in_use if version.public.aliases), *in_use[:1]):
             has_room = sum(item.size for item in self._loaded.values()) < self._capacity / 2
             if has_room and version.location not in self._loaded:
                 try:

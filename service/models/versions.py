@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from schemas.models import ModelVersion
-from service.errors import NotFound
+from schemas.models import ModelVersion, Retirement
+from service.errors import Conflict, NotFound
 from service.storage import tables
 
 LIVE, SHADOW = "live", "shadow"
@@ -37,6 +37,14 @@ class Version:
     @property
     def reference(self) -> str:
         return f"{self.name}@{self.number}"
+
+    def require_in_use(self) -> None:
+        if retired := self.public.retired:
+            raise Conflict(
+                "model_retired",
+                f"The model {self.name!r} was retired on {retired.at:%Y-%m-%d}, and scores nobody."
+                " An analyst can bring it back.",
+            )
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,11 @@ def read_versions(connection: sa.Connection) -> Versions:
     aliases: dict[tuple[str, int], list[str]] = {}
     for row in connection.execute(tables.aliases.select().order_by(tables.aliases.c.alias)):
         aliases.setdefault((row.name, row.version), []).append(row.alias)
+    names = tables.model_names.select().where(tables.model_names.c.retired_at.is_not(None))
+    retired = {
+        row.name: Retirement(at=row.retired_at, by=row.retired_by)
+        for row in connection.execute(names)
+    }
     query = tables.model_versions.select().order_by(tables.model_versions.c.serial.desc())
     versions = tuple(
         Version(
@@ -86,6 +99,7 @@ def read_versions(connection: sa.Connection) -> Versions:
                 aliases=aliases.get((row.name, row.version), []),
                 created_by=row.created_by,
                 created_at=row.created_at,
+                retired=retired.get(row.name),
                 **row.summary,
             ),
         )

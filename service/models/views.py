@@ -39,6 +39,7 @@ def list_versions(known: Versions, caller: Caller, query: ModelQuery) -> Page[Mo
         for version in known.newest_first
         if caller.may_use(version.name)
         and query.name in (None, version.name)
+        and (query.retired or query.name or not version.public.retired)
         and (query.cursor is None or version.serial < query.cursor)
     ]
     page = versions[: query.limit]
@@ -51,7 +52,7 @@ def input_schema(
 ) -> ModelSchema:
     bands, red_flags, outcome, follow_up = None, [], None, follow_up_of(model)
     if "rank" in version.public.actions:
-        settings, outcome = ranker(model).bands.settings, ranker(model).outcome.column
+        settings, outcome = ranker(model).bands.settings, ranker(model).outcome
         bands = vars(settings) | {"rules": [public_rule(rule) for rule in settings.rules]}
         red_flags = [public_rule(rule) for rule in lacking_red_flags(ranker(model))]
     return ModelSchema.model_validate(
@@ -59,7 +60,8 @@ def input_schema(
             "model": version.public,
             "about": version.public.about,
             "id_column": model.id_column,
-            "outcome_column": outcome,
+            "outcome_column": outcome and outcome.column,
+            "positive": outcome.positive if outcome else [],
             "recorded_fields": recorded_fields,
             "inputs": [_input(wording, caller) for wording in wordings(model)],
             "timeline": _timeline(recipe_of(model.inputs)),

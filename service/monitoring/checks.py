@@ -29,7 +29,7 @@ def check_model(stores: Stores, name: str, moment: datetime) -> None:
     found: dict[str, str | None] = {}
     with open_record(stores.database, name, RecordRows()) as record:
         version = record.versions.get(name) or record.versions.get(f"{name}@{SHADOW}")
-        if version and record.recording.active:
+        if version and record.recording.active and not version.public.retired:
             found["quiet"] = alarms.quiet_alarm(_ages(record, moment), record.recording.quiet_hours)
             if "rank" in version.public.actions:
                 found |= _of_version(stores, record, version, moment)

@@ -20,12 +20,13 @@ from core.timeline.layouts import with_readings
 from core.timeline.records import FIELD
 from schemas.common import plain_fields
 from schemas.datasets import DatasetOptions
-from schemas.models import RecalibrationRequest
+from schemas.models import RecalibrationRequest, Revision
 from schemas.monitoring import RecordRows
 from service.datasets.intake import take_in
 from service.datasets.records import NewDataset
 from service.lifecycle.drafts import Draft
-from service.lifecycle.revisions import store_revision
+from service.lifecycle.revision_notes import recalibration_changes
+from service.lifecycle.revisions import NO_DATASET, store_revision
 from service.models.files import ModelFiles
 from service.models.types import ranker
 from service.models.versions import Version
@@ -36,7 +37,6 @@ from service.storage.stores import Stores
 from service.storage.tables import now
 
 DECIDED_AT = "decided_at"
-NO_DATASET = "(record)"  # The rows are not kept, so a later rule cannot be counted on them.
 _READING = ("time", "name", "value")
 
 
@@ -81,7 +81,9 @@ def recalibrate(stores: Stores, version: Version, request: RecalibrationRequest)
     validation = replace(evaluated.validation, dataset=NO_DATASET, places=None)
     about = About(**plain_fields(request.about)) if request.about else None
     revised = revision.recalibrate(model, validation, report, about)
-    return store_revision(stores, files, version.reference, revised)
+    changes = recalibration_changes(model, revised.model, report)
+    made = Revision(kind="recalibration", changes=changes)
+    return store_revision(stores, files, version.reference, revised, made)
 
 
 def make_datasets(

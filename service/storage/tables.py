@@ -108,6 +108,8 @@ model_names = sa.Table(
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     _required("last_version", sa.Integer),
+    sa.Column("retired_at", Moment),
+    sa.Column("retired_by", sa.Text),
 )
 
 model_versions = sa.Table(

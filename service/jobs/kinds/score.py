@@ -34,6 +34,7 @@ XLSX_ROWS = SHEET_ROWS - 1  # less the header
 
 def check(context: JobContext, request: ScoreJob) -> ScoreJob:
     version, files = context.model(request.model)
+    version.require_in_use()
     action = request.action or version.public.actions[0]
     require_action(version.public.actions, action)
     model = files.model()

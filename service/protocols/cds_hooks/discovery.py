@@ -34,6 +34,7 @@ def services(known: Snapshot, caller: Caller, now: datetime) -> list[Json]:
             mapped
             and answering
             and answering.number == version.number
+            and not version.public.retired
             and caller.may_use(version.name)
         ):
             about = version.public.about

@@ -15,7 +15,7 @@ LEAST_ROLE = {
     "score": r"GET /(metrics|v1/me|v1/models(/{ref}(/schema|/fhir-mapping)?)?)"
     r"|POST /v1/models/{ref}/(rank|embed|classify)|\w+ /(cds-services|fhir|v2)\b.*",
     "train": r"\w+ /v1/(datasets|jobs)\b.*|\w+ /v1/models/{\w+}(?!/export|/recording).*"
-    r"|GET /v1/(decisions|alerts|models/{name}/recording)|POST /v1/alerts/check",
+    r"|GET /v1/(decisions|alerts|recordings|models/{name}/recording)|POST /v1/alerts/check",
 }
 
 
