@@ -12,7 +12,7 @@ import polars as pl
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
-from benchmarks.datasets import LDR_SETS, RISK_SETS, Dataset
+from benchmarks.datasets import LDR_SETS, Dataset
 from benchmarks.representations import open_table
 from core.examples.groups import CLOUDS, PLANTED, simulate
 from core.inputs.cases import CaseReader
@@ -25,6 +25,7 @@ from core.ldr.spec import LabelSpec, LdrSpec
 from core.ldr.training import train_ldr_model
 from core.progress import Progress
 
+REAL_SETS = (*LDR_SETS, "mi_complications", "physionet2012", "thyroid", "ist")
 AGREEMENT = 0.8  # the adjusted Rand index at which the planted groups count as found
 
 
@@ -104,7 +105,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--method", default="auto")
     parser.add_argument("--folder", type=Path)
-    parser.add_argument("--sets", nargs="+", default=[*LDR_SETS, *RISK_SETS])
+    parser.add_argument("--sets", nargs="+", default=REAL_SETS)
+    parser.add_argument("--shapes", nargs="+", help="Some of those of core/examples/groups.py.")
     args = parser.parse_args()
     if args.part == "real":
         for name in args.sets:
@@ -114,7 +116,7 @@ def main() -> None:
             errors = [neighbours(name, args.rows, seed, args.method) for seed in range(args.seeds)]
             print(name, pl.DataFrame(errors).mean().row(0, named=True), flush=True)
     else:
-        for name in PLANTED if args.part == "planted" else CLOUDS:
+        for name in args.shapes or (PLANTED if args.part == "planted" else CLOUDS):
             runs = [search(name, args.rows, seed, args.method) for seed in range(args.seeds)]
             right, none = sum(found for _, found in runs), sum(not count for count, _ in runs)
             print(

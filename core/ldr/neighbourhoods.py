@@ -17,6 +17,10 @@ from core.ranking.scorer import in_blocks
 
 
 def nearest(centres: Floats, points: Floats) -> Ints:
+    if centres.shape[1] != points.shape[1]:  # The compiled loop checks no bounds.
+        raise ValueError(
+            f"centres of {centres.shape[1]} dimensions, and points of {points.shape[1]}"
+        )
     closeness = Affine(centres, -np.square(centres).sum(axis=1) / 2)
     found = in_blocks(lambda block: closeness(block).argmax(axis=1).astype(np.float64), points)
     return found.astype(np.int64)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from core.inputs.batch import CaseOptions
 from core.inputs.cases import CaseReader
 from core.inputs.description import coded, recipe_of
+from core.ldr.model import LdrModel
 from core.risk.drift import Counter
 from schemas.scoring import Action
 from service.models.types import Model, actions, ranker
@@ -29,12 +30,13 @@ class Cost:
     embed_seconds: float
     reading_seconds: float
     texts: int = 0  # of its inputs
+    neighbour_cells: int = 0  # in the account of one case's neighbours
 
-    def of_case(self, action: Action, explain: bool) -> float:
+    def of_case(self, action: Action, explain: bool, neighbours: bool = False) -> float:
         """In seconds of one core."""
         handling = CASE_SECONDS + CELL_SECONDS * self.columns + TEXT_SECONDS * self.texts
         if action != "rank":
-            return handling + self.embed_seconds
+            return handling + self.embed_seconds + neighbours * CELL_SECONDS * self.neighbour_cells
         handling += explain * self.texts * (QUOTE_SECONDS + QUOTED_WORDS * self.score_seconds)
         return handling + self.score_seconds * (1 + explain * SCORINGS_PER_INPUT * self.inputs)
 
@@ -51,11 +53,15 @@ def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
     if "embed" in actions(model):
         model.embed(one)
         embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
+    told = 0
+    if isinstance(model, LdrModel) and model.neighbourhoods:
+        model.neighbours(model.embed(one))
+        told = model.neighbourhoods.ranges[0].size
     recipe = recipe_of(model.inputs)
     of_reading = DATED_READING_SECONDS if recipe and not recipe.clock.unit else READING_SECONDS
     texts = sum(item.reads_words for item in model.inputs)
     columns = one.values.shape[1] - int(coded(model.inputs, one.values).packed.sum())
-    return Cost(len(model.inputs), columns, score_seconds, embed_seconds, of_reading, texts)
+    return Cost(len(model.inputs), columns, score_seconds, embed_seconds, of_reading, texts, told)
 
 
 def _seconds(work: Callable[[], object]) -> float:

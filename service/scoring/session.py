@@ -162,8 +162,9 @@ class ScoringSession:
         """The most cases that the limits allow, and the most that also fit in the budget."""
         require_action(actions(self.loaded.model), action)
         cost, limits = self.loaded.cost, self.limits
-        seconds = cost.of_case(action, query.explain)
-        by_cells = limits.request_bytes // (CELL_BYTES * cost.columns)
+        seconds = cost.of_case(action, query.explain, query.neighbours)
+        cells = cost.columns + query.neighbours * cost.neighbour_cells
+        by_cells = limits.request_bytes // (CELL_BYTES * cells)
         allowed = min(limits.cases, by_cells, int(TASK_SECONDS / seconds))
         return allowed, int(min(allowed, self.budget / seconds))
 

@@ -52,7 +52,7 @@ def group_findings(section: Json) -> Iterator[Json]:
             " Clumps on the map can come from the labels alone."
             if patients >= 2 * FEWEST_PATIENTS
             else f"No groups were found: two take {2 * FEWEST_PATIENTS} separate patients, and"
-            f" there are {patients}."
+            f" there are {patients}. Rows that share a `group_column` count once."
         )
         yield finding("groups", "info", text)
         return
