@@ -85,6 +85,8 @@ class Dataset(Reply):
     name: str
     rows: int
     sha256: str
+    sheet: str | None
+    """The one that was read, where the file has several."""
     columns: list[Column]
     notes: list[str]
     options: DatasetOptions
@@ -98,7 +100,7 @@ class DatasetHolders(Reply):
     copies: list[str]
     """Other data sets of the same file, as a reread makes. Each has all of its bytes."""
     jobs: list[str]
-    """Jobs on it or on its copies."""
+    """Jobs on it or on its copies, other than those that read only another sheet."""
     models_holding_cases: list[str]
     """Versions that hold training rows' inputs."""
 

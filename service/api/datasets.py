@@ -16,8 +16,10 @@ from schemas.datasets import (
     DeletionQuery,
     TableOptions,
 )
+from schemas.previews import ColumnValues, Join, JoinRequest, ValuesQuery
 from schemas.red_flags import RedFlagOffer, RedFlagRequest
 from service.datasets import records, uploads
+from service.datasets.previews import read_join, read_values
 from service.datasets.red_flags import offer_for_dataset
 from service.deletion import datasets as deletion
 from service.http.guard import Call, guarded_router, needs
@@ -62,6 +64,20 @@ def show_dataset(call: Call, id: str) -> Dataset:
 def list_rows(call: Call, id: str, paging: Annotated[Paging, Query()]) -> Page[Json]:
     """The cursor is the number of rows to skip."""
     return records.read_rows(call.runtime.stores, call.caller, id, paging)
+
+
+@router.get("/{id}/values", openapi_extra=needs("train"))
+async def list_values(call: Call, id: str, query: Annotated[ValuesQuery, Query()]) -> ColumnValues:
+    """One column's values, with the number of rows that have each."""
+    actor = call.caller.name
+    return await call.runtime.file_pool.run(actor, read_values, actor, id, query.column)
+
+
+@router.post("/{id}/join", openapi_extra=needs("train"))
+async def preview_join(call: Call, id: str, request: JoinRequest) -> Join:
+    """How a job's `timeline` would join these rows, with one patient's readings."""
+    actor = call.caller.name
+    return await call.runtime.file_pool.run(actor, read_join, actor, id, request)
 
 
 @router.post("/{id}/reread", status_code=201, openapi_extra=needs("train"))

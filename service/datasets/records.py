@@ -14,6 +14,7 @@ from schemas.common import Page, Paging
 from service.access import audit
 from service.access.callers import Caller
 from service.datasets.options import dataset_options
+from service.datasets.sheets import sheet_of
 from service.storage.stores import Stores
 from service.storage.tables import Row, datasets, new_id
 
@@ -90,7 +91,8 @@ def read_rows(stores: Stores, caller: Caller, id: str, paging: Paging) -> Page[J
 
 def _describe(row: Row) -> schemas.Dataset:
     columns = [_describe_column(column) for column in restore(row.columns, {})]
-    return schemas.Dataset.model_validate(row._asdict() | {"columns": columns})
+    derived = {"columns": columns, "sheet": sheet_of(row)}
+    return schemas.Dataset.model_validate(row._asdict() | derived)
 
 
 def _describe_column(column: Column) -> schemas.Column:

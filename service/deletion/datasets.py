@@ -8,6 +8,7 @@ from core.tables.patients import lists_patients, may_identify
 from schemas.datasets import DatasetDeletion, DatasetHolders
 from service.access import audit
 from service.access.callers import Caller
+from service.datasets.sheets import are_other_sheets
 from service.deletion.jobs import remove_job
 from service.errors import Conflict
 from service.lifecycle.registry import remove_version
@@ -21,14 +22,16 @@ from service.storage.tables import UNFINISHED, Row, datasets, jobs
 
 def find_holders(database: Database, id: str) -> DatasetHolders:
     with database.snapshot() as connection:
-        return _holders(connection, find(connection, datasets, id, "data set"))
+        row = find(connection, datasets, id, "data set")
+        return _holders(connection, row, _jobs_of_other_sheets(connection, row))
 
 
 def delete_dataset(stores: Stores, caller: Caller, id: str, with_holders: bool) -> DatasetDeletion:
     """Delete in one transaction, so that a holder that cannot go refuses the whole request."""
     with stores.database.exclusive() as connection:
         row = find(connection, datasets, id, "data set")
-        holders = _holders(connection, row)
+        unrelated = _jobs_of_other_sheets(connection, row)
+        holders = _holders(connection, row, unrelated)
         _remove_dataset(connection, caller.name, row)
         if with_holders:
             for copy in holders.copies:
@@ -37,23 +40,39 @@ def delete_dataset(stores: Stores, caller: Caller, id: str, with_holders: bool) 
                 remove_job(connection, caller.name, find(connection, jobs, job, "job"))
             for reference in holders.models_holding_cases:
                 remove_version(connection, caller.name, reference)
-        left = _holders(connection, row)
+        left = _holders(connection, row, unrelated)
     purge(stores)
     return DatasetDeletion(id=id, **left.model_dump())
 
 
-def _holders(connection: sa.Connection, dataset: Row) -> DatasetHolders:
-    same_file = sa.select(datasets.c.id).filter_by(sha256=dataset.sha256)
-    copies = [id for id in connection.scalars(same_file.order_by("serial")) if id != dataset.id]
+def _holders(connection: sa.Connection, dataset: Row, unrelated: set[str]) -> DatasetHolders:
+    """`unrelated` are the jobs that read only other sheets of its file."""
+    copies = [copy.id for copy in _copies(connection, dataset)]
+    users = _jobs_using(connection, [dataset.id, *copies])
     return DatasetHolders(
         copies=copies,
-        jobs=[job.id for job in _jobs_using(connection, [dataset.id, *copies])],
+        jobs=[job.id for job in users if job.id not in unrelated],
         models_holding_cases=[
             version.reference
             for version in read_versions(connection).newest_first
             if dataset.sha256 in version.public.holds_cases_of
+            # A transfer also holds its base's rows.
+            and (version.public.job not in unrelated or version.public.kind == "transfer")
         ],
     )
+
+
+def _copies(connection: sa.Connection, dataset: Row) -> list[Row]:
+    same_file = datasets.select().filter_by(sha256=dataset.sha256).order_by("serial")
+    return [row for row in connection.execute(same_file) if row.id != dataset.id]
+
+
+def _jobs_of_other_sheets(connection: sa.Connection, dataset: Row) -> set[str]:
+    copies = _copies(connection, dataset)
+    others = [copy.id for copy in copies if are_other_sheets(dataset, copy)]
+    own = [row.id for row in (dataset, *copies) if row.id not in others]
+    theirs = {job.id for job in _jobs_using(connection, others)}
+    return theirs - {job.id for job in _jobs_using(connection, own)}
 
 
 def _jobs_using(connection: sa.Connection, ids: list[str]) -> list[Row]:
