@@ -13,4 +13,13 @@ export function go(address) {
   else location.hash = address;
 }
 
+let moves = 0;
+addEventListener("hashchange", ({ oldURL, newURL }) => (moves += oldURL !== newURL));
+
+/** A `go` for the end of slow work, which does nothing if the user has since left this page. */
+export function goUnlessLeft() {
+  const [here, before] = [location.hash, moves];
+  return (address) => location.hash === here && moves === before && go(address);
+}
+
 export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));

@@ -3,31 +3,60 @@
 import { get, path, post } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { badge, card, notice } from "../ui/content.js";
-import { field, percentInput, shareOf } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { field, percentInput, select, shareOf } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
 import { count, interval, NONE, percent, reference } from "../ui/format.js";
 import { form } from "../ui/forms.js";
 import { table } from "../ui/tables.js";
 import { rulesEditor } from "./rules.js";
 
+const HIGH_BY = [
+  ["share", "A share of the patients"],
+  ["risk", "A risk"],
+  ["either", "Either"],
+];
+
 /** Fields that write into `settings`. */
 export function bandFields(settings) {
   const share = (key, required) =>
-    percentInput(settings[key], {
+    percentInput(settings[key] || (key === "high_risk_share" ? 0 : null), {
       required,
       oninput: ({ target }) => (settings[key] = shareOf(target)),
     });
+  const byRisk = settings.high_risk_share ? "either" : "risk";
+  const by = select(HIGH_BY, settings.high_risk_probability ? byRisk : "share", { onchange });
+  const cuts = h("div.stack");
+  function onchange() {
+    settings.high_risk_share = by.value === "risk" ? 0 : settings.high_risk_share || 0.1;
+    if (by.value === "share") settings.high_risk_probability = null;
+    draw();
+  }
+  function draw() {
+    fill(
+      cuts,
+      by.value !== "risk" &&
+        field(
+          "Share of patients to call high (%)",
+          share("high_risk_share", true),
+          "As many as you can attend to.",
+        ),
+      by.value !== "share" &&
+        field(
+          "Risk from which to call high (%)",
+          share("high_risk_probability", true),
+          "The chance of the outcome at which you act.",
+        ),
+    );
+  }
+  draw();
   return [
     field(
       "Highest event rate to accept in the low band (%)",
       share("low_risk_rate", false),
       "Only your site can say. Left empty, nobody is called low.",
     ),
-    field(
-      "Share of patients to call high (%)",
-      share("high_risk_share", true),
-      "As many as you can attend to.",
-    ),
+    field("Set the high band by", by),
+    cuts,
   ];
 }
 

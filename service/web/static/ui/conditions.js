@@ -2,54 +2,81 @@
 
 import { button, field, input, listOf, numberInput, select } from "./controls.js";
 import { h } from "./dom.js";
+import { withoutEnter } from "./forms.js";
 import { looksLikeNumber, numberOf } from "./numbers.js";
+
+/** Whether it tests anything. One whose values were `withheld` from storage needs them again. */
+export const isFinished = ({ in: values, below, above, withheld }) =>
+  values?.length > 0 || (!withheld && (below != null || above != null));
+
+/** Such as "age below 18 or above 90". */
+export function conditionInWords({ column, in: values, below, above }, labels) {
+  const tests = [
+    values?.length > 0 && `is ${values.join(" or ")}`,
+    below != null && `below ${below}`,
+    above != null && `above ${above}`,
+  ];
+  return `${labels?.get(column) ?? column} ${tests.filter(Boolean).join(" or ")}`;
+}
 
 /** Edits `conditions` in place. `named` adds a rule's name. */
 export function conditionsEditor(conditions, columns, { noun, named }) {
   const list = h("div.stack.tight");
-
-  function addRow(condition) {
-    const text = (key, value, read) =>
-      input({ value, oninput: ({ target }) => (condition[key] = read(target.value)) });
-    const limit = (key) =>
-      numberInput({
-        value: condition[key],
-        orText: true,
-        oninput: ({ target }) => (condition[key] = limitOf(target.value)),
-      });
-    function remove() {
-      conditions.splice(conditions.indexOf(condition), 1);
-      row.remove();
-      add.focus();
-    }
-    const row = h(
-      "div.condition",
-      field(
-        "Column",
-        select(columns, condition.column, {
-          onchange: ({ target }) => (condition.column = target.value),
-        }),
-      ),
-      field("Is below", limit("below")),
-      field("Or above", limit("above")),
-      field("Or one of (a; b)", text("in", condition.in?.join("; "), listOf)),
-      named &&
-        field(
-          "Shown as",
-          text("name", condition.name, (name) => name || null),
-        ),
-      button("Remove", remove, { look: "quiet" }),
+  const addRow = (condition) =>
+    list.appendChild(
+      conditionRow(condition, columns, named, () => {
+        conditions.splice(conditions.indexOf(condition), 1);
+        add.focus();
+      }),
     );
-    list.append(row);
-    return row;
-  }
-
   const add = button(`Add ${noun}`, () => {
     conditions.push({ column: columns[0] });
     addRow(conditions.at(-1)).querySelector("select").focus();
   });
   conditions.forEach(addRow);
-  return h("div.stack.tight", list, h("p", add));
+  return withoutEnter(h("div.stack.tight", list, h("p", add)));
+}
+
+function conditionRow(condition, columns, named, removed) {
+  const text = (key, value, read) =>
+    input({ value, oninput: ({ target }) => (condition[key] = read(target.value)) });
+  const limit = (key) =>
+    numberInput({
+      value: condition[key],
+      orText: true,
+      oninput: ({ target }) => (condition[key] = limitOf(target.value)),
+    });
+  const isAbsent = !columns.includes(condition.column);
+  const absent = isAbsent ? [["", `${condition.column ?? "None"} (absent)`]] : [];
+  const column = select([...absent, ...columns], isAbsent ? "" : condition.column, {
+    required: true,
+    onchange: ({ target }) => target.value && (condition.column = target.value),
+  });
+  const values = text("in", condition.in?.join("; "), listOf);
+  function check() {
+    const wanted = condition.withheld ? "Type the values again" : "Give a limit or a value";
+    values.setCustomValidity(isFinished(condition) ? "" : `${wanted}, or press Remove.`);
+  }
+  function remove() {
+    row.remove();
+    removed();
+  }
+  const row = h(
+    "div.condition",
+    { oninput: check },
+    field("Column", column),
+    field("Is below", limit("below")),
+    field("Or above", limit("above")),
+    field("Or one of (a; b)", values),
+    named &&
+      field(
+        "Shown as",
+        text("name", condition.name, (name) => name || null),
+      ),
+    button("Remove", remove, { look: "quiet" }),
+  );
+  check();
+  return row;
 }
 
 /** A number, or else text for the service to read as a date or refuse. */

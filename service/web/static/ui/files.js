@@ -1,6 +1,6 @@
 // Files into and out of the browser.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 
 export function dropTarget(element, ondrop) {
   element.addEventListener("dragover", () => element.classList.add("over"));
@@ -12,19 +12,28 @@ export function dropTarget(element, ondrop) {
   return element;
 }
 
-export function dropZone(title, hint, onfile) {
+/** Calls `onfile` for each file if it takes `several`, and otherwise refuses more than one. */
+export function dropZone(title, hint, onfile, { several } = {}) {
+  const refusal = h("span.slot");
+  function take(files) {
+    const isRefused = files.length > 1 && !several;
+    const words = `That was ${files.length} files, and none was read. Drop one.`;
+    fill(refusal, isRefused && h("span.notice.error", { role: "alert" }, words));
+    if (!isRefused) for (const file of files) onfile(file);
+  }
   function onchange({ target }) {
-    const [file] = target.files;
+    const files = [...target.files];
     target.value = ""; // so that the same file can be chosen again once it is mended
-    if (file) onfile(file);
+    take(files);
   }
   const zone = h(
     "label.drop",
-    h("input.unseen", { type: "file", onchange }),
+    h("input.unseen", { type: "file", multiple: several, onchange }),
     h("strong", title),
     h("span.hint", hint),
+    refusal,
   );
-  return dropTarget(zone, ({ files }) => onfile(files[0]));
+  return dropTarget(zone, ({ files }) => take([...files]));
 }
 
 export async function save(reply, name) {

@@ -39,12 +39,32 @@ export function actionButton(text, work, options) {
   return h("span.row", slot, control);
 }
 
-/** A modal form, which closes once `work` has succeeded. */
-export function ask({ title, action, work, danger }, ...children) {
-  const id = newId();
-  const dialog = h("dialog.stack", { "aria-labelledby": id, onclose: () => dialog.remove() });
-  const body = form(action, () => work().then(() => dialog.close()), children);
-  const cancel = button("Cancel", () => dialog.close());
+/**
+ * A modal form, which closes once `work` has succeeded. Cancel is off while it runs, since what was
+ * sent cannot be taken back; unless it is `undoable`, and heeds the signal that it is given.
+ */
+export function ask({ title, action, work, danger, undoable }, ...children) {
+  const [id, closing] = [newId(), new AbortController()];
+  const dialog = h("dialog.stack", { "aria-labelledby": id });
+  const cancel = button("Cancel", () => {
+    closing.abort();
+    dialog.close();
+  });
+  async function run() {
+    cancel.disabled = !undoable;
+    try {
+      await work(closing.signal);
+      dialog.close();
+    } finally {
+      cancel.disabled = false;
+    }
+  }
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && cancel.disabled) event.preventDefault();
+  });
+  dialog.addEventListener("cancel", () => closing.abort());
+  dialog.addEventListener("close", () => dialog.remove());
+  const body = form(action, run, children);
   body.querySelector(".actions").append(cancel);
   if (danger) {
     body.querySelector(".primary").classList.add("danger");
@@ -52,4 +72,12 @@ export function ask({ title, action, work, danger }, ...children) {
   }
   document.body.append(fill(dialog, h("h2", { id }, title), body));
   dialog.showModal();
+}
+
+/** Stops Enter in the element's fields from sending their form. */
+export function withoutEnter(element) {
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+  });
+  return element;
 }
