@@ -18,7 +18,7 @@ ROLES = {
 
 
 def statement(item: Json, high_share: float) -> str:
-    """The workload that is quoted is the nearest in ratio to the high band's, whoever it favours."""
+    """The quoted workload is the nearest in ratio to the high band's, whoever it favours."""
     title, details = item["title"], item["baseline"]
     gain = item["auroc_difference"]
     text = (
