@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.service.cohorts import cohort, risk_job
+from tests.service.live import unique
 from tests.service.web.browser import FLAGS, PATIENCE_MS, Console
 
 
@@ -48,3 +49,12 @@ def new_console(browser):
 def console(new_console, site):
     """Signed in as the owner."""
     return new_console(site.url).sign_in()
+
+
+@pytest.fixture
+def spare(site, pneumonia):
+    """The name of a copy of `pneumonia` that a test may change. Retiring it hides it from others."""
+    name, archive = unique("ward"), site.http.get(f"/v1/models/{pneumonia}@1/export").content
+    site.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
+    yield name
+    site.call("PUT", f"/v1/models/{name}/retirement")

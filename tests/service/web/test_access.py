@@ -55,7 +55,8 @@ def test_a_wrong_key_is_explained_and_signing_out_leaves_nothing(new_console, si
         console.button("Sign in").click()
         expect(console.page.get_by_role("alert")).to_contain_text("This key is unknown")
     console.sign_in(site.key("train"))
-    assert menu(console)[3:] == ["Data", "Jobs", "API reference"]
+    titles = [title.split(" ")[0] for title in menu(console)[3:]]  # Alerts may have a count.
+    assert titles == ["Data", "Jobs", "Alerts", "Decisions", "API"]
     console.button("Sign out").click()
     expect(console.field("Key")).to_be_visible()
     assert console.context.cookies() == []

@@ -219,7 +219,7 @@ def test_an_evaluation_leads_to_a_recalibrated_version(trained, console, site):
     newest = site.call("GET", "/v1/models", params={"name": "ward"})["items"][0]["version"]
     about = site.call("GET", f"/v1/models/ward@{newest}/schema")["about"]
     assert about["population"] == "next winter's patients"
-    assert "from ward@1" in console.rows("Versions")[0][2]
+    assert "Recalibrated from ward@1" in console.rows("Versions")[0][1]
 
 
 def test_a_study_starts_from_an_earlier_jobs_marks_and_shows_its_plots(trained, console, site):

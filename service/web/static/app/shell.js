@@ -12,7 +12,7 @@ export function shell(me, current, page) {
   const main = h("main", { tabindex: -1 }, page);
   const offered = [...SECTIONS].filter(([, section]) => may(me, section.role));
   const groups = [...new Set(offered.map(([, section]) => section.group))];
-  const link = ([name, { title }]) =>
+  const link = ([name, { title, mark }]) =>
     h(
       "a",
       {
@@ -21,6 +21,7 @@ export function shell(me, current, page) {
         onclick: () => location.hash === `#/${name}` && refresh(),
       },
       title,
+      mark?.(),
     );
   const menu = groups.map((group) => [
     groups.length > 1 && h("span.menu-group", group),

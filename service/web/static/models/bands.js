@@ -1,8 +1,8 @@
 // Where the bands are cut, and the site's rules.
 
 import { get, path, post } from "../app/api.js";
-import { go } from "../app/navigation.js";
-import { badge, card, notice } from "../ui/content.js";
+import { goUnlessLeft } from "../app/navigation.js";
+import { badge, card, notice, said } from "../ui/content.js";
 import { field, percentInput, select, shareOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, interval, NONE, percent, reference } from "../ui/format.js";
@@ -66,8 +66,12 @@ export async function bandsTab({ ref }) {
     get(path`/v1/models/${ref}/schema`),
   ]);
   const settings = schema.bands;
+  const labels = new Map(schema.inputs.map(({ name, label }) => [name, label]));
   async function submit() {
-    const made = await post(path`/v1/models/${ref}/bands`, settings);
+    const go = goUnlessLeft();
+    const made = await post(path`/v1/models/${ref}/bands`, settings).catch((error) => {
+      throw Object.assign(error, { wording: { labels } });
+    });
     go(path`#/models/${reference(made)}/versions?changed=bands`);
   }
   const tested = schema.inputs.filter(({ type }) => type !== "date");
@@ -81,7 +85,7 @@ export async function bandsTab({ ref }) {
       form(
         "Make a new version",
         submit,
-        h("div.halves", bandFields(settings)),
+        h("div.gallery", bandFields(settings)),
         rules,
         h(
           "p.hint",
@@ -113,8 +117,8 @@ export function servedBands(title, { bands, findings }) {
   return card(
     title,
     table("Bands", columns, bands.table),
-    cautions.map(({ text }) => notice("caution", text)),
-    why && !cautions.some(({ text }) => text.includes(why)) && notice("info", why),
+    cautions.map(({ text }) => notice("caution", said(text))),
+    why && !cautions.some(({ text }) => text.includes(why)) && notice("info", said(why)),
   );
 }
 

@@ -4,7 +4,7 @@ import { get, path } from "../app/api.js";
 import { go } from "../app/navigation.js";
 import { pairedBars, pairedKey } from "../charts/bars.js";
 import { BANDS } from "../scoring/cases.js";
-import { badge, card, empty, tiles } from "../ui/content.js";
+import { badge, card, empty, said, tiles } from "../ui/content.js";
 import { select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital, count, counted, percent } from "../ui/format.js";
@@ -29,7 +29,7 @@ const COLUMNS = [
     cell: (item) => percent(item.missing_share.training),
   },
   { title: "Missing lately", kind: "number", cell: (item) => percent(item.missing_share.recent) },
-  { title: "Finding", cell: ({ message }) => message },
+  { title: "Finding", kind: "words", cell: ({ message }) => message && said(message) },
 ];
 
 export async function driftTab({ ref, query: { days = "30" } }) {
@@ -59,7 +59,7 @@ export async function driftTab({ ref, query: { days = "30" } }) {
     h(
       "section.card.stack.tight",
       h("div.spread", h("h2", title), badge(status)),
-      message && h("p", message),
+      message && h("p", said(message)),
       pairedBars(title, bins),
     );
   return [

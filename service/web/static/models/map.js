@@ -11,6 +11,7 @@ import { button, field, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, NONE, percent } from "../ui/format.js";
 import { pagedTable } from "../ui/tables.js";
+import { fared, groupName, groupsCard } from "./groups.js";
 
 const LISTED_CLASSES = 200;
 // A risk model's points have these columns in place of labels.
@@ -20,12 +21,16 @@ const RISK_TITLES = new Map([
 ]);
 
 export async function mapTab({ version, ref, signal }) {
-  const [map, schema] = await Promise.all([
+  const [map, schema, report] = await Promise.all([
     get(path`/v1/models/${ref}/map`),
     get(path`/v1/models/${ref}/schema`),
+    version.kind === "ldr" && get(path`/v1/models/${ref}/report`),
     loadBokeh(),
   ]);
   const titles = version.kind === "risk" ? RISK_TITLES : new Map();
+  const hasGroups = report.groups?.items.length > 0;
+  if (hasGroups) titles.set(Object.keys(map.columns).at(-1), "Groups that were found");
+  let neighbours = Boolean(report.groups);
   const columns = new Map(
     Object.entries(map.columns).map(([name, values]) => [
       titles.get(name) ?? name,
@@ -53,15 +58,22 @@ export async function mapTab({ version, ref, signal }) {
     );
   }
 
+  const embed = (request) =>
+    scoreCases(ref, "embed", { ...request, query: { ...request.query, neighbours } });
+
   async function place(request) {
-    const found = await scoreCases(ref, "embed", request);
+    const found = await embed(request).catch((error) => {
+      if (error.code !== "no_neighbours") throw error;
+      neighbours = false; // It was trained on too few patients to hide each among others.
+      return embed(request);
+    });
     return () => {
       scatter.place(
         found.cases
           .filter((item) => item.map)
           .map((item) => ({ name: caseName(item), at: item.map })),
       );
-      fill(placed, readingNotes(found), placedTable(found.cases));
+      fill(placed, readingNotes(found), placedTable(found.cases, hasGroups));
       scatter.element.scrollIntoView({ block: "nearest" });
     };
   }
@@ -94,6 +106,7 @@ export async function mapTab({ version, ref, signal }) {
       ),
     ),
     placed,
+    report.groups && groupsCard(report),
     card(
       "Place new cases on the map",
       patientsForm(schema, { action: "Place on the map", noun: "case", work: place, clear }),
@@ -113,7 +126,7 @@ function legendEntry(item, code, scatter) {
   return entry;
 }
 
-function placedTable(cases) {
+function placedTable(cases, hasGroups) {
   const labels = Object.keys(cases.find((item) => item.labels)?.labels ?? {});
   const likeliest = (found) =>
     found ? `${found.value} (${percent(found.probability, 0)})` : "Undetermined";
@@ -125,12 +138,21 @@ function placedTable(cases) {
         title: `Likeliest ${label}`,
         cell: (item) => likeliest(item.labels?.[label]),
       })),
+      hasGroups && {
+        title: "Group",
+        kind: "nowrap",
+        cell: ({ group }) => (group ? groupName(group) : "None"),
+      },
+      cases.some(({ neighbours }) => neighbours) && {
+        title: "How the nearest past patients fared",
+        cell: ({ neighbours }) => (neighbours ? fared(neighbours.labels) : "Too little is known"),
+      },
       {
         title: "On the map",
         cell: ({ map }) => map?.map((value) => value.toFixed(2)).join(", ") ?? "Not placed",
       },
       { title: "Warnings", cell: (item) => (item.warnings.length ? warningList(item) : NONE) },
-    ],
+    ].filter(Boolean),
     cases,
   );
 }

@@ -7,11 +7,14 @@ const EVERY = 10_000;
 
 const aliasing = (versions) =>
   JSON.stringify(
-    versions.filter(({ aliases }) => aliases.length).map((item) => [reference(item), item.aliases]),
+    versions
+      .filter(({ aliases }) => aliases.length)
+      .map((item) => [reference(item), item.aliases, item.retired]),
   );
 
 /**
- * Calls `changed(versions)` whenever an alias has moved since `versions` were listed by `query`.
+ * Calls `changed(versions)` whenever an alias has moved, or a model has been retired or brought
+ * back, since `versions` were listed by `query`.
  * Returns a function that checks at once, and rejects if the request fails.
  */
 export function watchAliases(versions, { query, signal }, changed) {

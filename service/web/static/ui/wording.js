@@ -72,6 +72,11 @@ const ADVICE = [
   [/send `decisions=true` to delete them too/g, "delete them too"],
   [/must lie between 0 and 1: 0.03 means 3%/g, "must lie between 0 and 100%"],
   [/must be at least 0 and below 1: 0.1 means 10%/g, "must be below 100%"],
+  [/; `wardrank models drift` has the details/g, "; “Drift” has the details"],
+  [/See `wardrank record performance [^`]+`/g, "See “Performance”"],
+  [/ Each decision gives its `fault`, unless it has yet to be scored\./g, ""],
+  [/ made by `wardrank models export`/g, " made by “Export”"],
+  [/say whom the model `applies_to`/g, "fill in `applies_to`"],
   [/Input should be/g, "it must be"],
   [/Field required/g, "fill this in"],
 ];
