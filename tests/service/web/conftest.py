@@ -53,7 +53,7 @@ def console(new_console, site):
 
 @pytest.fixture
 def spare(site, pneumonia):
-    """The name of a copy of `pneumonia` that a test may change. Retiring it hides it from others."""
+    """The name of a copy of `pneumonia` that a test may change. It is retired afterwards."""
     name, archive = unique("ward"), site.http.get(f"/v1/models/{pneumonia}@1/export").content
     site.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
     yield name
