@@ -1,11 +1,13 @@
 // Correcting a guess about a file or a column. Either makes a new data set from the same bytes.
 
-import { path, post } from "../app/api.js";
-import { go } from "../app/navigation.js";
-import { notice } from "../ui/content.js";
+import { call, path, post } from "../app/api.js";
+import { goUnlessLeft } from "../app/navigation.js";
+import { carryOver } from "../training/drafts.js";
+import { notice, said } from "../ui/content.js";
 import { field, input, listOf, numberOf, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { ask } from "../ui/forms.js";
+import { areOneTable, columnLabels } from "./describe.js";
 
 const choice = (...options) => ({
   make: (value) => select([["", "Work it out"], ...options], value),
@@ -60,6 +62,12 @@ const ANSWERS = [
   ["keep", "A real value"],
 ];
 
+/** How messages about reading a file name its columns and these controls. */
+export const readingWording = (dataset) => ({
+  labels: columnLabels(dataset),
+  controls: { unit: COLUMN_OPTIONS.unit[0] },
+});
+
 export const fileFields = (given) => fields(FILE_OPTIONS, given);
 
 export function correctFile(dataset) {
@@ -82,19 +90,25 @@ export function correctColumn(dataset, { name, unsettled, sentinels }) {
     dataset,
     `Correct ${name}`,
     changes,
-    unsettled && notice("caution", unsettled),
+    unsettled && notice("caution", said(unsettled, readingWording(dataset))),
     answers.map(({ code, control }) => field(`${code} is`, control)),
     options.element,
   );
 }
 
 function reread(dataset, title, changes, ...children) {
-  async function work() {
-    const { id } = await post(path`/v1/datasets/${dataset.id}/reread`, changes());
-    go(path`#/data/${id}`);
+  async function work(cancelled) {
+    const go = goUnlessLeft();
+    const made = await post(path`/v1/datasets/${dataset.id}/reread`, changes()).catch((error) => {
+      throw Object.assign(error, { wording: readingWording(dataset) });
+    });
+    // The service finishes a reading once it has begun, so Cancel takes the result away.
+    if (cancelled.aborted) return call("DELETE", path`/v1/datasets/${made.id}`);
+    if (areOneTable(dataset, made)) carryOver(dataset, made);
+    go(path`#/data/${made.id}`);
   }
   const hint = h("p.hint", "Data sets never change, so this makes a new one from the same file.");
-  ask({ title, action: "Read again", work }, children, hint);
+  ask({ title, action: "Read again", work, undoable: true }, children, hint);
 }
 
 function fields(options, given) {

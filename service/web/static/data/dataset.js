@@ -1,46 +1,58 @@
 // One data set: how it was read, its rows, and the way to a model.
 
 import { call, get, path } from "../app/api.js";
-import { go } from "../app/navigation.js";
+import { goUnlessLeft } from "../app/navigation.js";
+import { scoringTab } from "../jobs/scoring.js";
+import { readingsTab } from "../readings/tab.js";
+import { forget } from "../training/drafts.js";
 import { trainingTab } from "../training/tab.js";
-import { badge, meter, notice, pageHead, tabs } from "../ui/content.js";
+import { badge, meter, notice, pageHead, said, tabs } from "../ui/content.js";
 import { button, checkbox, linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital, counted, moment, NONE, percent } from "../ui/format.js";
 import { actionButton, ask } from "../ui/forms.js";
 import { listTable, pagedTable, sideways } from "../ui/tables.js";
-import { correctColumn, correctFile } from "./corrections.js";
+import { correctColumn, correctFile, readingWording } from "./corrections.js";
+import { areOneTable, datasetName, howRead } from "./describe.js";
 import { profile } from "./profile.js";
 
 const ROW_COLUMNS = 200;
 const TABS = new Map([
   ["columns", ["How it was read", columnsTab]],
   ["rows", ["Rows", rowsTab]],
+  ["readings", ["Join readings", readingsTab]],
   ["train", ["Mark columns and train", trainingTab]],
+  ["score", ["Score", scoringTab]],
 ]);
 
-export async function datasetPage({ steps: [id, tab], query }) {
+export async function datasetPage({ steps: [id, tab], ...visit }) {
   if (!TABS.has(tab)) tab = "columns";
   const dataset = await get(path`/v1/datasets/${id}`);
   const address = (name) => path`#/data/${id}/${name}`;
   const size = `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`;
+  const told = howRead(dataset).join("; ");
   return h(
     "div.stack",
     pageHead(
-      dataset.name,
-      `${size}, uploaded ${moment(dataset.created_at)} by ${dataset.created_by}`,
+      datasetName(dataset),
+      [
+        `${size}, uploaded ${moment(dataset.created_at)} by ${dataset.created_by}`,
+        told && `; ${told}`,
+      ].filter(Boolean),
       actionButton("Delete", () => remove(dataset)),
-      tab !== "train" && linkButton("Next: mark the columns", address("train"), "primary"),
+      !["train", "score"].includes(tab) &&
+        linkButton("Next: mark the columns", address("train"), "primary"),
     ),
     tabs(
       [...TABS].map(([name, [title]]) => [address(name), title]),
       address(tab),
     ),
-    await TABS.get(tab)[1](dataset, query),
+    await TABS.get(tab)[1](dataset, visit),
   );
 }
 
 function columnsTab(dataset) {
+  const wording = readingWording(dataset);
   const unsettled = dataset.columns.filter((column) => column.unsettled);
   const columns = [
     {
@@ -60,7 +72,11 @@ function columnsTab(dataset) {
         share ? percent(share) : "None",
       ],
     },
-    { title: "Values", cell: (column) => column.unsettled ?? profile(column, dataset.rows) },
+    {
+      title: "Values",
+      cell: (column) =>
+        column.unsettled ? said(column.unsettled, wording) : profile(column, dataset.rows),
+    },
     {
       title: h("span.unseen", "Actions"),
       kind: "number",
@@ -74,7 +90,7 @@ function columnsTab(dataset) {
   const notes = dataset.notes.length
     ? h(
         "ul",
-        dataset.notes.map((note) => h("li", note)),
+        dataset.notes.map((note) => h("li", said(note, wording))),
       )
     : "The file was read with nothing to remark on.";
   return [
@@ -114,18 +130,25 @@ async function rowsTab(dataset) {
 async function remove(dataset) {
   const address = path`/v1/datasets/${dataset.id}`;
   const { copies, jobs, models_holding_cases: versions } = await get(`${address}/holders`);
+  const others = await Promise.all(copies.map((id) => get(path`/v1/datasets/${id}`)));
+  const sheets = others.filter((other) => !areOneTable(other, dataset));
+  const rereads = others.length - sheets.length;
+  const names = [...new Set(sheets.map(datasetName))].join("; ");
   const held = [
-    copies.length > 0 && `${counted(copies.length, "other data set")} of the same file`,
+    rereads > 0 && `${counted(rereads, "other data set")} of the same file`,
+    sheets.length > 0 && `Other sheets, each of which keeps the whole workbook: ${names}`,
     jobs.length > 0 && `${counted(jobs.length, "job")}, with their requests and results`,
     versions.length > 0 && `Versions that keep training rows: ${versions.join(", ")}`,
   ].filter(Boolean);
   const all = checkbox("Delete these too");
   async function work() {
+    const go = goUnlessLeft();
     await call("DELETE", address, { query: { holders: all.control.checked } });
+    forget(dataset);
     go("#/data");
   }
   ask(
-    { title: `Delete ${dataset.name}?`, action: "Delete", danger: true, work },
+    { title: `Delete ${datasetName(dataset)}?`, action: "Delete", danger: true, work },
     h("p", "Its file and rows are removed. Models that were trained on it go on working."),
     held.length > 0 && [
       h("p", "These also hold its rows, or values from them:"),

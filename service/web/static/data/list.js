@@ -1,18 +1,25 @@
 // The data sets, and the place to drop a new one.
 
-import { call, get, getAll, path } from "../app/api.js";
-import { go } from "../app/navigation.js";
+import { get, getAll, path } from "../app/api.js";
 import { card, disclosure, pageHead } from "../ui/content.js";
 import { field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { dropZone } from "../ui/files.js";
 import { count, moment, reference } from "../ui/format.js";
-import { attempt } from "../ui/forms.js";
 import { listTable } from "../ui/tables.js";
 import { fileFields } from "./corrections.js";
+import { datasetName, datasetTitle, howRead } from "./describe.js";
+import { upload, uploadList } from "./uploads.js";
 
 const COLUMNS = [
-  { title: "Name", cell: ({ id, name }) => h("a", { href: path`#/data/${id}` }, name) },
+  {
+    title: "Name",
+    kind: "name",
+    cell: (dataset) => [
+      h("a", { href: path`#/data/${dataset.id}` }, datasetName(dataset)),
+      h("p.hint", howRead(dataset).join("; ")),
+    ],
+  },
   { title: "Rows", kind: "number", cell: ({ rows }) => count(rows) },
   { title: "Columns", kind: "number", cell: ({ columns }) => count(columns.length) },
   { title: "Uploaded", cell: (dataset) => moment(dataset.created_at) },
@@ -46,34 +53,31 @@ async function earlierReadings() {
     ...versions
       .filter(({ aliases }) => aliases.includes("live"))
       .map((version) => [reference(version), `The training data of ${reference(version)}`]),
-    ...items.map(({ id, name, created_at }) => [id, `${name}, uploaded ${moment(created_at)}`]),
+    ...items.map((dataset) => [dataset.id, datasetTitle(dataset)]),
   ];
 }
 
 function uploader(earlier) {
   const like = select([["", "Work it out from the file"], ...earlier], "");
-  const slot = h("div.slot");
   const options = fileFields({});
+  function take(file) {
+    const given = Object.entries({ ...options.read(), like: like.value || null });
+    const parts = given.flatMap(([name, value]) =>
+      [value ?? []].flat().map((item) => [name, item]),
+    );
+    upload(file, parts);
+  }
   const zone = dropZone(
-    "Drop a spreadsheet here, or choose a file",
+    "Drop spreadsheets here, or choose files",
     "CSV, Excel, Parquet, JSON, SPSS, Stata, SAS or R, zipped or not",
-    (file) => upload(file),
+    take,
+    { several: true },
   );
-  const upload = attempt(zone, slot, async (file) => {
-    const body = new FormData();
-    body.append("file", file);
-    if (like.value) body.append("like", like.value);
-    for (const [name, value] of Object.entries(options.read())) {
-      if (value !== null) for (const item of [value].flat()) body.append(name, item);
-    }
-    const { id } = await call("POST", "/v1/datasets", { body });
-    go(path`#/data/${id}`);
-  });
   const hint = "Takes over its types, missing tokens and other corrections. Choose this first.";
   return [
     earlier.length > 0 && h("div.fields", field("Read it like", like, hint)),
     zone,
-    slot,
+    uploadList(),
     disclosure("Say how to read it", options.element),
   ];
 }

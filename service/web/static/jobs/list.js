@@ -1,4 +1,5 @@
-import { path } from "../app/api.js";
+import { getAll, path } from "../app/api.js";
+import { datasetName, howRead } from "../data/describe.js";
 import { badge, empty, pageHead } from "../ui/content.js";
 import { linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -7,8 +8,16 @@ import { listTable } from "../ui/tables.js";
 import { follow, isUnfinished, jobTitle, timeTaken } from "./progress.js";
 
 export async function jobsPage({ signal }) {
+  const datasets = new Map((await getAll("/v1/datasets")).map((own) => [own.id, own]));
+  const data = (dataset) =>
+    dataset ? [datasetName(dataset), h("p.hint", howRead(dataset).join("; "))] : "Deleted";
   const columns = [
-    { title: "Job", cell: (job) => h("a", { href: path`#/jobs/${job.id}` }, jobTitle(job)) },
+    {
+      title: "Job",
+      kind: "name",
+      cell: (job) => h("a", { href: path`#/jobs/${job.id}` }, jobTitle(job)),
+    },
+    { title: "Data set", cell: (job) => data(datasets.get(job.dataset)) },
     { title: "State", cell: (job) => liveState(job, signal) },
     { title: "Submitted", cell: (job) => moment(job.created_at) },
     { title: "By", cell: (job) => job.created_by },
@@ -21,7 +30,10 @@ export async function jobsPage({ signal }) {
   );
   return h(
     "div.stack",
-    pageHead("Jobs", "Training, studies and evaluations, the newest first."),
+    pageHead(
+      "Jobs",
+      "Training, studies, evaluations and scoring, the newest first. Each starts from a data set.",
+    ),
     (await listTable("Jobs", columns, "/v1/jobs")) ?? none,
   );
 }

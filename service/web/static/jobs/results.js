@@ -1,15 +1,15 @@
 // The result of each kind of job.
 
 import { get, getAll, path, post, send } from "../app/api.js";
-import { go } from "../app/navigation.js";
+import { goUnlessLeft } from "../app/navigation.js";
 import { reportFrame } from "../models/frame.js";
 import { callName } from "../models/list.js";
 import { aboutFields } from "../training/settings.js";
-import { card, notice, tiles } from "../ui/content.js";
+import { card, notice, said, tiles } from "../ui/content.js";
 import { linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { save } from "../ui/files.js";
-import { count, interval, NONE, percent, reference } from "../ui/format.js";
+import { count, counted, interval, NONE, percent, reference } from "../ui/format.js";
 import { actionButton, ask } from "../ui/forms.js";
 import { table } from "../ui/tables.js";
 
@@ -18,17 +18,35 @@ const PLOTS = {
   "error-by-size.png":
     "Error against the number of training rows, with and without the later columns",
 };
+const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
 const VERDICTS = { better: "Better", no_better: "Not clearly different", worse: "Worse" };
 
 const readFile = (job, name) => send("GET", path`/v1/jobs/${job.id}/files/${name}`);
 
-export async function result(job, signal) {
+export async function result(job, signal, wording) {
+  if (job.kind === "score") return scored(job, wording);
   const body = job.model ? trained : { study, evaluate }[job.kind];
   const download = (name) => actionButton(name, async () => save(await readFile(job, name), name));
   return [
-    await body?.(job, signal),
+    await body?.(job, signal, wording),
     job.files.length > 0 && card("Files", h("div.row", job.files.map(download))),
   ];
+}
+
+function scored(job, wording) {
+  const { model, rows, notes } = job.result;
+  function download(file) {
+    const ending = file.split(".").pop();
+    const work = async () => save(await readFile(job, file), `scores-${model}.${ending}`);
+    return actionButton(`Download ${FORMATS[ending]}`, work);
+  }
+  return card(
+    `${counted(rows, "row")} scored by ${model}`,
+    notes.map((note) => notice("info", said(note, wording))),
+    job.files.length
+      ? h("div.row", job.files.map(download))
+      : notice("info", "The scores were deleted with their data set."),
+  );
 }
 
 function headline({ rows, events, auroc }) {
@@ -43,7 +61,7 @@ function headline({ rows, events, auroc }) {
   ]);
 }
 
-async function trained(job) {
+async function trained(job, _, wording) {
   const ref = reference(job.model);
   const version = (await getAll("/v1/models", { name: job.model.name })).find(
     (item) => item.version === job.model.version,
@@ -55,7 +73,7 @@ async function trained(job) {
     headline(job.result),
     h(
       "div.stack.tight",
-      job.result.findings?.map(({ level, text }) => notice(level, text)),
+      job.result.findings?.map(({ level, text }) => notice(level, said(text, wording))),
     ),
     !aliases.includes("live") &&
       notice("info", "It is not live: wards see it only once it is promoted."),
@@ -117,6 +135,7 @@ async function evaluate(job) {
     const { about } = await get(path`/v1/models/${ref}/schema`);
     const unedited = JSON.stringify(about);
     async function work() {
+      const go = goUnlessLeft();
       // Send `about` only if it was edited, so that the service can refuse a changed outcome.
       const words = JSON.stringify(about) === unedited ? null : about;
       const request = { evaluation: job.id, about: words };

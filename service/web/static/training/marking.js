@@ -6,7 +6,7 @@ import { button, checkbox, input, select } from "../ui/controls.js";
 import { fill, h, newId } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
 import { pagedTable } from "../ui/tables.js";
-import { MARKS, SINGLE } from "./marks.js";
+import { BULK, MARKS } from "./marks.js";
 
 export function markingTable(plan, changed) {
   const body = h("div");
@@ -19,7 +19,7 @@ export function markingTable(plan, changed) {
   });
   const wording = checkbox("Labels and units", { onchange: draw });
   const bulk = select(
-    [...MARKS].filter(([mark]) => !SINGLE.has(mark) && mark !== "unused"),
+    BULK.map((mark) => [mark, MARKS.get(mark)]),
     "input",
     { "aria-label": "Mark for the unused columns" },
   );
@@ -40,7 +40,7 @@ export function markingTable(plan, changed) {
   function choose(column, value, toRange) {
     const shown = found();
     const ends = [shown.indexOf(previous), shown.indexOf(column)];
-    const isRange = toRange && !SINGLE.has(value) && ends[0] >= 0;
+    const isRange = toRange && [...BULK, "unused"].includes(value) && ends[0] >= 0;
     mark(isRange ? shown.slice(Math.min(...ends), Math.max(...ends) + 1) : [column], value);
     previous = column;
   }
@@ -73,18 +73,20 @@ export function markingTable(plan, changed) {
         "aria-label": `${title} of ${name}`,
         value: plan.meanings.get(name)?.[key],
         placeholder: fromFile,
-        oninput: ({ target }) =>
-          plan.meanings.set(name, { ...plan.meanings.get(name), [key]: target.value || null }),
+        oninput: ({ target }) => plan.describe(name, { [key]: target.value || null }),
       }),
   });
 
   function draw() {
     const columns = [
-      { title: "Column", kind: "name", cell: ({ name }) => name },
+      {
+        title: "Column",
+        kind: "name",
+        cell: (column) => [column.name, h("p.hint.brief", brief(column))],
+      },
       ...(wording.control.checked
         ? [word("label", "Shown name"), word("unit", "Unit")]
-        : [{ title: "Values", kind: "brief", cell: brief }]),
-      { title: "When is it known, or what is it?", kind: "fitted", cell: choices },
+        : [{ title: "When is it known, or what is it?", kind: "fitted", cell: choices }]),
     ];
     radios.clear();
     fill(body, pagedTable("Marks", columns, found()));
@@ -98,7 +100,7 @@ export function markingTable(plan, changed) {
 
   draw();
   return h(
-    "div.stack.tight",
+    "div.stack.tight.marking",
     h(
       "div.spread",
       h("div.row", filter, wording),

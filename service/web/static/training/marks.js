@@ -2,15 +2,18 @@
 
 export const MARKS = new Map([
   ["input", "At the decision"],
+  ["text", "Text"],
   ["later", "Later"],
   ["outcome", "Outcome"],
+  ["time", "Follow-up"],
+  ["baseline", "Score in use"],
   ["label", "Label"],
   ["id", "Id"],
   ["unused", "Unused"],
 ]);
 
-/** Marks that are never given to several columns at once. */
-export const SINGLE = new Set(["outcome", "id"]);
+/** Marks that may be given to many columns at once. */
+export const BULK = ["input", "later", "label"];
 
 // By kind of job. `uses` are the marks that it reads, beside the id, and `single` those of
 // which it takes one column at most.
@@ -21,10 +24,10 @@ export const GOALS = new Map([
       title: "Risk model",
       text: "Ranks patients by their chance of the outcome.",
       action: "Train",
-      uses: ["input", "later", "outcome"],
+      uses: ["input", "text", "later", "outcome", "time", "baseline"],
       needs: ["input", "outcome"],
-      single: ["outcome", "id"],
-      methods: ["auto", "rankprop", "net", "kernel"],
+      single: ["outcome", "time", "id"],
+      methods: ["auto", "additive", "rankprop", "net", "kernel"],
     },
   ],
   [
@@ -33,7 +36,7 @@ export const GOALS = new Map([
       title: "Map",
       text: "Learns a few coordinates in which cases with the same labels lie together.",
       action: "Train",
-      uses: ["input", "label"],
+      uses: ["input", "text", "label"],
       needs: ["input", "label"],
       single: ["id"],
       methods: ["auto", "mlp", "rbf", "linear"],
@@ -45,7 +48,7 @@ export const GOALS = new Map([
       title: "Study of the later columns",
       text: "Measures what the columns known later are worth, in patients. It makes no model.",
       action: "Start the study",
-      uses: ["input", "later", "outcome"],
+      uses: ["input", "text", "later", "outcome"],
       needs: ["input", "later", "outcome"],
       single: ["outcome", "id"],
       methods: ["kernel", "net", "rankprop"],

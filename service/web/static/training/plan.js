@@ -1,87 +1,35 @@
-// The analyst's choices for one data set, and the job that they amount to.
+// The analyst's choices for one data set.
 
+import { columnLabels } from "../data/describe.js";
+import { noReadings, unfinishedReadings } from "../readings/tables.js";
 import { GOALS, MARKS } from "./marks.js";
 
-// Settings that the console has no control for. They are kept when an earlier job is repeated.
-const CARRIED = [
-  "options",
-  "metric",
-  "lowest_risk_fraction",
-  "high_risk_probability",
-  "seed",
-  "holdout",
-  "compare_without_extra_tasks",
-  "size",
-  "sizes",
-  "task_weights",
-];
+const BY_COLUMN = ["marks", "meanings", "positives", "competing", "baselines", "weights"];
+const COLUMN_SETTINGS = ["group_column", "time_column"];
 
+/** A copied plan may name columns that its data set is `lacking`. */
 export class Plan {
   marks = new Map(); // by column; one that is not here is unused
-  meanings = new Map(); // by column: its label and unit
+  meanings = new Map(); // by column or reading: its label, unit and direction
+  positives = new Map(); // by column: the values that are the event, once they have been chosen
+  competing = new Map(); // by column
+  baselines = new Map(); // by column: how the score reads, and any further `role` that it has
+  weights = new Map(); // by label
   goal = null; // until chosen, it follows from the marks
   subgroups = new Set();
+  categorical = new Set();
   exclude = [];
+  holdout = [];
   rules = [];
   about = {};
+  followUp = { unit: null, horizons: [] };
+  readings = noReadings();
   settings = { high_risk_share: 0.1 };
-  job = null; // the id of the job that this plan started from
-  earlier = {}; // that job's request
-  keepsFollowUp = true; // that job's, which the console has no fields for
-  lacking = []; // that job's columns which this data set has not
+  carried = null; // a copied job's settings that the console has no control for
+  source = null; // what it was copied from: a title, notes, and a fingerprint of the copy
 
-  #positives = new Map(); // by column
-
-  constructor(dataset) {
-    this.dataset = dataset;
-  }
-
-  /** The choices of an earlier job, for the columns that this data set has too. */
-  static from(dataset, { id, request }) {
-    const plan = new Plan(dataset);
-    const known = new Set(dataset.columns.map(({ name }) => name));
-    const named = {
-      input: request.inputs,
-      later: request.extra_tasks,
-      outcome: [request.outcome],
-      label: request.labels?.map(({ column }) => column) ?? [request.label],
-      id: [request.id_column],
-    };
-    function has(name) {
-      if (name != null && !known.has(name)) plan.lacking.push(name);
-      return known.has(name);
-    }
-    for (const [mark, names] of Object.entries(named)) {
-      for (const name of names?.filter(has) ?? []) plan.marks.set(name, mark);
-    }
-    const {
-      model,
-      method,
-      base,
-      low_risk_rate,
-      high_risk_share = 0.1,
-      trials,
-      dimensions,
-    } = request;
-    plan.settings = { model, method, base, low_risk_rate, high_risk_share, trials, dimensions };
-    for (const key of ["group_column", "time_column"]) {
-      if (has(request[key])) plan.settings[key] = request[key];
-    }
-    has(request.follow_up?.column);
-    for (const { column } of request.baselines ?? []) has(column);
-    Object.assign(plan, {
-      goal: request.kind,
-      job: id,
-      earlier: request,
-      about: { ...request.about },
-      meanings: new Map(Object.entries(request.columns ?? {})),
-
-      subgroups: new Set(request.subgroups?.filter(has)),
-      exclude: structuredClone(request.exclude.filter(({ column }) => has(column))),
-      rules: structuredClone(request.rules ?? []),
-    });
-    for (const value of request.positive ?? []) plan.positive.add(String(value));
-    return plan;
+  constructor(dataset, choices) {
+    Object.assign(this, choices, { dataset });
   }
 
   get kind() {
@@ -90,10 +38,34 @@ export class Plan {
     );
   }
 
-  /** The column whose values `positive` chooses among. */
+  get method() {
+    const { methods } = GOALS.get(this.kind);
+    return methods.includes(this.settings.method) ? this.settings.method : methods[0];
+  }
+
+  get names() {
+    return this.dataset.columns.map(({ name }) => name);
+  }
+
+  get labels() {
+    return columnLabels(this.dataset, this.meanings);
+  }
+
+  get hasReadings() {
+    return this.readings.tables.length > 0;
+  }
+
+  /** The name of the column among whose values the event is chosen. */
   get target() {
-    const [name] = this.named(this.kind === "transfer" ? "label" : "outcome");
-    return this.dataset.columns.find((column) => column.name === name);
+    return this.named(this.kind === "transfer" ? "label" : "outcome")[0];
+  }
+
+  get inputs() {
+    return this.#inRole("input", "text");
+  }
+
+  get later() {
+    return this.#inRole("later");
   }
 
   markOf(name) {
@@ -101,16 +73,13 @@ export class Plan {
   }
 
   named(mark) {
-    return this.dataset.columns
-      .map(({ name }) => name)
-      .filter((name) => this.markOf(name) === mark);
+    return this.names.filter((name) => this.markOf(name) === mark);
   }
 
-  /** The target's values that are the event. */
-  get positive() {
-    const name = this.target?.name;
-    if (!this.#positives.has(name)) this.#positives.set(name, new Set());
-    return this.#positives.get(name);
+  #inRole(...marks) {
+    const role = (name) =>
+      this.markOf(name) === "baseline" ? this.baselines.get(name)?.role : this.markOf(name);
+    return this.names.filter((name) => marks.includes(role(name)));
   }
 
   // Leave other columns alone: arrow keys select each mark in passing, and would clear theirs.
@@ -118,80 +87,60 @@ export class Plan {
     for (const name of names) this.marks.set(name, mark);
   }
 
-  /** What must still be marked, in words; or null. */
+  describe(name, changes) {
+    this.meanings.set(name, { ...this.meanings.get(name), ...changes });
+  }
+
+  /** Columns without which the job would quietly be of other patients, outcomes or rules. */
+  get #vital() {
+    const rules = this.rules.filter(({ column }) => this.marks.has(column) || !this.hasReadings);
+    return [
+      ...[...this.exclude, ...this.holdout, ...rules].map(({ column }) => column),
+      ...COLUMN_SETTINGS.map((key) => this.settings[key]),
+      ...[...this.marks.keys()].filter((name) => this.markOf(name) === "time"),
+    ];
+  }
+
+  /** The columns that it names and its data set has not, with the `vital` ones first. */
+  get lacking() {
+    const [known, vital] = [new Set(this.names), new Set(this.#vital)];
+    const marked = [...this.marks.keys()].filter((name) => this.markOf(name) !== "unused");
+    return [...new Set([...vital, ...marked, ...this.subgroups])]
+      .filter((name) => name != null && !known.has(name))
+      .map((name) => ({ name, vital: vital.has(name) }));
+  }
+
+  /** Gives another column all that was said of `old`. With null, that is forgotten. */
+  rename(old, name) {
+    for (const map of BY_COLUMN.map((key) => this[key])) {
+      if (map.has(old) && name) map.set(name, map.get(old));
+      map.delete(old);
+    }
+    for (const set of [this.subgroups, this.categorical])
+      if (set.delete(old) && name) set.add(name);
+    for (const key of ["exclude", "holdout", "rules"]) {
+      for (const condition of this[key]) if (condition.column === old) condition.column = name;
+      this[key] = this[key].filter(({ column }) => column);
+    }
+    for (const key of COLUMN_SETTINGS) if (this.settings[key] === old) this.settings[key] = name;
+  }
+
+  /** What must still be done, in words; or null. */
   get unfinished() {
     const { needs, single } = GOALS.get(this.kind);
     const quoted = (mark) => `“${MARKS.get(mark)}”`;
-    const lacking = needs.filter((mark) => !this.named(mark).length);
-    if (lacking.length) return `Mark a column as ${lacking.map(quoted).join(", and one as ")}.`;
+    const counts = { input: this.inputs.length + this.hasReadings };
+    counts.later = this.later.length + this.hasReadings;
+    const unmarked = needs.filter((mark) => !(counts[mark] ?? this.named(mark).length));
+    if (unmarked.length) return `Mark a column as ${unmarked.map(quoted).join(", and one as ")}.`;
     const repeated = single.find((mark) => this.named(mark).length > 1);
-    return repeated
-      ? `Mark only one of these as ${quoted(repeated)}: ${this.named(repeated).join(", ")}.`
-      : null;
-  }
-
-  get request() {
-    const { kind, settings } = this;
-    const { uses, methods } = GOALS.get(kind);
-    const method = methods.includes(settings.method) ? settings.method : methods[0];
-    const used = new Set(uses.flatMap((mark) => this.named(mark)));
-    const weights = new Map(this.earlier.labels?.map(({ column, weight }) => [column, weight]));
-    const inputs = {
-      inputs: this.named("input"),
-      method,
-      categorical: this.earlier.categorical?.filter((name) => used.has(name)),
-      texts: this.earlier.texts?.filter((name) => this.named("input").includes(name)),
-    };
-    const cohort = {
-      ...inputs,
-      outcome: this.named("outcome")[0],
-      positive: [...this.positive],
-      extra_tasks: this.named("later"),
-      time_column: settings.time_column,
-      follow_up: (this.keepsFollowUp && this.earlier.follow_up) || undefined,
-    };
-    const described = [...this.meanings].filter(([name]) => kind === "transfer" || used.has(name));
-    const ranker = {
-      model: settings.model,
-      low_risk_rate: settings.low_risk_rate,
-      high_risk_share: settings.high_risk_share,
-      about: this.about,
-      columns: Object.fromEntries(described),
-    };
-    const baselines = this.earlier.baselines?.filter(({ column }) =>
-      this.dataset.columns.some(({ name }) => name === column),
-    );
-    const own = {
-      risk: { ...cohort, ...ranker, rules: this.rules, subgroups: [...this.subgroups], baselines },
-      study: { ...cohort, trials: settings.trials ?? undefined },
-      ldr: {
-        ...inputs,
-        model: settings.model,
-        dimensions: settings.dimensions,
-        labels: this.named("label").map((column) => ({ column, weight: weights.get(column) })),
-      },
-      transfer: {
-        ...ranker,
-        base: settings.base,
-        label: this.named("label")[0],
-        positive: [...this.positive],
-      },
-    }[kind];
-    return {
-      kind,
-      dataset: this.dataset.id,
-      id_column: this.named("id")[0],
-      group_column: settings.group_column,
-      exclude: this.exclude,
-      ...own,
-      ...this.#carried(method),
-    };
-  }
-
-  #carried(method) {
-    const { earlier } = this;
-    if (earlier.kind !== this.kind) return {};
-    const holds = (key) => key in earlier && (key !== "options" || earlier.method === method);
-    return Object.fromEntries(CARRIED.filter(holds).map((key) => [key, earlier[key]]));
+    if (repeated) {
+      return `Mark only one of these as ${quoted(repeated)}: ${this.named(repeated).join(", ")}.`;
+    }
+    const lost = this.lacking.find(({ vital }) => vital);
+    if (lost)
+      return `Say what has become of ${lost.name}, under “Columns that this data set lacks”.`;
+    const readings = unfinishedReadings(this.readings, this.dataset);
+    return readings && `On “Join readings”: ${readings}`;
   }
 }

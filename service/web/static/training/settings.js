@@ -3,25 +3,31 @@
 import { path, post } from "../app/api.js";
 import { bandFields } from "../models/bands.js";
 import { rulesEditor } from "../models/rules.js";
-import { conditionsEditor } from "../ui/conditions.js";
+import { conditionsEditor, isFinished } from "../ui/conditions.js";
 import { disclosure } from "../ui/content.js";
-import { checkbox, checkboxes, field, input, listOf, nameInput, numberOf, select } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
-import { count } from "../ui/format.js";
-import { GOALS } from "./marks.js";
+import { checkboxes, field, input, nameInput, select } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { reference } from "../ui/format.js";
+import { baselineFields } from "./baselines.js";
+import { methodFields } from "./method.js";
+import { outcomeFields } from "./outcome.js";
+import { requestOf } from "./request.js";
 
-/** The settings that are always shown. `bases` are the references of models that can embed. */
-export function mainSettings(plan, bases) {
-  const { kind, settings, target } = plan;
-  if (kind === "transfer") settings.base ??= bases[0];
+/** The settings that are always shown. `changed` draws them again. */
+export function mainSettings(plan, versions, changed) {
+  const { kind, settings } = plan;
+  const bases = versions.filter(({ actions }) => actions.includes("embed")).map(reference);
+  if (kind === "transfer" && !bases.includes(settings.base))
+    settings.base = settings.base ? null : bases[0];
+  const options = settings.base ? bases : [["", "Choose"], ...bases];
   return [
     kind === "transfer" &&
       field(
         "Existing model",
-        bind(settings, "base", select(bases, settings.base, { required: true })),
+        bind(settings, "base", select(options, settings.base, { required: true })),
       ),
-    kind !== "ldr" && target && eventField(target, plan.positive),
-    (kind === "risk" || kind === "study") && plan.earlier.follow_up && followUpField(plan),
+    kind !== "ldr" && plan.target && outcomeFields(plan),
+    kind === "risk" && plan.named("baseline").map((name) => baselineFields(plan, name, changed)),
     kind !== "study" &&
       field(
         "Model name",
@@ -31,69 +37,48 @@ export function mainSettings(plan, bases) {
   ];
 }
 
-export function furtherSettings(plan) {
-  const { kind } = plan;
+/** `readings` is a promise of the names of the readings that are inputs. */
+export function furtherSettings(plan, readings) {
+  const { kind, names } = plan;
   const ranks = kind === "risk" || kind === "transfer";
-  const names = plan.dataset.columns.map(({ name }) => name);
+  const editor = (conditions) => conditionsEditor(conditions, names, { noun: "a condition" });
   return [
     ranks && disclosure("What the risk means", aboutFields(plan.about)),
-    ranks && bandsFold(plan),
-    disclosure("Validation", validationFields(plan, names)),
-    disclosure("Rows to leave out", conditionsEditor(plan.exclude, names, { noun: "a condition" })),
-    kind !== "transfer" && disclosure("Method", methodFields(plan)),
+    ranks && bandsFold(plan, readings),
+    disclosure("Validation", validationFields(plan)),
+    disclosure("Rows to leave out", editor(plan.exclude)),
+    kind === "transfer" &&
+      disclosure(
+        "Rows to hold out",
+        h("p.hint", "To compare on. With none, the comparison is cross-validated."),
+        editor(plan.holdout),
+      ),
+    (kind !== "transfer" || plan.carried) && disclosure("Method", methodFields(plan, readings)),
   ];
 }
 
-function bandsFold(plan) {
+function bandsFold(plan, readings) {
   if (plan.kind !== "risk") return disclosure("Bands", bandFields(plan.settings));
   async function findFlags() {
-    const { dataset, inputs, categorical, exclude, rules, about, columns } = plan.request;
-    const known = { inputs, categorical, exclude, rules, about, columns };
+    const { dataset, inputs, categorical, timeline, about, columns, ...request } = requestOf(plan);
+    const [exclude, rules] = [request.exclude, request.rules].map((all) => all.filter(isFinished));
+    const known = { inputs, categorical, timeline, exclude, rules, about, columns };
     return (await post(path`/v1/datasets/${dataset}/red-flags`, known)).red_flags;
   }
-  const rules = rulesEditor(plan.rules, plan.named("input"), findFlags);
-  const fold = disclosure("Bands and red flags", bandFields(plan.settings), rules);
-  fold.addEventListener("toggle", () => fold.open && rules.offer());
+  const place = h("div");
+  const fold = disclosure("Bands and red flags", bandFields(plan.settings), place);
+  const offer = () => fold.open && place.firstChild.offer();
+  const draw = (names) =>
+    fill(place, rulesEditor(plan.rules, [...plan.inputs, ...names], findFlags));
+  draw([]);
+  readings.then((names) => names.length > 0 && draw(names) && offer());
+  fold.addEventListener("toggle", offer);
   return fold;
 }
 
-function bind(object, key, control, read = (text) => text || null) {
-  control.addEventListener("input", () => (object[key] = read(control.value)));
+function bind(object, key, control) {
+  control.addEventListener("input", () => (object[key] = control.value || null));
   return control;
-}
-
-function eventField({ name, profile }, positive) {
-  const hint = "Not needed for 0/1, true/false or yes/no.";
-  const label = `Values of ${name} that are the event`;
-  const options = everyValue(profile);
-  if (options && [...positive].every((value) => options.some(([own]) => own === value))) {
-    return h("div", checkboxes(label, options, positive), h("p.hint", hint));
-  }
-  function oninput({ target }) {
-    positive.clear();
-    for (const value of listOf(target.value)) positive.add(value);
-  }
-  return field(
-    label,
-    input({ value: [...positive].join("; "), oninput }),
-    `Set apart by semicolons. ${hint}`,
-  );
-}
-
-function followUpField(plan) {
-  const { column, unit, horizons, competing } = plan.earlier.follow_up;
-  const rivals = competing.length ? ` Competing events: ${competing.join(", ")}.` : "";
-  return h(
-    "div",
-    checkbox("Keep that job’s follow-up", {
-      checked: plan.keepsFollowUp,
-      onchange: ({ target }) => (plan.keepsFollowUp = target.checked),
-    }),
-    h(
-      "p.hint",
-      `Risks by ${horizons.join(", ")} ${unit}, from the column ${column}.${rivals} Without it, the outcome is a yes or a no, however long each patient was followed.`,
-    ),
-  );
 }
 
 export function aboutFields(about) {
@@ -106,7 +91,7 @@ export function aboutFields(about) {
   ];
 }
 
-function validationFields({ kind, settings, subgroups, dataset }, names) {
+function validationFields({ kind, settings, subgroups, dataset, names }) {
   const column = (key) => bind(settings, key, select([["", "None"], ...names], settings[key]));
   const categories = dataset.columns.filter(
     ({ type, name }) => type === "category" || subgroups.has(name),
@@ -131,33 +116,4 @@ function validationFields({ kind, settings, subgroups, dataset }, names) {
         subgroups,
       ),
   ];
-}
-
-function methodFields({ kind, settings }) {
-  const whole = (key) =>
-    bind(
-      settings,
-      key,
-      input({ value: settings[key], pattern: "\\d+", inputmode: "numeric" }),
-      numberOf,
-    );
-  return [
-    field("Method", bind(settings, "method", select(GOALS.get(kind).methods, settings.method))),
-    kind === "ldr" && field("Dimensions", whole("dimensions"), "Left empty, the method chooses."),
-    kind === "study" &&
-      field(
-        "Trials",
-        whole("trials"),
-        "20 if left empty. More take longer, and steady the curves.",
-      ),
-  ];
-}
-
-/** A column's values as options, or false if its profile does not list them all. */
-function everyValue({ min, max, top, distinct }) {
-  if (min === 0 && max === 1) return ["0", "1"].map((value) => [value, value]);
-  return (
-    top.length === distinct &&
-    top.map((item) => [item.value, `${item.value} (${count(item.count)})`])
-  );
 }

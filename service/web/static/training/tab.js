@@ -1,22 +1,23 @@
 // From marks on columns to a running job.
 
-import { get, getAll, path, post, withQuery } from "../app/api.js";
-import { go } from "../app/navigation.js";
-import { code, disclosure, notice } from "../ui/content.js";
-import { field, select } from "../ui/controls.js";
+import { getAll, path } from "../app/api.js";
+import { refresh } from "../app/navigation.js";
+import { readingsSummary } from "../readings/summary.js";
+import { isFinished } from "../ui/conditions.js";
+import { notice } from "../ui/content.js";
 import { fill, h } from "../ui/dom.js";
-import { counted, reference } from "../ui/format.js";
-import { form } from "../ui/forms.js";
+import { counted } from "../ui/format.js";
+import { copyJob } from "./copying.js";
+import { keeping, planFor } from "./drafts.js";
 import { markingTable } from "./marking.js";
-import { GOALS, MARKS } from "./marks.js";
-import { Plan } from "./plan.js";
-import { furtherSettings, mainSettings } from "./settings.js";
+import { buildPanel } from "./panel.js";
+import { adopt, copyMenu, lackingNotice, sourceNotice } from "./source.js";
 
-const TIMELINE = [
+const STEPS = [
   [
     "input",
     "Known at the decision",
-    "Age, vital signs, history. A score is made from these alone.",
+    "Age, vital signs, history, the complaint as text. A score is made from these alone.",
   ],
   [
     "later",
@@ -26,127 +27,79 @@ const TIMELINE = [
   ["outcome", "The outcome", "What happened in the end, and what patients are ranked by."],
 ];
 
-// Plans are kept by the file's hash, so that marks survive leaving the page or rereading the file.
-const plans = new Map();
-
-export async function trainingTab(dataset, { from }) {
-  const versions = await getAll("/v1/models");
-  let plan = plans.get(dataset.sha256) ?? new Plan(dataset);
-  if (from && from !== plan.job) plan = Plan.from(dataset, await get(path`/v1/jobs/${from}`));
-  plans.set(dataset.sha256, Object.assign(plan, { dataset }));
-  const [timeline, panel] = [
-    h("ol.timeline"),
-    h("section.card.stack.panel", { "aria-label": "What to build" }),
-  ];
-  function update() {
-    fill(
-      timeline,
-      TIMELINE.map((step) => timelineStep(plan, step)),
-    );
-    fill(panel, goalForm(plan, versions, update));
+export async function trainingTab(dataset, { query: { from }, signal }) {
+  const [versions, datasets] = await Promise.all([getAll("/v1/models"), getAll("/v1/datasets")]);
+  const stored = { versions, datasets };
+  if (from) {
+    const copied = await copyJob(from, dataset, stored);
+    if (signal.aborted) return null;
+    adopt(copied);
+    // The copy is made once: a reload must not undo what is then changed.
+    history.replaceState(null, "", path`#/data/${copied.dataset.id}/train`);
+    if (copied.dataset.id !== dataset.id) return void refresh();
   }
-  update();
-  return [
-    plan.earlier.timeline &&
-      notice(
-        "caution",
-        "That job also read timed readings, which the console cannot give yet. What is built here sees these columns alone.",
-      ),
+  const plan = planFor(dataset);
+  const [steps, withheld] = [h("ol.timeline"), h("div.slot")];
+  const [source, copy] = [sourceNotice(plan), copyMenu(dataset, stored)];
+  const readings = readingsSummary(plan, datasets);
+  const panel = buildPanel(plan, versions, readings.names, draw);
+  function draw() {
+    fill(
+      steps,
+      STEPS.map((step) => stepOf(plan, step)),
+    );
+    panel.draw();
+  }
+  function check() {
+    source.check();
+    panel.check();
+    fill(withheld, withheldNotice(plan));
+  }
+  draw();
+  check();
+  const page = h(
+    "div.stack",
     h(
       "section.card.stack.tight",
-      h(
-        "div.spread",
-        h("h2", "When is each column known?"),
-        earlierMarks(dataset, versions, plan.job),
-      ),
-      timeline,
+      h("div.spread", h("h2", "When is each column known?"), copy.menu),
+      copy.slot,
+      steps,
       h(
         "p.hint",
-        "A later column marked as known at the decision gives a model that looks excellent and fails on the ward. Labels are for maps; an id is only echoed.",
+        "A later column marked as known at the decision gives a model that looks excellent and fails on the ward. “Follow-up” is the time to the outcome, or to the last contact. A “Score in use” is compared with. Labels are for maps; an id is only echoed.",
       ),
     ),
-    plan.lacking.length > 0 &&
-      notice(
-        "caution",
-        `That job also used columns that this data set lacks: ${plan.lacking.join(", ")}.`,
-      ),
-    h("div.beside", markingTable(plan, update), panel),
-  ];
+    source.element,
+    lackingNotice(plan),
+    readings.element,
+    withheld,
+    h("div.beside", markingTable(plan, draw), panel.element),
+  );
+  return keeping(plan, page, check);
 }
 
-function timelineStep(plan, [mark, title, text]) {
-  const names = plan.named(mark);
-  const state = mark === "outcome" ? (names[0] ?? "not marked") : counted(names.length, "column");
+function stepOf(plan, [mark, title, text]) {
+  const names = { input: plan.inputs, later: plan.later, outcome: plan.named("outcome") }[mark];
+  const columns = counted(names.length, "column") + (plan.hasReadings ? " and readings" : "");
   return h(
     `li.mark-${mark}`,
-    h("div.spread", h("strong", title), h("span.chip", state)),
+    h(
+      "div.spread",
+      h("strong", title),
+      h("span.chip", mark === "outcome" ? (names[0] ?? "not marked") : columns),
+    ),
     h("span", text),
   );
 }
 
-function earlierMarks(dataset, versions, from) {
-  const trained = versions.filter((version) => version.job && !version.derived_from);
-  const onchange = ({ target }) =>
-    go(withQuery(path`#/data/${dataset.id}/train`, { from: target.value }));
-  const options = [
-    ["", "Copy a model’s marks…"],
-    ...trained.map((version) => [version.job, reference(version)]),
-  ];
+function withheldNotice({ exclude, holdout, rules }) {
+  const lost = [...exclude, ...holdout, ...rules].filter((own) => own.withheld && !isFinished(own));
+  const names = lost.map(({ column }) => column).join(", ");
   return (
-    trained.length > 0 &&
-    select(options, from, { name: "earlier", "aria-label": "Copy a model’s marks", onchange })
+    lost.length > 0 &&
+    notice(
+      "caution",
+      `The values listed for ${names} could name patients, so the browser did not keep them. Type them again in their condition.`,
+    )
   );
-}
-
-function goalForm(plan, versions, update) {
-  const goal = GOALS.get(plan.kind);
-  const bases = versions.filter(({ actions }) => actions.includes("embed")).map(reference);
-  function onchange({ target }) {
-    plan.goal = target.value;
-    update();
-    document.querySelector(".panel select").focus();
-  }
-  async function submit() {
-    if (plan.unfinished) throw new Error(plan.unfinished);
-    const { id } = await post("/v1/jobs", plan.request);
-    go(path`#/jobs/${id}`);
-  }
-  const idle = ["input", "later", "outcome", "label"].filter(
-    (mark) => !goal.uses.includes(mark) && plan.named(mark).length,
-  );
-  const request = h("div");
-  const element = form(
-    goal.action,
-    submit,
-    field(
-      "Build",
-      select(
-        [...GOALS].map(([kind, { title }]) => [kind, title]),
-        plan.kind,
-        { onchange },
-      ),
-      goal.text,
-    ),
-    plan.unfinished && notice("info", plan.unfinished),
-    idle.map((mark) =>
-      notice("caution", `This does not use the columns marked “${MARKS.get(mark)}”.`),
-    ),
-    mainSettings(plan, bases),
-  );
-  element.append(
-    h("div.folds", furtherSettings(plan), disclosure("The request, for the API", request)),
-  );
-  for (const name of ["input", "change", "click"]) {
-    element.addEventListener(name, () => {
-      const text = JSON.stringify(plan.request, null, 2);
-      if (request.textContent !== text) fill(request, code(text));
-    });
-  }
-  // Open the section of an invalid field, or the browser cannot show its error.
-  element.addEventListener(
-    "invalid",
-    ({ target }) => target.closest("details")?.setAttribute("open", ""),
-    true,
-  );
-  return element;
 }

@@ -42,7 +42,7 @@ const FIELDS = new Map(
     model: "Model name",
     positive: "Values that are the event",
     subgroups: "Report separately by",
-    texts: "Words",
+    texts: "Text",
     timeline: "Timed readings",
     // Elsewhere
     expires_at: "Expires",
