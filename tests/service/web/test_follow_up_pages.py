@@ -1,36 +1,68 @@
-"""The console shows each horizon, and repeats a job with its follow-up."""
+"""An outcome that takes time is marked in the console, and each horizon is shown."""
+
+import polars as pl
+from playwright.sync_api import expect
 
 from tests.core.targets.patients import simulate
 from tests.service.live import unique
+from tests.service.web.building import planned, remove_model, start
 
-FOLLOW_UP = {"column": "days", "unit": "days", "horizons": [365, 730], "competing": ["death"]}
 
-
-def test_a_repeated_job_keeps_its_follow_up_and_a_list_has_each_horizon(console, site):
-    name, dataset = unique("relapse"), site.upload(simulate(800, loss=1 / 2000))
-    job = site.run(
-        kind="risk",
-        dataset=dataset,
-        model=name,
-        outcome="end",
-        positive=["relapse"],
-        inputs=["marker", "age"],
-        follow_up=FOLLOW_UP,
-        method="net",
-        options={"epochs": 5},
+def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(console, site):
+    codes = pl.col("end").replace_strict({"well": 0, "relapse": 1, "death": 11})
+    patients = simulate(400, loss=1 / 2000, relapse=1 / 2000).select(
+        "marker", "age", "shoe", "days", end=codes, stage=(pl.col("marker") / 2).round()
     )
-    console.open(f"#/data/{dataset}/train?from={job['id']}")
-    console.shows("Risks by 365, 730 days, from the column days.")
-    with console.page.expect_request(lambda sent: sent.method == "POST") as posted:
+    name, dataset = unique("relapse"), site.upload(patients)
+    console.open(f"#/data/{dataset}/train")
+    for column, mark in {"end": "Outcome", "days": "Follow-up", "stage": "Score in use"}.items():
+        console.mark(column, mark)
+    console.button("Mark the unused as").click()
+    events = console.page.get_by_role("group", name="Values of end that are the event")
+    counts = [(patients["end"] == code).sum() for code in (0, 1, 11)]
+    expect(events.locator("label")).to_have_text(
+        [f"{code} ({count} rows)" for code, count in zip((0, 1, 11), counts, strict=True)]
+    )
+    events.get_by_role("checkbox").nth(1).check()
+    console.shows(f"{counts[1]} events in 400 rows")
+    console.page.get_by_role("group", name="Competing events").get_by_label("11 (").check()
+    console.field("Unit of time").select_option("days")
+    console.field("Horizons").fill("365; 730,5")
+    console.field("Riskier patients have").select_option("lower")
+    console.field("The model may").select_option("input")
+    console.field("Model name").fill(name)
+    console.unfold("Bands")
+    console.field("Set the high band by").select_option("risk")
+    console.field("Risk from which to call high (%)").fill("32,5")
+    console.unfold("Method")
+    console.field("Method").select_option("additive")
+    console.field("Most inputs").fill("2")
+    console.field("More marker").select_option("raises")
+    console.check_widths("marks")
+    with console.refusals():
         console.button("Train").click()
-    assert posted.value.post_data_json["follow_up"] == FOLLOW_UP
-    console.shows(f"{name}@2")
+        expect(console.page.get_by_role("alert")).to_contain_text("Set “Riskier patients have” to")
+    console.field("Riskier patients have").select_option("higher")
+
+    request = start(console, site)["request"]
+    follow_up = {"column": "days", "unit": "days", "horizons": [365, 730.5], "competing": ["11"]}
+    assert (request["positive"], request["follow_up"]) == (["1"], follow_up)
+    assert [(b["column"], b["riskier"]) for b in request["baselines"]] == [("stage", "higher")]
+    assert request["inputs"] == ["marker", "age", "shoe", "stage"]
+    assert (request["high_risk_share"], request["high_risk_probability"]) == (0, 0.325)
+    assert (request["method"], request["options"]) == ("additive", {"most_inputs": 2})
+    assert request["columns"]["marker"]["direction"] == "raises"
+    console.shows("days; risks by 365, 730.5 days; competing: 11")
+
+    console.follow("Change and run again")
+    console.shows("Copied from")
+    copied = planned(console)
+    assert copied == {key: request[key] for key in copied}
+    assert {"follow_up", "baselines", "options", "columns", "high_risk_probability"} <= {*copied}
 
     console.open(f"#/rank?model={name}")
-    console.page.locator("textarea").fill("marker,age\n12,60\n8,70")
+    console.page.locator("textarea").fill("marker,age,shoe,stage\n12,60,40,6\n8,70,42,4")
     console.button("Rank").click()
     console.shows("Risk by 365 days")
-    console.shows("Risk by 730 days")
-    site.call("DELETE", f"/v1/models/{name}/aliases/live")
-    for version in (2, 1):
-        site.call("DELETE", f"/v1/models/{name}@{version}")
+    console.shows("Risk by 730.5 days")
+    remove_model(site, name)

@@ -15,7 +15,7 @@ def test_no_page_offers_to_score_or_retrain_without_the_readings(console, site):
         f"#/rank?model={name}": "needs each patient’s timed readings",
         f"#/models/{name}/inputs": "Readings: numbers",
         f"#/models/{name}/bands": "HR below 41",
-        f"#/data/{stays}/train?from={job['id']}": "sees these columns alone",
+        f"#/data/{stays}/train?from={job['id']}": "200 of 200 rows have some",
     }
     for address, words in pages.items():
         console.open(address)

@@ -313,11 +313,11 @@ def test_moving_a_mark_by_keyboard_takes_no_other_columns_mark(console, site):
     console.open(f"#/data/{site.upload(cohort(50))}/train")
     for column, mark in {"visit": "Id", "age": "At the decision", "died": "Outcome"}.items():
         console.mark(column, mark)
-    console.field("0").check()
+    console.page.get_by_label("0 (").check()
     console.page.get_by_role("radiogroup", name="lactate").get_by_label("Unused").focus()
-    for _ in range(3):
+    for _ in range(5):
         console.page.keyboard.press("ArrowLeft")
     console.shows("Mark only one of these as “Outcome”: lactate, died.")
     console.page.keyboard.press("ArrowLeft")
     assert [marked(name) for name in ("visit", "lactate", "died")] == ["Id", "Later", "Outcome"]
-    expect(console.field("0")).to_be_checked()
+    expect(console.page.get_by_label("0 (")).to_be_checked()

@@ -2,6 +2,7 @@
 
 from tests.core.words.visits import simulate
 from tests.service.live import unique
+from tests.service.web.building import marked
 
 
 def test_a_complaint_is_typed_in_and_quoted_back(console, site):
@@ -17,6 +18,9 @@ def test_a_complaint_is_typed_in_and_quoted_back(console, site):
     console.button("Rank").click()
     console.shows("“chest pain”")
     console.open(f"#/data/{visits}/train?from={job['id']}")
+    assert marked(console, "complaint") == "Text"
+    console.mark("complaint", "Unused")
+    console.mark("complaint", "Text")
     with console.page.expect_request("**/v1/jobs") as sent:
         console.button("Train").click()
     assert sent.value.post_data_json["texts"] == ["complaint"]

@@ -30,7 +30,7 @@ export const trainingWording = (labels) => ({ labels, controls: OWN_CONTROLS });
 /** `draw()` builds it anew from the plan; `check()` updates only what follows from typing. */
 export function buildPanel(plan, versions, readings, changed) {
   const element = withoutEnter(h("section.card.stack.panel", { "aria-label": "What to build" }));
-  const request = h("div");
+  const [request, toDo] = [h("div"), h("div.slot")];
   const live = liveBands(plan, versions, changed);
 
   async function submit() {
@@ -41,6 +41,10 @@ export function buildPanel(plan, versions, readings, changed) {
   function check() {
     const text = JSON.stringify(requestOf(plan), null, 2);
     if (request.textContent !== text) fill(request, code(text));
+    const { unfinished } = plan;
+    fill(toDo, unfinished && notice("info", unfinished));
+    // What is unfinished is said first, before the browser points to any one field.
+    element.firstChild.noValidate = Boolean(unfinished);
     live.check();
   }
 
@@ -53,6 +57,7 @@ export function buildPanel(plan, versions, readings, changed) {
       GOALS.get(plan.kind).action,
       submit,
       goalFields(plan, changed),
+      toDo,
       mainSettings(plan, versions, changed),
       live.element,
     );
@@ -84,7 +89,6 @@ function goalFields(plan, changed) {
   );
   return [
     field("Build", select(goals, plan.kind, { onchange }), goal.text),
-    plan.unfinished && notice("info", plan.unfinished),
     idle.map((mark) =>
       notice("caution", `This does not use the columns marked “${MARKS.get(mark)}”.`),
     ),
