@@ -3,6 +3,7 @@
 import io
 
 import polars as pl
+import pytest
 import xlsxwriter
 
 from tests.core.timeline.stays import DECISION, LONG, simulate
@@ -60,6 +61,17 @@ def test_a_join_counts_what_the_tables_hold_and_shows_one_patient(service):
     wrong = service.call("POST", f"/v1/datasets/{in_seconds}/join", json={"timeline": timeline})
     assert "in another unit" in wrong["refusal"]
     assert wrong["patient"]["series"][0]["after"] == 0
+
+
+def test_a_join_of_dates_counts_hours_across_zones(service):
+    stays = service.upload(b"id,at\n007,2025-07-01 12:00\n")
+    times = ("2025-07-01T09:30Z", "2025-07-01T11:00Z", "2025-07-01T11:30Z")
+    readings = pl.DataFrame({"id": 7, "time": times, "name": "AVPU", "value": ["A", None, "V"]})
+    timeline = LONG | {"dataset": service.upload(readings), "zone": "Europe/London"}
+    join = service.call("POST", f"/v1/datasets/{stays}/join", json={"timeline": timeline})
+    (series,) = join["patient"]["series"]
+    assert series["hours"] == pytest.approx([-1.5, 0, 0.5])
+    assert (series["values"], series["before"], join["names"]) == (["A", None, "V"], 2, [])
 
 
 def test_a_sheets_holders_leave_out_the_other_sheets_jobs_and_models(service):

@@ -124,7 +124,7 @@ def test_enter_starts_no_job_and_a_lost_reply_only_one(job, console, site):
     assert [id for id in jobs() if id not in before] == [last_step(console)]
     console.shows("is ready")
     facts = console.page.locator(".given")
-    for words in ("systolic_bp: 999 means missing", "Heart rate (heart_rate)", "Age below 20.5"):
+    for words in ("systolic_bp: 999 means missing", "New confusion (confusion)", "Age below 20.5"):
         expect(facts).to_contain_text(words)
     console.check_widths("job")
     console.follow("Jobs")

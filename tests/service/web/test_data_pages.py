@@ -29,6 +29,7 @@ def test_every_dropped_file_is_read_and_a_slow_one_pulls_nobody_back(console, si
     with console.refusals():
         expect(console.page.get_by_role("alert")).to_contain_text("empty.csv: ")
     assert [len(named(site, name)) for name in (first, second, third)] == [1, 1, 1]
+    expect(console.page.get_by_role("table").get_by_role("link").first).to_have_text(third)
     console.check_widths("uploads")
 
     with slow(console, "**/v1/datasets"):

@@ -13,8 +13,9 @@ def upload(site, count, seed):
     stays, readings = simulate(count, seed)
     is_vital = pl.col("name").is_in(["HR", "SBP"])
     vitals = readings.filter(is_vital).pivot("name", index=["id", "time"], values="value")
-    stays = stays.with_columns(at_hours=pl.col("at") // 60 - 7)
-    tables = {"stays": stays, "vitals": vitals, "others": readings.filter(~is_vital)}
+    stays = stays.with_columns(at_hours=pl.col("at") // 60 - 7, bed=pl.int_range(count))
+    others = readings.filter(~is_vital).with_columns(bed=pl.lit("B7"))
+    tables = {"stays": stays, "vitals": vitals, "others": others}
     return [site.upload(table, name=f"{name} {seed}") for name, table in tables.items()], readings
 
 
@@ -41,6 +42,10 @@ def test_readings_are_joined_seen_trained_on_copied_and_scored_with(console, sit
     console.shows("15 days before")
     console.field("Unit of the times").select_option("minutes")
     console.shows("6 hours before")
+    with console.refusals():
+        console.field("Key").last.select_option("bed")
+        console.shows("Check “Key”, and that both files are of the same patients.")
+    console.field("Key").last.select_option("id")
 
     console.button("Next patient").click()
     console.shows("id s1, row 2 of 200; at is 360.")

@@ -22,7 +22,8 @@ export async function withCorrections(dataset, was, datasets) {
     caution: `The earlier corrections were not made (${listed}). ${why} Make them with “Correct”.`,
   });
   if (own) return refused("This file is already read like another.");
-  const note = `The file was read again with the earlier corrections: ${listed}.`;
+  const order = corrections(dataset).length ? " Where they differ, its own come first." : "";
+  const note = `The file was read again with the earlier corrections: ${listed}.${order}`;
   const known = datasets.find(
     (other) =>
       other.options.like === like && hasSameShape(other, dataset) && sameCells(other, dataset),

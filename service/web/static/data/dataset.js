@@ -39,7 +39,7 @@ export async function datasetPage({ steps: [id, tab], ...visit }) {
         `${size}, uploaded ${moment(dataset.created_at)} by ${dataset.created_by}`,
         told && `; ${told}`,
       ].filter(Boolean),
-      actionButton("Delete", () => remove(dataset)),
+      actionButton("Delete", () => remove(dataset, visit.signal)),
       !["train", "score"].includes(tab) &&
         linkButton("Next: mark the columns", address("train"), "primary"),
     ),
@@ -127,10 +127,11 @@ async function rowsTab(dataset) {
   ];
 }
 
-async function remove(dataset) {
+async function remove(dataset, signal) {
   const address = path`/v1/datasets/${dataset.id}`;
   const { copies, jobs, models_holding_cases: versions } = await get(`${address}/holders`);
   const others = await Promise.all(copies.map((id) => get(path`/v1/datasets/${id}`)));
+  if (signal.aborted) return;
   const sheets = others.filter((other) => !areOneTable(other, dataset));
   const rereads = others.length - sheets.length;
   const names = [...new Set(sheets.map(datasetName))].join("; ");

@@ -1,9 +1,9 @@
 // The data sets, and the place to drop a new one.
 
 import { get, getAll, path } from "../app/api.js";
-import { card, disclosure, pageHead } from "../ui/content.js";
+import { card, disclosure, failure, pageHead } from "../ui/content.js";
 import { field, select } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { dropZone } from "../ui/files.js";
 import { count, moment, reference } from "../ui/format.js";
 import { listTable } from "../ui/tables.js";
@@ -34,15 +34,16 @@ const STEPS = [
 ];
 
 export async function datasetsPage() {
-  const [list, earlier] = await Promise.all([
-    listTable("Data sets", COLUMNS, "/v1/datasets"),
-    earlierReadings(),
-  ]);
+  const list = h("div");
+  const draw = async () =>
+    fill(list, (await listTable("Data sets", COLUMNS, "/v1/datasets")) ?? firstSteps());
+  const [earlier] = await Promise.all([earlierReadings(), draw()]);
+  const redraw = () => draw().catch((error) => fill(list, failure(error)));
   return h(
     "div.stack",
     pageHead("Data", "Past patients to learn from, or to test a model on."),
-    card(null, uploader(earlier)),
-    list ?? firstSteps(),
+    card(null, uploader(earlier, redraw)),
+    list,
   );
 }
 
@@ -57,7 +58,7 @@ async function earlierReadings() {
   ];
 }
 
-function uploader(earlier) {
+function uploader(earlier, stored) {
   const like = select([["", "Work it out from the file"], ...earlier], "");
   const options = fileFields({});
   function take(file) {
@@ -77,7 +78,7 @@ function uploader(earlier) {
   return [
     earlier.length > 0 && h("div.fields", field("Read it like", like, hint)),
     zone,
-    uploadList(),
+    uploadList(stored),
     disclosure("Say how to read it", options.element),
   ];
 }

@@ -7,6 +7,7 @@ import { count, figure, NONE, percent } from "../ui/format.js";
 const SHOWN = 4;
 
 export function valuesInBrief({ profile: { min, max, top } }) {
+  if (min != null && min === max) return figure(min);
   if (min != null) return `${figure(min)} to ${figure(max)}`;
   return (
     top

@@ -8,11 +8,13 @@ import { fill, h } from "../ui/dom.js";
 const list = h("ul.uploads.stack.tight", { "aria-label": "Uploads", "aria-live": "polite" });
 let queue = Promise.resolve();
 let unfinished = 0;
+let onstored = null;
 
 addEventListener("beforeunload", (event) => unfinished && event.preventDefault());
 
-/** The uploads under way, and those that failed since the last was started. */
-export function uploadList() {
+/** The uploads under way, and those that failed. `stored` is called after each that succeeds. */
+export function uploadList(stored) {
+  onstored = stored;
   for (const done of list.querySelectorAll(".stored")) if (!unfinished) done.remove();
   return list;
 }
@@ -30,6 +32,7 @@ export function upload(file, fields) {
       const href = path`#/data/${id}`;
       fill(row, badge("succeeded", "Ready"), h("a", { href }, file.name)).classList.add("stored");
       if (list.children.length === 1) go(href);
+      if (list.isConnected) onstored();
     } catch (error) {
       const why = h("span", { role: "alert" }, `${file.name}: `, said(error.message));
       fill(row, badge("failed"), why);

@@ -13,11 +13,11 @@ const MOST_NAMES = 40;
 
 /** `datasets` are those that it names and are still stored, by id. */
 export function givenCard({ request }, datasets, labels) {
-  const name = (column) =>
-    column &&
-    (labels.has(column) && labels.get(column) !== column
-      ? `${labels.get(column)} (${column})`
-      : column);
+  const plain = (text) => text.toLowerCase().replaceAll("_", " ");
+  function name(column) {
+    const label = labels.get(column) ?? column;
+    return column && (plain(label) === plain(column) ? label : `${label} (${column})`);
+  }
   const conditions = (all) => all?.map((own) => conditionInWords(own, labels)).join("; ");
   const model = (ref) => ref && h("a", { href: path`#/models/${ref}` }, ref);
   const { texts = [], follow_up: followUp, seed, metric } = request;

@@ -22,7 +22,7 @@ export async function jobPage({ steps: [id], signal }) {
   const wording = trainingWording(labels);
   const tab = GOALS.has(job.kind) ? "train" : job.kind === "score" && "score";
   const running = isUnfinished(job);
-  const cancel = () => post(path`/v1/jobs/${id}/cancel`).then(refresh);
+  const cancel = () => post(path`/v1/jobs/${id}/cancel`).then(() => signal.aborted || refresh());
   const took = !running && job.started_at ? `, and took ${timeTaken(job)}` : "";
   return h(
     "div.stack",
@@ -40,13 +40,9 @@ export async function jobPage({ steps: [id], signal }) {
         linkButton("Change and run again", path`#/data/${job.dataset}/${tab}?from=${id}`),
     ),
     running && job.cautions.map((text) => notice("caution", said(text, wording))),
-    running
-      ? progress(job, signal)
-      : [
-          await ending(job, signal, wording),
-          job.curve.length > 1 && job.model && curveCard(job, signal).element,
-        ],
+    running ? progress(job, signal) : await ending(job, signal, wording),
     givenCard(job, datasets, labels),
+    !running && job.curve.length > 1 && job.model && curveCard(job, signal).element,
     disclosure("The request, for the API", code(job.request)),
   );
 }

@@ -35,7 +35,7 @@ export function timelineChart({ series }) {
   const row = (own) =>
     h(
       "li",
-      h("div.series-name", h("strong", own.name || "No name"), " ", h("span.hint", inWords(own))),
+      h("div.series-name", h("strong", own.name || "No name"), " ", inWords(own)),
       plot(own, x, (hours) => hours < first || hours > last),
     );
   return h(
@@ -60,9 +60,11 @@ function reach(hours) {
 
 function inWords({ hours, values, before, after }) {
   const latest = hours.findLastIndex((own) => own <= 0);
-  const value = values[latest] == null ? "" : `${figure(values[latest])}, `;
-  const known = latest < 0 ? "" : `; latest ${value}${when(hours[latest])}`;
-  return `${count(before)} known, ${count(after)} later${known}`;
+  const value = values[latest] == null ? "" : ` ${figure(values[latest])}`;
+  return [
+    h("span.hint", `${count(before)} known, ${count(after)} later`),
+    latest >= 0 && h("p.hint", `Latest${value}, ${when(hours[latest])}`),
+  ];
 }
 
 function plot({ hours, values }, x, isBeyond) {

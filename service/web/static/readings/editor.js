@@ -11,8 +11,8 @@ import { decisionType, fitLayout } from "./tables.js";
 
 const MOST_TABLES = 20;
 const SHAPES = [
-  ["long", "Long: a row for each reading"],
-  ["wide", "Wide: a column for each measurement"],
+  ["long", "Long: a row each"],
+  ["wide", "Wide: a column each"],
 ];
 
 /** The labels of these controls, by the fields that the service's messages name. */
@@ -138,7 +138,7 @@ function tableFields(table, title, { cohort, others, update, remove }) {
         table.note && notice("info", table.note),
         table.caution && notice("caution", said(table.caution)),
         dataset && layoutFields(table, dataset, cohort, update),
-        h("div.row", button("Remove", remove, { look: "quiet", label: `Remove ${title}` }), busy),
+        h("div.row", button(`Remove ${title.toLowerCase()}`, remove), busy),
       ),
     ),
   );
@@ -167,7 +167,11 @@ function layoutFields(table, dataset, cohort, update) {
       "div.fields",
       column("key", shared, "In both files: whose reading it is"),
       column("time", names, "When it became known"),
-      field("Shape", select(SHAPES, table.wide ? "wide" : "long", { onchange })),
+      field(
+        "Shape",
+        select(SHAPES, table.wide ? "wide" : "long", { onchange }),
+        "How the measurements lie",
+      ),
       !table.wide && [
         column("name", rest, "What was measured", renamed),
         column("value", rest, "Diagnoses and drugs need none", update, "None"),

@@ -67,14 +67,15 @@ function joinFigures(join) {
     `${count(part)} of ${count(whole)}`,
   ];
   const [before, after] = [join.usual_hours_before, join.usual_hours_after];
-  const ending = `and ends ${span(after)} ${after < 0 ? "before" : "after"} the decision`;
+  const side = (hours, usual, other) => (hours < 0 ? other : usual);
+  const ending = `${side(before, "before", "after")} the decision, and ends ${span(after)} ${side(after, "after", "before")} it`;
   return tiles([
     ["Rows with readings", ...of(join.rows_with_readings, join.rows)],
     ["Readings with a row", ...of(join.readings - join.unmatched_readings, join.readings)],
     ["Known at the decision", ...of(join.known_readings, join.readings)],
     before === null
       ? ["A usual record starts", NONE]
-      : ["A usual record starts", `${span(before)} ${before < 0 ? "after" : "before"}`, ending],
+      : ["A usual record starts", span(before), ending],
   ]);
 }
 

@@ -31,7 +31,8 @@ export function fitLayout(table, dataset, cohort) {
   table.wide ??= !table.name;
   table.dataset = dataset.id;
   const measured = names.filter((name) => name !== table.key && name !== table.time);
-  table.columns = (table.columns ?? []).filter((name) => measured.includes(name));
+  const wanted = new Set(table.columns?.map((name) => name.toLowerCase()));
+  table.columns = measured.filter((name) => wanted.has(name.toLowerCase()));
   return table;
 }
 

@@ -125,7 +125,7 @@ function followUpFields({ followUp, dataset, marks }) {
     followUp.horizons = fault ? [] : numbers;
   }
   return [
-    field("Unit of time", unit, `Of ${column.name}, which runs from ${valuesInBrief(column)}.`),
+    field("Unit of time", unit, `Of ${column.name}, which holds ${valuesInBrief(column)}.`),
     field(
       "Horizons",
       horizons,

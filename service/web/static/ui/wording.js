@@ -77,6 +77,8 @@ const ADVICE = [
   [/ Each decision gives its `fault`, unless it has yet to be scored\./g, ""],
   [/ made by `wardrank models export`/g, " made by “Export”"],
   [/say whom the model `applies_to`/g, "fill in `applies_to`"],
+  [/must be below 1, and above any (`low_risk_rate`): 0.3 means 30%/g, "must be above $1"],
+  [/its `unit` as/g, "its “Unit typed in the cells” as"],
   [/Input should be/g, "it must be"],
   [/Field required/g, "fill this in"],
 ];
