@@ -52,7 +52,7 @@ def demo(
         Demo,
         typer.Argument(
             help="Ranking from timed readings or from a flat table, a representation,"
-            " or only the tutorial's files."
+            " or only the manual's files."
         ),
     ] = Demo.wards,
     plot: Annotated[Path, typer.Option(help="Where `fractals` saves its map.")] = Path(
@@ -119,10 +119,9 @@ def _print_worth(report: Json) -> None:
 
 
 def _add_flat_model(client: Client) -> None:
-    """The console cannot send readings, so it needs a model of one table to rank with."""
     from core.examples.pneumonia import simulate_cohort
 
-    say("", "The console ranks from flat tables, so here is a small model of one.")
+    say("", "Here is also a small model of one flat table, which the console can rank from a form.")
     job = jobs.run(client, _pneumonia_job(client, simulate_cohort(FLAT_PATIENTS)))
     _map(client, "{name}@{version}".format(**job["model"]), PNEUMONIA_MAPPING)
 
@@ -159,6 +158,7 @@ def _rank(client: Client, model: str, **cases: Any) -> None:
 
 
 def _save_files() -> None:
+    from core.examples.pneumonia import simulate_cohort, simulate_waiting_room
     from core.examples.stays import simulate_stays, simulate_ward
 
     exports = {
@@ -166,11 +166,13 @@ def _save_files() -> None:
         ("today.csv", "today-readings.csv"): simulate_ward(date.today()),
         ("next-year.csv", "next-year-readings.csv"): simulate_stays(1500, 2, date(2025, 1, 1)),
     }
-    if taken := [name for names in exports for name in names if Path(name).exists()]:
-        raise SetupError(f"{taken[0]} is here already. Run this in an empty folder.")
+    tables = {"past.csv": simulate_cohort(FLAT_PATIENTS), "waiting.csv": simulate_waiting_room()}
     for (stays, readings), export in exports.items():
-        save(Path(stays), export.stays.write_csv().encode())
-        save(Path(readings), export.readings.write_csv().encode())
+        tables |= {stays: export.stays, readings: export.readings}
+    if taken := [name for name in tables if Path(name).exists()]:
+        raise SetupError(f"{taken[0]} is here already. Run this in an empty folder.")
+    for name, table in tables.items():
+        save(Path(name), table.write_csv().encode())
 
 
 def _fractals(client: Client, plot: Path) -> None:

@@ -24,6 +24,7 @@ def follow(service, folder, page, heading):
         "WARDRANK_URL": service.url,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(folder),
+        "TMPDIR": str(folder),
         "no_proxy": "127.0.0.1",
     }
     (folder / ".wardrank").mkdir()
@@ -49,7 +50,7 @@ def test_every_route_is_in_the_manual(service):
 
 def test_the_readmes_walk_through_ranks_the_sicker_patient_first(program, service, tmp_path):
     program("curl")
-    printed = follow(service, tmp_path, "README.md", "## With curl")
+    printed = follow(service, tmp_path, "README.md", "## From a program")
     ranked = json.loads(printed.splitlines()[-1])["cases"]
     assert [(case["id"], case["rank"]) for case in ranked] == [("bed 2", 1), ("bed 1", 2)]
 

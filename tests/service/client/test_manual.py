@@ -24,9 +24,9 @@ def blocks(page, language):
 
 @pytest.fixture
 def run(service, tmp_path):
-    """Runs a program in a folder with past.csv and today.csv, as one of the service's analysts."""
+    """Runs a program in a folder with past.csv and waiting.csv, as one of the service's analysts."""
     cohort(600).write_csv(tmp_path / "past.csv")
-    cohort(40, seed=1).drop("died").write_csv(tmp_path / "today.csv")
+    cohort(40, seed=1).drop("died").write_csv(tmp_path / "waiting.csv")
     environment = clean_environment() | {"WARDRANK_URL": service.url, "no_proxy": "127.0.0.1"}
     environment["WARDRANK_API_KEY"] = service.key("train")
 
@@ -41,7 +41,7 @@ def run(service, tmp_path):
 
 
 def ranked_over_http(service, model, folder):
-    content = (folder / "today.csv").read_bytes()
+    content = (folder / "waiting.csv").read_bytes()
     return service.call("POST", f"/v1/models/{model}/rank", content=content)["cases"]
 
 
@@ -88,7 +88,7 @@ def test_the_pages_python_runs(service, monkeypatch):
 
 def test_the_three_calls_from_r_run(program, service, run, tmp_path):
     (calls,) = blocks("docs/python.md", "r")
-    read = 'past <- read.csv("past.csv"); today <- read.csv("today.csv")'
+    read = 'past <- read.csv("past.csv"); today <- read.csv("waiting.csv")'
     write = "cat(jsonlite::toJSON(ranked$score, digits = NA))"
     (tmp_path / "calls.R").write_text("\n".join((read, calls, write)))
     scores = json.loads(run(program("Rscript"), "calls.R"))
