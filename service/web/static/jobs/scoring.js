@@ -3,9 +3,9 @@
 import { get, getAll, path } from "../app/api.js";
 import { columnLabels } from "../data/describe.js";
 import { isLive, noModels } from "../models/list.js";
-import { CONTROLS, readingsEditor } from "../readings/editor.js";
-import { joinPreview } from "../readings/preview.js";
+import { CONTROLS } from "../readings/editor.js";
 import { noReadings, readingsFrom, timelineOf, unfinishedReadings } from "../readings/tables.js";
+import { asInTraining, readingsFields } from "../readings/trained.js";
 import { conditionsEditor } from "../ui/conditions.js";
 import { card, disclosure, failure } from "../ui/content.js";
 import { checkbox, field, select } from "../ui/controls.js";
@@ -107,21 +107,4 @@ export async function scoringTab(dataset, { me, query }) {
     ),
   );
   return card("Score every row, and download the result", withoutEnter(body));
-}
-
-/** A table for each of training's, laid out alike, whose data set is still to be chosen. */
-function asInTraining({ timeline, inputs }) {
-  if (!timeline) return noReadings();
-  const { decision, unit, zone, tables } = timeline;
-  const columns = inputs.filter(({ readings }) => readings).map(({ name }) => name);
-  const table = (layout) => ({ ...layout, dataset: null, columns, wide: !layout.name });
-  return { decision, unit, zone, tables: tables.map(table) };
-}
-
-function readingsFields(subject, datasets) {
-  const editor = readingsEditor(subject.readings, subject.dataset, datasets, () =>
-    preview.update(),
-  );
-  const preview = joinPreview(subject);
-  return [h("h2", "Timed readings"), editor, preview.element];
 }

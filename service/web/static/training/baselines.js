@@ -15,6 +15,7 @@ const ROLES = [
   ["later", "Also learn from it, as a later column"],
 ];
 
+/** `changed` hears of the score's role in training. Without it, none is asked for. */
 export function baselineFields(plan, name, changed) {
   if (!plan.baselines.has(name)) plan.baselines.set(name, {});
   const reading = plan.baselines.get(name);
@@ -40,7 +41,7 @@ export function baselineFields(plan, name, changed) {
       ),
       field("Levels, lowest first", list("levels"), "Needed only for words: Green; Yellow; Red"),
       field("Means no score", list("no_score"), "Such as -9; not done"),
-      field("The model may", menu("role", ROLES, { onchange: changed })),
+      changed && field("The model may", menu("role", ROLES, { onchange: changed })),
     ),
   );
 }

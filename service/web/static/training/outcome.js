@@ -8,7 +8,7 @@ import { fill, h } from "../ui/dom.js";
 import { count, counted } from "../ui/format.js";
 import { numberFault, numberOf } from "../ui/numbers.js";
 
-const UNITS = ["hours", "days", "months", "years"];
+export const UNITS = ["hours", "days", "months", "years"];
 const ORDER = new Intl.Collator("en", { numeric: true });
 const fetched = new Map(); // by data set and column, since the panel is drawn at every mark
 
@@ -21,16 +21,19 @@ function valuesOf({ id }, column) {
   return fetched.get(key);
 }
 
-/** The values are ticked and never typed, so that no slip can choose other patients. */
 export function outcomeFields(plan) {
   const hasTime = plan.kind === "risk" && plan.named("time").length > 0;
-  const { dataset, target } = plan;
+  return [eventFields(plan, plan.target, hasTime), hasTime && followUpFields(plan)];
+}
+
+/** The values are ticked and never typed, so that no slip can choose other patients. */
+export function eventFields(plan, target, hasTime) {
   const values = h("div.stack", h("p.hint", `Counting the values of ${target}…`));
-  valuesOf(dataset, target).then(
+  valuesOf(plan.dataset, target).then(
     (found) => fill(values, valueFields(plan, target, found, hasTime)),
     (error) => fill(values, failure(error)),
   );
-  return [values, hasTime && followUpFields(plan)];
+  return values;
 }
 
 function valueFields(plan, name, found, hasTime) {

@@ -79,6 +79,7 @@ const ADVICE = [
   [/say whom the model `applies_to`/g, "fill in `applies_to`"],
   [/must be below 1, and above any (`low_risk_rate`): 0.3 means 30%/g, "must be above $1"],
   [/its `unit` as/g, "its “Unit typed in the cells” as"],
+  [/set `training_exclusions` to false/g, "untick `training_exclusions`"],
   [/Input should be/g, "it must be"],
   [/Field required/g, "fill this in"],
 ];
