@@ -1,5 +1,7 @@
 """Evaluating in the console, and telling apart the versions that come of it."""
 
+import re
+
 import polars as pl
 
 from tests.core.targets import patients
@@ -71,6 +73,13 @@ def test_another_sites_file_is_evaluated_and_each_version_says_how_it_was_made(
     assert banded[2:4] == refitted[2:4] == measured
     assert trained[3] == "simulated cohortHeld out in training"
     console.check_widths("versions")
+
+    # Release 0.1.0 kept neither field.
+    listed = site.call("GET", "/v1/models", params={"name": spare})
+    listed["items"] = [v | {"revision": None, "recalibrated_on": None} for v in listed["items"]]
+    console.page.route(re.compile(r"/v1/models\?name="), lambda route: route.fulfill(json=listed))
+    console.open(f"#/models/{spare}/versions")
+    assert [row[2:4] for row in console.rows("Versions")] == [measured, measured, trained[2:4]]
 
 
 def test_readings_and_a_follow_up_in_another_unit(console, site):

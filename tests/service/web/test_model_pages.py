@@ -40,6 +40,14 @@ def test_a_retired_model_leaves_the_pickers_and_comes_back(console, site, spare)
     assert is_offered()
     assert site.rank(spare, cases(1))
 
+    console.open(f"#/audit?model={spare}")
+    assert {"model.retire", "model.restore"} <= {row[2] for row in console.rows("Audit log")}
+    console.check_widths("audit")
+    site.key("score", models=[spare], requests_per_minute=1200)
+    console.follow("Keys")
+    console.button("New key").click()
+    console.check_widths("keys")
+
 
 def test_a_versions_files_are_downloaded_and_its_export_imported(console, site):
     name, copy = unique("points"), unique("copy")

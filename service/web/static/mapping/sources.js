@@ -54,7 +54,7 @@ const KINDS = [
       edit.number(
         "within_days",
         "Counts within (days)",
-        "With none of these three, the first two.",
+        "If none of these three is set, the encounter and the problem list both count.",
       ),
       edit.box("ever", "Counts even if it is over"),
     ],

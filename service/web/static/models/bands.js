@@ -79,7 +79,7 @@ export async function bandsTab({ ref }) {
   const rules = rulesEditor(settings.rules, names, async () => schema.red_flags);
   await rules.offer();
   return [
-    h("div.halves", servedBands("In validation", report), choices(report.bands)),
+    h("div.pair", servedBands("In validation", report), choices(report.bands)),
     card(
       "Change the bands",
       form(
