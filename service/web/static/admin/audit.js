@@ -8,7 +8,13 @@ import { h } from "../ui/dom.js";
 import { form } from "../ui/forms.js";
 import { listTable } from "../ui/tables.js";
 
-const FILTERS = { actor: "Who", action: "Action", target: "Target", model: "Model", id: "Audit id" };
+const FILTERS = {
+  actor: "Who",
+  action: "Action",
+  target: "Target",
+  model: "Model",
+  id: "Audit id",
+};
 
 export async function auditPage({ query }) {
   const names = Object.keys(FILTERS);

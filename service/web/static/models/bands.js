@@ -76,7 +76,7 @@ export async function bandsTab({ ref }) {
   }
   const tested = schema.inputs.filter(({ type }) => type !== "date");
   const names = [...new Set(tested.map(({ name }) => name))];
-  const rules = rulesEditor(settings.rules, names, async () => schema.red_flags);
+  const rules = rulesEditor(settings.rules, names, async () => schema.red_flags, labels);
   await rules.offer();
   return [
     h("div.pair", servedBands("In validation", report), choices(report.bands)),

@@ -101,7 +101,7 @@ export function evaluationForm(dataset, { version, schema, rivals, datasets }) {
         disclosure(
           "Rows to leave out",
           asTraining,
-          conditionsEditor(cohort.exclude, names, { noun: "a condition" }),
+          conditionsEditor(cohort.exclude, names, { noun: "a condition", labels }),
           h("p.hint", "A condition here replaces training’s on the same column."),
         ),
         disclosure(

@@ -6,13 +6,13 @@ import { button, group } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 
 /** Edits `rules` in place. `findFlags()` gives the offer; the element's `offer()` asks for it. */
-export function rulesEditor(rules, columns, findFlags) {
+export function rulesEditor(rules, columns, findFlags, labels) {
   const [editor, slot] = [h("div"), h("div")];
   let asked = 0;
 
   function draw() {
     const names = [...new Set([...columns, ...rules.map(({ column }) => column)])];
-    fill(editor, conditionsEditor(rules, names, { noun: "a rule", named: true }));
+    fill(editor, conditionsEditor(rules, names, { noun: "a rule", named: true, labels }));
   }
 
   function offered(flags) {

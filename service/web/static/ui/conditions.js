@@ -19,12 +19,12 @@ export function conditionInWords({ column, in: values, below, above }, labels) {
   return `${labels?.get(column) ?? column} ${tests.filter(Boolean).join(" or ")}`;
 }
 
-/** Edits `conditions` in place. `named` adds a rule's name. */
-export function conditionsEditor(conditions, columns, { noun, named }) {
+/** Edits `conditions` in place. `named` adds a rule's name, and `labels` names the columns. */
+export function conditionsEditor(conditions, columns, { noun, named, labels }) {
   const list = h("div.stack.tight");
   const addRow = (condition) =>
     list.appendChild(
-      conditionRow(condition, columns, named, () => {
+      conditionRow(condition, columns, { named, labels }, () => {
         conditions.splice(conditions.indexOf(condition), 1);
         add.focus();
       }),
@@ -37,7 +37,7 @@ export function conditionsEditor(conditions, columns, { noun, named }) {
   return withoutEnter(h("div.stack.tight", list, h("p", add)));
 }
 
-function conditionRow(condition, columns, named, removed) {
+function conditionRow(condition, columns, { named, labels }, removed) {
   const text = (key, value, read) =>
     input({ value, oninput: ({ target }) => (condition[key] = read(target.value)) });
   const limit = (key) =>
@@ -48,7 +48,8 @@ function conditionRow(condition, columns, named, removed) {
     });
   const isAbsent = !columns.includes(condition.column);
   const absent = isAbsent ? [["", `${condition.column ?? "None"} (absent)`]] : [];
-  const column = select([...absent, ...columns], isAbsent ? "" : condition.column, {
+  const options = columns.map((name) => [name, labels?.get(name) ?? name]);
+  const column = select([...absent, ...options], isAbsent ? "" : condition.column, {
     required: true,
     onchange: ({ target }) => target.value && (condition.column = target.value),
   });
