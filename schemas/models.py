@@ -167,6 +167,10 @@ class ModelSchema(Reply):
     timeline: TimelineSchema | None
     follow_up: FollowUp | None
     bands: BandSettings | None
+    has_low_band: bool
+    """False if no case can be called low: no rate was set, or the data could not support it."""
+    silent_trial: bool
+    """Whether calls by the model's bare name go to this version, and get no answer."""
     red_flags: list[Rule]
     """The usual adult limits that suit the inputs and that `bands.rules` lacks. None is applied."""
 

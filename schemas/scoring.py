@@ -32,6 +32,8 @@ class CaseOptions(Leniency):
 class ScoringQuery(CaseOptions, FileOptions):
     monitor: bool = True
     """False keeps these cases out of the drift counts, as suits made-up ones."""
+    name_column: ColumnName | None = None
+    """A column to echo as `name`, such as a bed. Unlike `id`, it is never recorded."""
 
 
 class CasesRequest(Request):
@@ -61,6 +63,8 @@ class CaseWarning(Reply):
 class Case(Reply):
     index: int
     id: Any
+    name: str | None = None
+    """The cell of the `name_column`, where one was asked for."""
     warnings: list[CaseWarning]
 
 

@@ -53,6 +53,7 @@ class Cases:
     cells: Sequence[Sequence[Any] | pl.Series] = ()  # by input; empty for one that was absent
     timelines: Timelines | None = None
     kept: Sequence[Json] = ()
+    names: list[str | None] | None = None  # to show beside each, where a request asks
 
     @classmethod
     def of(

@@ -124,7 +124,10 @@ def restore_model(call: Call, name: Name) -> None:
 def show_schema(call: Call, version: Referenced) -> ModelSchema:
     """What a caller must send."""
     model = call.runtime.models.get(version.location).model
-    return views.input_schema(model, call.caller, version, call.runtime.recorded_fields(version))
+    answering = call.runtime.catalogue.current.answering(version.name)
+    is_trial = bool(answering and answering.is_silent and answering.serial == version.serial)
+    recorded = call.runtime.recorded_fields(version)
+    return views.input_schema(model, call.caller, version, recorded, is_trial)
 
 
 @router.get("/{ref}/report", openapi_extra=needs("train"), response_model=Report)

@@ -1,5 +1,6 @@
 """Replies about versions: the list, and one version's schema, map and drift."""
 
+import math
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -48,11 +49,13 @@ def list_versions(known: Versions, caller: Caller, query: ModelQuery) -> Page[Mo
 
 
 def input_schema(
-    model: Model, caller: Caller, version: Version, recorded_fields: list[str]
+    model: Model, caller: Caller, version: Version, recorded_fields: list[str], silent_trial: bool
 ) -> ModelSchema:
     bands, red_flags, outcome, follow_up = None, [], None, follow_up_of(model)
+    has_low_band = False
     if "rank" in version.public.actions:
         settings, outcome = ranker(model).bands.settings, ranker(model).outcome
+        has_low_band = ranker(model).bands.low_cut > -math.inf
         bands = vars(settings) | {"rules": [public_rule(rule) for rule in settings.rules]}
         red_flags = [public_rule(rule) for rule in lacking_red_flags(ranker(model))]
     return ModelSchema.model_validate(
@@ -67,6 +70,8 @@ def input_schema(
             "timeline": _timeline(recipe_of(model.inputs)),
             "follow_up": follow_up and asdict(follow_up),
             "bands": bands,
+            "has_low_band": has_low_band,
+            "silent_trial": silent_trial,
             "red_flags": red_flags,
         }
     )

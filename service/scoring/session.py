@@ -11,6 +11,7 @@ from msgspec import Struct
 from core.cells.options import Limits
 from core.errors import InputError, LimitError
 from core.inputs.batch import CaseOptions, Cases
+from core.inputs.naming import read_named
 from core.reading.files import is_packed
 from core.risk.drift import Counted
 from schemas.cohorts import About
@@ -149,6 +150,8 @@ class ScoringSession:
             query.id_column, query.absent, query.invalid, file, affordable, keep, plain_id
         )
         try:
+            if query.name_column:
+                return read_named(read, options, query.name_column, self.loaded.reader.inputs)
             return read(options)
         except LimitError as error:
             if error.code != "too_many_readings":
@@ -174,6 +177,8 @@ class ScoringSession:
         if self.loaded.counter and assessment and query.monitor:
             counted = self.loaded.counter.count(cases, assessment)
         self._answered = _Answered(action, cases, dict(columns), counted)
+        if cases.names is not None:  # after the record has taken its copy
+            columns["name"] = [cases.names[index] for index in columns["index"]]
         return Scored(columns, (*cases.notes, *model_notes(self.loaded.model, action)))
 
 
