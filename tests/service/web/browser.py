@@ -61,10 +61,10 @@ _CUT_OFF = """async () => {
 class Console:
     """One person's browser. Every test ends by asserting that `faults` is empty."""
 
-    def __init__(self, browser, url):
+    def __init__(self, browser, url, **options):
         self.url = url
         self.faults = []
-        self.context = browser.new_context(viewport={"width": 1366, "height": 860})
+        self.context = browser.new_context(viewport={"width": 1366, "height": 860}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("request", self.watch)
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
@@ -156,7 +156,8 @@ class Console:
         self.page.wait_for_selector("body:not([aria-busy]) h1")
         # Outside CI, the rest of a test is still worth running without axe-core.
         if AXE.exists() or os.environ.get("CI"):
-            assert self.serious_faults() == []
+            found = self.serious_faults()
+            assert found == [], found
         for frame in self.page.frames:
             assert frame.locator("body script, marquee").count() == 0
 

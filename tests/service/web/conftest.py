@@ -22,6 +22,19 @@ def pneumonia(site):
     return "pneumonia"
 
 
+@pytest.fixture(scope="session")
+def archive(site, pneumonia):
+    return site.http.get(f"/v1/models/{pneumonia}/export").content
+
+
+@pytest.fixture
+def twin(site, archive):
+    """The name of a copy of `pneumonia`, which a test may change."""
+    name = unique("twin")
+    site.call("POST", "/v1/models", data={"name": name}, files={"file": archive})
+    return name
+
+
 # Playwright keeps an event loop running in this thread, which must not reach other folders' tests.
 @pytest.fixture(scope="module")
 def browser(program):
@@ -35,8 +48,8 @@ def browser(program):
 def new_console(browser):
     opened = []
 
-    def open_console(url):
-        opened.append(Console(browser, url))
+    def open_console(url, **options):
+        opened.append(Console(browser, url, **options))
         return opened[-1]
 
     yield open_console

@@ -135,7 +135,7 @@ def test_an_export_that_is_still_being_written_is_not_shown(screen, served, site
 
 def drop_file(screen, path):
     """Only the browser's own drag gives a page a handle to a real file."""
-    box = screen.page.locator(".drop").bounding_box()
+    box = screen.page.locator(".drop").first.bounding_box()
     drag = {"x": box["x"] + 9, "y": box["y"] + 9}
     drag["data"] = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
     session = screen.context.new_cdp_session(screen.page)

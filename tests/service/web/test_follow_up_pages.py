@@ -6,9 +6,12 @@ from playwright.sync_api import expect
 from tests.core.targets.patients import simulate
 from tests.service.live import unique
 from tests.service.web.building import planned, remove_model, start
+from tests.service.web.neighbours import Neighbour
 
 
-def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(console, site):
+def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(
+    console, new_console, site, tmp_path
+):
     codes = pl.col("end").replace_strict({"well": 0, "relapse": 1, "death": 11})
     patients = simulate(400, loss=1 / 2000, relapse=1 / 2000).select(
         "marker", "age", "shoe", "days", end=codes, stage=(pl.col("marker") / 2).round()
@@ -65,4 +68,14 @@ def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(co
     console.button("Rank").click()
     console.shows("Risk by 365 days")
     console.shows("Risk by 730.5 days")
+    console.check_widths("rank-horizons")
+    with Neighbour(tmp_path, site.url) as proxy:
+        patients.head(1).write_csv(tmp_path / "exports/clinic.csv")
+        screen = new_console(proxy.url).sign_in()
+        screen.open(f"#/board/wall?model={name}&export=/exports/clinic.csv")
+        (case,) = site.rank(name, patients.head(1).to_dicts(), monitor=False)
+        screen.shows("Risk by 365 days")
+        screen.shows(f"By 730.5 days {case['horizons'][1]['probability']:.1%}")
+        screen.check_widths("board-horizons")
+        screen.page.close()
     remove_model(site, name)

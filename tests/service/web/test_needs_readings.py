@@ -20,9 +20,5 @@ def test_no_page_offers_to_score_or_retrain_without_the_readings(console, site):
     for address, words in pages.items():
         console.open(address)
         console.shows(words)
-    console.open("#/board")
-    console.field("Model").select_option(name)
-    console.button("Open the board").click()
-    console.shows(f"{name} needs timed readings")
     site.call("DELETE", f"/v1/models/{name}/aliases/live")
     site.call("DELETE", f"/v1/models/{name}@1")

@@ -119,7 +119,6 @@ def test_pasted_rows_that_lack_a_column_are_refused_by_name(trained, console):
     with console.refusals():
         console.button("Rank").click()
         expect(console.page.get_by_role("alert")).to_contain_text(SCRIPT)
-    console.unfold("Options")
     console.page.get_by_label("as not measured").check()
     console.check()
     console.button("Rank").click()

@@ -17,6 +17,8 @@ def test_a_complaint_is_typed_in_and_quoted_back(console, site):
     console.field("complaint").fill("CHEST PAIN, no fever")
     console.button("Rank").click()
     console.shows("“chest pain”")
+    assert console.field("complaint").evaluate("field => field.localName") == "textarea"
+    console.check_widths("rank-text")
     console.open(f"#/data/{visits}/train?from={job['id']}")
     assert marked(console, "complaint") == "Text"
     console.mark("complaint", "Unused")

@@ -1,8 +1,12 @@
 """Typed numbers and the service's messages, through the modules that every page uses."""
 
+import ast
 import random
+import re
 
 import pytest
+
+from tests.service.live import ROOT
 
 
 @pytest.fixture
@@ -41,6 +45,25 @@ def test_messages_name_controls_and_leave_the_users_text_alone(run):
         "'set absent=missing' is not a number.": "'set absent=missing' is not a number.",
     }
     assert dict(zip(said, run("wording", "reword", said), strict=True)) == said
+
+
+def sentences(folder):
+    """Each text in the source, but for docstrings."""
+    for path in (ROOT / folder).rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+            if is_text and " " in node.value and node not in docstrings:
+                yield node.value
+
+
+def test_no_message_keeps_the_name_of_a_field(run):
+    jargon = re.compile(r"absent=|invalid=|categorical|`[a-z]+([_.][a-z]+)*`|set (decimal|date_)")
+    folders = ("core", "schemas", "service/jobs", "service/datasets", "service/scoring")
+    messages = [text for folder in folders for text in sentences(folder) if jargon.search(text)]
+    assert len(messages) > 100
+    assert [text for text in run("wording", "reword", messages) if jargon.search(text)] == []
 
 
 def test_a_table_fits_every_screen_and_the_check_sees_one_that_does_not(console, pneumonia):

@@ -27,12 +27,22 @@ export function shell(me, current, page) {
     groups.length > 1 && h("span.menu-group", group),
     offered.filter(([, section]) => section.group === group).map(link),
   ]);
+  const toggle = h(
+    "button.button.menu-toggle",
+    {
+      type: "button",
+      "aria-expanded": "false",
+      onclick: () => (toggle.ariaExpanded = toggle.ariaExpanded === "false"),
+    },
+    "Menu",
+  );
   return h(
     "div.shell",
     h(
       "header.side",
       h("button.skip", { onclick: () => main.focus() }, "Skip to the page"),
       brand(),
+      toggle,
       h(
         "nav.menu",
         { "aria-label": "Main" },

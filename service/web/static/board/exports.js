@@ -1,21 +1,24 @@
 // Where a board reads its CSV. Each source gives the bytes, and when they were written.
+// Its `subject` is what messages call it.
+
+import { listOf } from "../ui/controls.js";
 
 /** An export that the site's proxy serves on the console's own origin. */
-export function servedExport(address) {
+export function servedExport(address, subject = "The export") {
   const url = new URL(address, location.origin);
   if (url.origin !== location.origin) {
-    throw new Error("The export must be served from the same host and port as the console.");
+    throw new Error(`${subject} must be served from the same host and port as the console.`);
   }
   async function read(signal) {
     const reply = await fetch(url, { cache: "no-store", signal }).catch(() => {
-      throw new Error("The export’s server does not answer.");
+      throw new Error(`${subject} cannot be read: its server does not answer.`);
     });
-    if (!reply.ok) throw new Error(`The export cannot be read (HTTP ${reply.status}).`);
+    if (!reply.ok) throw new Error(`${subject} cannot be read (HTTP ${reply.status}).`);
     const [written, sent] = ["Last-Modified", "Date"].map((name) =>
       Date.parse(reply.headers.get(name)),
     );
     if (Number.isNaN(written))
-      throw new Error("The export has no Last-Modified header, so its age cannot be told.");
+      throw new Error(`${subject} has no Last-Modified header, so its age cannot be told.`);
     // Take the file's age from the server's clock, since the screen's may be wrong.
     const age = (sent || Date.now()) - written;
     return {
@@ -24,11 +27,11 @@ export function servedExport(address) {
       writtenAt: Date.now() - age,
     };
   }
-  return { name: url.pathname, read };
+  return { name: url.pathname, subject, read };
 }
 
 /** A file that this browser was given, and reads afresh each time. */
-export function fileExport(handle) {
+function fileExport(handle, subject = "The export") {
   async function read() {
     try {
       const file = await handle.getFile();
@@ -41,13 +44,28 @@ export function fileExport(handle) {
       const refused = error.name === "NotAllowedError";
       const text = refused
         ? "The browser needs your leave to read the export again."
-        : "The export cannot be read.";
+        : `${subject} cannot be read.`;
       throw Object.assign(new Error(text), {
         allow: refused && (() => handle.requestPermission()),
       });
     }
   }
-  return { name: handle.name, read };
+  return { name: handle.name, subject, read };
+}
+
+/** The sources that a board's address names: the patients' export, then those of readings. */
+export async function sourcesOf(query) {
+  const [handle, ...others] = await Promise.all(
+    [query.file, ...listOf(query.readings_file ?? "")].map((key) => key && keptHandle(key)),
+  );
+  if (!query.model || !(query.export || handle) || !others.every(Boolean))
+    throw new Error("This board has no model or no export. Set it up under Triage board.");
+  const readings = "An export of readings";
+  return [
+    query.export ? servedExport(query.export) : fileExport(handle),
+    ...listOf(query.readings ?? "").map((address) => servedExport(address, readings)),
+    ...others.map((own) => fileExport(own, readings)),
+  ];
 }
 
 // File handles are stored so that a board survives a restart. They hold none of the content.
@@ -61,7 +79,7 @@ export async function keepHandle(handle) {
   return key;
 }
 
-export async function keptHandle(key) {
+async function keptHandle(key) {
   return kept.get(key) ?? settled((await handles("readonly")).get(key));
 }
 

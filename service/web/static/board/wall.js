@@ -1,118 +1,121 @@
 // The triage board, for an unattended wall screen.
 
-import { BANDS, caseName, reasonChips, warningList } from "../scoring/cases.js";
+import { BANDS, caseName, labelsOf, notesOf } from "../scoring/cases.js";
+import { repeatedWords } from "../scoring/remarks.js";
+import { SILENT } from "../scoring/trial.js";
 import { badge } from "../ui/content.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { clock, count, meaning, moment, NONE, percent, reference } from "../ui/format.js";
-import { sideways, table, tableRow } from "../ui/tables.js";
-import { fileExport, keptHandle, servedExport } from "./exports.js";
+import { clock, count, counted, meaning, moment, reference } from "../ui/format.js";
+import { withoutAdvice } from "../ui/wording.js";
+import { sourcesOf } from "./exports.js";
+import { URGENT, wallList } from "./list.js";
 import { Poller } from "./polling.js";
+import { Trends } from "./trend.js";
 
-const MOST_ROWS = 100;
 const MOST_NAMES = 30;
-const URGENT = ["undetermined", "high"];
 
 export async function wallPage({ query, signal }) {
-  const handle = !query.export && query.file && (await keptHandle(query.file));
-  if (!query.model || !(query.export || handle))
-    throw new Error("This board has no model or no export. Set it up under Triage board.");
-  const source = handle ? fileExport(handle) : servedExport(query.export);
+  const sources = await sourcesOf(query);
   const positive = (text, usual) => (Number(text) > 0 ? Number(text) : usual);
-  const poller = new Poller(source, {
+  const trends = positive(query.trend, null) && new Trends(60_000 * query.trend);
+  const poller = new Poller(sources, {
     model: query.model,
-    idColumn: query.id,
+    // `id` is only shown. It is often a bed, under which no decision may be recorded.
+    query: { name_column: query.id, id_column: query.patient },
     every: 1000 * positive(query.every, 30),
     oldest: 60_000 * positive(query.oldest, 10),
+    onlist: (scored) => trends?.add(scored),
   });
 
-  const [subtitle, tallies, time, origin, overflow] = [
-    h("p"),
-    h("div.row"),
-    h("div.wall-clock"),
-    h("span"),
-    h("strong"),
-  ];
-  const [alarm, list] = [
-    h("div", { role: "alert" }),
-    h("div.wall-list", h("p.wall-empty", "Reading the export…")),
-  ];
-  const urgent = h("div.wall-urgent");
+  const [subtitle, tallies, time] = [h("p"), h("div.row"), h("div.wall-clock")];
+  const [alarm, list, urgent] = [h("div", { role: "alert" }), wallList(), h("div.wall-urgent")];
+  const [remarks, origin, overflow] = [h("div.wall-remarks"), h("span"), h("strong")];
   const page = h(
     "main.wall",
     h("div.wall-head", h("div", h("h1", query.title || "Waiting room"), subtitle), tallies, time),
     alarm,
-    list,
+    list.element,
     urgent,
-    h("div.wall-foot", overflow, origin, h("a", { href: "#/board" }, "Set up")),
+    remarks,
+    h("div.wall-foot", overflow, h("span", origin, " · ", h("a", { href: "#/board" }, "Set up"))),
   );
-  let [shown, said] = [null, null];
+  let drawn = [];
+  let said = null;
+
+  function draw({ scored, schema, isSilent, staleness, writtenAt }) {
+    fill(subtitle, scored && meaning(scored));
+    fill(tallies, scored && BANDS.map((band) => tally(band, scored, schema)));
+    fill(remarks, scored && remarksOn(scored, schema, trends).map((text) => h("p", text)));
+    const facts = [
+      writtenAt && `${sources.map(({ name }) => name).join(", ")}, written at ${clock(writtenAt)}`,
+      scored && `${reference(scored.model)} at ${clock(scored.audit.at)}`,
+      scored && trends && `Trends since ${clock(trends.since)}`,
+      "Not a certified medical device",
+    ];
+    fill(origin, facts.filter(Boolean).join(" · "));
+    if (scored?.cases.length) list.show(scored, schema, trends);
+    else if (scored) list.say("Nobody is in the export.");
+    else if (isSilent) list.say(`${query.model} is in a silent trial. ${SILENT}`);
+    else list.say(!staleness && "Reading the export…");
+  }
 
   function tick() {
-    const { scored, staleness, error } = poller;
+    const { scored, writtenAt, staleness, error } = poller;
+    const { scrollTop } = list.element;
     fill(time, clock(Date.now()));
-    if (scored !== shown) {
-      shown = scored;
-      fill(subtitle, meaning(scored));
-      fill(
-        tallies,
-        BANDS.map((band) =>
-          badge(band, `${count(scored.cases.filter((item) => item.band === band).length)} ${band}`),
-        ),
-      );
-      fill(
-        origin,
-        `${source.name}, written at ${clock(poller.writtenAt)} · ${reference(scored.model)} · Not a certified medical device`,
-      );
-      fill(
-        list,
-        scored.cases.length ? patients(scored) : h("p.wall-empty", "Nobody is in the export."),
-      );
-      list.style.setProperty("--rows", scored.cases.length);
-    }
     if (staleness !== said) {
       said = staleness;
       page.classList.toggle("stale", Boolean(staleness));
       fill(alarm, staleness && staleBanner(staleness, scored, error?.allow));
-      if (!scored) fill(list);
     }
-    const unseen = outOfSight(list, scored?.cases ?? []);
-    fill(overflow, headcount(unseen));
-    fill(urgent, rollCall(unseen));
+    const state = [scored, writtenAt, staleness, page.clientWidth, page.clientHeight];
+    const hasChanged = state.some((part, k) => part !== drawn[k]);
+    if (hasChanged) {
+      drawn = state;
+      draw(poller);
+      // If everybody fits, these two need no room.
+      fill(overflow);
+      fill(urgent);
+      list.fit();
+    }
+    // Naming those out of sight takes room, which can put more out of sight.
+    for (let pass = 0; pass < (hasChanged ? 3 : 1); pass++) {
+      if (hasChanged) list.element.scrollTop = scrollTop;
+      const { above, below } = list.outOfSight();
+      const counts = [headcount(above, "above"), headcount(below, "below")];
+      fill(overflow, counts.filter(Boolean).join(" · ") || null);
+      fill(urgent, rollCall([...above, ...below]));
+    }
   }
 
   const timer = setInterval(tick, 250);
   signal.addEventListener("abort", () => clearInterval(timer));
+  addEventListener("resize", tick, { signal });
   poller.run(signal);
   return page;
 }
 
-function patients({ cases, audit }) {
-  const columns = [
-    { title: "Rank", kind: "number fitted", cell: ({ rank }) => rank ?? NONE },
-    { title: "Patient", kind: "name nowrap", cell: caseName },
-    { title: "Band", cell: ({ band }) => badge(band) },
-    { title: "Risk", kind: "number", cell: ({ probability }) => percent(probability) },
-    {
-      title: "Why",
-      cell: (item) => [
-        item.rank === null && h("strong", "Assess in person"),
-        reasonChips(item, 2),
-        warningList(item).slice(0, 1),
-      ],
-    },
-    {
-      title: "Scored at",
-      kind: "number",
-      cell: () => h("time", { datetime: audit.at }, clock(audit.at)),
-    },
-  ];
-  function row(_, item) {
-    const element = tableRow(columns, item);
-    element.classList.add(`is-${item.band}`);
-    return element;
-  }
-  return sideways(table("Patients by risk", columns, cases.slice(0, MOST_ROWS), row));
+function tally(band, { cases }, schema) {
+  if (band === "low" && schema && !schema.has_low_band)
+    return badge("idle", "This model calls nobody low");
+  return badge(band, `${count(cases.filter((item) => item.band === band).length)} ${band}`);
+}
+
+function remarksOn(scored, schema, trends) {
+  const unknown = scored.cases.filter(({ id }) => id === null);
+  const losses = [
+    unknown.some(({ name }) => name == null) && "shown by row",
+    trends && "given no trend",
+  ].filter(Boolean);
+  const column = schema?.id_column ? ` in a column “${schema.id_column}”` : "";
+  return [
+    unknown.length > 0 &&
+      losses.length > 0 &&
+      `${counted(unknown.length, "patient")} with no id${column}: ${losses.join(", and ")}. See “Id column” under Set up.`,
+    repeatedWords(scored),
+    ...notesOf(scored).map((note) => withoutAdvice(note, { labels: labelsOf(schema) })),
+  ].filter(Boolean);
 }
 
 function staleBanner(reason, scored, allow) {
@@ -127,16 +130,6 @@ function staleBanner(reason, scored, allow) {
   );
 }
 
-/** The cases whose rows are not wholly on the screen. */
-function outOfSight(list, cases) {
-  const { top, bottom } = list.getBoundingClientRect();
-  const rows = list.querySelectorAll("tbody tr");
-  return cases.filter((_, k) => {
-    const row = rows[k]?.getBoundingClientRect();
-    return !row || row.top < top || row.bottom > bottom + 1;
-  });
-}
-
 function byBand(cases) {
   return BANDS.map((band) => [cases.filter((item) => item.band === band), band]).filter(
     ([some]) => some.length,
@@ -144,9 +137,9 @@ function byBand(cases) {
 }
 
 /** Says how many cases do not fit, since nobody scrolls a wall screen. */
-function headcount(cases) {
+function headcount(cases, where) {
   const parts = byBand(cases).map(([some, band]) => `${some.length} ${band}`);
-  return cases.length > 0 && `${count(cases.length)} more below: ${parts.join(", ")}`;
+  return cases.length > 0 && `${count(cases.length)} more ${where}: ${parts.join(", ")}`;
 }
 
 /** Names the urgent cases among those that do not fit. */

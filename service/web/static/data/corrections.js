@@ -70,6 +70,12 @@ export const readingWording = (dataset) => ({
 
 export const fileFields = (given) => fields(FILE_OPTIONS, given);
 
+/** For a file of cases, whose footer is worked out and whose missing tokens are the model's. */
+export function caseFileFields() {
+  const { footer_rows, missing, ...options } = FILE_OPTIONS;
+  return fields(options, {});
+}
+
 export function correctFile(dataset) {
   const options = fileFields(dataset.options);
   reread(dataset, "Read the file another way", options.read, options.element);

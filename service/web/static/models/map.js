@@ -4,7 +4,7 @@ import { get, path } from "../app/api.js";
 import { loadBokeh } from "../charts/bokeh.js";
 import { colouring, swatch } from "../charts/colouring.js";
 import { Scatter } from "../charts/scatter.js";
-import { caseName, readingNotes, scoreCases, warningList } from "../scoring/cases.js";
+import { caseName, labelsOf, readingNotes, scoreCases, warningList } from "../scoring/cases.js";
 import { patientsForm } from "../scoring/patients.js";
 import { card } from "../ui/content.js";
 import { button, field, select } from "../ui/controls.js";
@@ -73,7 +73,11 @@ export async function mapTab({ version, ref, signal }) {
           .filter((item) => item.map)
           .map((item) => ({ name: caseName(item), at: item.map })),
       );
-      fill(placed, readingNotes(found), placedTable(found.cases, hasGroups));
+      fill(
+        placed,
+        readingNotes(found, labelsOf(schema)),
+        placedTable(found.cases, hasGroups, labelsOf(schema)),
+      );
       scatter.element.scrollIntoView({ block: "nearest" });
     };
   }
@@ -126,7 +130,7 @@ function legendEntry(item, code, scatter) {
   return entry;
 }
 
-function placedTable(cases, hasGroups) {
+function placedTable(cases, hasGroups, inputLabels) {
   const labels = Object.keys(cases.find((item) => item.labels)?.labels ?? {});
   const likeliest = (found) =>
     found ? `${found.value} (${percent(found.probability, 0)})` : "Undetermined";
@@ -151,7 +155,10 @@ function placedTable(cases, hasGroups) {
         title: "On the map",
         cell: ({ map }) => map?.map((value) => value.toFixed(2)).join(", ") ?? "Not placed",
       },
-      { title: "Warnings", cell: (item) => (item.warnings.length ? warningList(item) : NONE) },
+      {
+        title: "Warnings",
+        cell: (item) => (item.warnings.length ? warningList(item, inputLabels) : NONE),
+      },
     ].filter(Boolean),
     cases,
   );

@@ -8,16 +8,24 @@ import { card, notice, pageHead } from "../ui/content.js";
 import { button, checkbox, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { clock, meaning, reference } from "../ui/format.js";
-import { actionButton } from "../ui/forms.js";
-import { downloadScores, readingNotes, scoreCases } from "./cases.js";
+import { labelsOf, readingNotes, scoreCases } from "./cases.js";
 import { classList } from "./classes.js";
-import { patientsForm } from "./patients.js";
+import { keeper, patientsForm } from "./patients.js";
 import { rankedList } from "./ranking.js";
+import { repeatedWords, unnamedRemark } from "./remarks.js";
+import { SILENT, standsAlone } from "./trial.js";
+
+const RECORDED = "Recorded for the silent trial: each patient who has an id. No score is shown.";
+
+// What was typed, on its way from one model's page to the next. Any other visit starts empty.
+let carried = null;
 
 const ranks = ({ actions }) => actions.includes("rank");
 const canScore = (version) => ranks(version) || version.actions.includes("classify");
 
 export async function rankPage({ me, query, signal }) {
+  const kept = carried ?? keeper();
+  carried = null;
   const all = await getAll("/v1/models");
   const versions = all.filter(canScore);
   if (!versions.length)
@@ -28,36 +36,39 @@ export async function rankPage({ me, query, signal }) {
     );
 
   // A name or an alias follows promotions; a version number does not.
-  const asked =
-    query.model || callName(versions.find((item) => isLive(item) && ranks(item)) ?? versions[0]);
+  const asked = query.model || usualChoice(versions);
   const [head, standing, results] = [h("div"), h("div", { role: "status" }), h("div.stack")];
   const source = card(null);
   let [version, schema, form] = [null, null, null];
 
+  // By its bare name, as every other caller asks, a model in a silent trial gives no scores.
+  const isSilent = () =>
+    schema.silent_trial && [version.name, `${version.name}@live`].includes(asked);
+
   async function show(found, listed) {
     const replaced = version && reference(version) !== reference(found) && version;
-    if (!version || replaced) {
-      schema = await get(path`/v1/models/${reference(found)}/schema`);
-      withdraw();
-      // What was typed is kept, unless it was typed for other inputs.
-      const needed = formKey(schema, found);
-      if (needed !== form)
-        fill(
-          source,
-          casesForm(schema, found, work, () => fill(results)),
-        );
-      form = needed;
-    }
+    schema = await get(path`/v1/models/${reference(found)}/schema`);
     version = found;
-    fill(head, heading(version, listed.filter(canScore)));
-    const ref = reference(version);
+    if (replaced || isSilent()) withdraw();
+    const needed = formKey(schema, found);
+    if (needed !== form)
+      fill(source, casesForm(schema, found, { work, clear: () => fill(results), kept }));
+    form = needed;
+    fill(head, heading(version, listed.filter(canScore), isSilent(), change));
     fill(
       standing,
       replaced &&
-        notice("caution", `${ref} has replaced ${reference(replaced)}. Score the patients again.`),
-      !isLive(version) &&
-        notice("caution", `${ref} is not the live version, so wards may see other scores.`),
+        notice(
+          "caution",
+          `${reference(version)} has replaced ${reference(replaced)}. Score the patients again.`,
+        ),
+      status(version, schema, isSilent()),
     );
+  }
+
+  function change(model) {
+    carried = kept;
+    go(path`#/rank?model=${model}`);
   }
 
   function withdraw() {
@@ -66,7 +77,7 @@ export async function rankPage({ me, query, signal }) {
   }
 
   const look = watchAliases(all, { signal }, (latest) => {
-    const found = latest.find((item) => isCalled(item, asked));
+    const found = called(asked, latest);
     const own = latest.find((item) => reference(item) === reference(version));
     return show(found ?? own ?? { ...version, aliases: [] }, latest);
   });
@@ -77,40 +88,76 @@ export async function rankPage({ me, query, signal }) {
     if (form !== typedFor) return () => {};
     const [ref, action] = [reference(version), ranks(version) ? "rank" : "classify"];
     if (action === "rank") request.query.explain ??= true;
-    const scored = await scoreCases(ref, action, request);
-    return () => {
-      if (ref !== reference(version)) return;
-      if (isLive(version)) fill(standing);
-      // A list replaces the form. One patient's result goes under it, so that values can be changed.
-      source.hidden = Boolean(request.body);
-      const tools = [
-        source.hidden && button("Change the patients", reopen),
-        actionButton("Download CSV", () => downloadScores(scored, action, request)),
-      ];
-      const receipt = `Scored at ${clock(scored.audit.at)} by ${ref}. Audit id ${scored.audit.id}.`;
-      fill(
-        results,
-        action === "rank" ? rankedList(scored, schema, tools) : classList(scored, tools),
-        readingNotes(scored),
-        h("p.hint", receipt),
-      );
-      results.querySelector("h2").focus();
-    };
+    const scored = await scoreCases(isSilent() ? asked : ref, action, request).catch((error) =>
+      error.code === "silent_trial" ? null : Promise.reject(error),
+    );
+    if (!scored) return () => fill(results, h("div.notice.good", { role: "status" }, RECORDED));
+    return () => ref === reference(version) && present(scored, request);
   }
 
-  function reopen() {
-    source.hidden = false;
-    source.querySelector("textarea").focus();
+  function present(scored, request) {
+    if (isLive(version)) fill(standing);
+    // A list replaces the form. One patient's result goes under it, so that values can be changed.
+    const isList = (source.hidden = Boolean(request.body));
+    const way = source.firstChild.way();
+    const back =
+      (step) =>
+      (...parameters) => {
+        source.hidden = false;
+        step(...parameters);
+      };
+    if (!isList) scored.cases[0].name = "This patient";
+    const [top, ...rest] = (ranks(version) ? rankedList : classList)(scored, schema, {
+      tools: isList && button("Change the patients", back(way.focus)),
+      mend: back((item, column) => way.mend(item, column, scored.cases.length)),
+    });
+    const repeated = repeatedWords(scored);
+    const { audit, model } = scored;
+    fill(
+      results,
+      top,
+      isList &&
+        unnamedRemark(scored, request.query.id_column || schema.id_column, back(way.chooseId)),
+      repeated && notice("caution", repeated),
+      readingNotes(scored, labelsOf(schema)),
+      rest,
+      h("p.hint", `Scored at ${clock(audit.at)} by ${reference(model)}. Audit id ${audit.id}.`),
+    );
+    results.querySelector("h2").focus();
   }
 
-  const listed = all.find((item) => isCalled(item, asked));
-  await show(listed ?? (await get(path`/v1/models/${asked}`)), all);
+  await show(called(asked, all) ?? (await get(path`/v1/models/${asked}`)), all);
   return h("div.stack", h("div.stack.tight", head, standing), source, results);
 }
 
-function isCalled({ name, version, aliases }, asked) {
-  const [own, tag = "live"] = asked.split("@");
-  return own === name && [String(version), ...aliases].includes(tag);
+function usualChoice(versions) {
+  const live = versions.find((item) => isLive(item) && ranks(item));
+  const named = live ?? versions.find((item) => standsAlone(item, versions));
+  return named?.name ?? callName(versions[0]);
+}
+
+/** The version that a reference means. With nothing live, a bare name means the shadow. */
+function called(asked, versions) {
+  const [name, tag = "live"] = asked.split("@");
+  const own = versions.filter((item) => item.name === name);
+  return (
+    own.find(({ version, aliases }) => [String(version), ...aliases].includes(tag)) ??
+    own.find((item) => tag === "live" && standsAlone(item, own))
+  );
+}
+
+function status(version, schema, isSilent) {
+  const ref = reference(version);
+  if (isSilent) return notice("info", `${version.name} is in a silent trial. ${SILENT}`);
+  if (schema.silent_trial)
+    return notice(
+      "caution",
+      `${ref} is in a silent trial. Chosen by number, it shows its scores: acting on them would spoil the trial.`,
+    );
+  return (
+    !isLive(version) &&
+    notice("caution", `${ref} is not the live version, so wards may see other scores.`)
+  );
 }
 
 /** A key that is equal for two versions that read the same inputs in the same way. */
@@ -122,29 +169,34 @@ function formKey({ id_column: id, inputs, timeline }, version) {
   return JSON.stringify([ranks(version), id, fields, timeline]);
 }
 
-function casesForm(schema, version, work, clear) {
+function casesForm(schema, version, { work, clear, kept }) {
   const options = [
-    ["explain", checkbox("Give reasons, which slows a list of thousands", { checked: true })],
-    ["monitor", checkbox("Count these patients towards drift", { checked: true })],
-  ];
+    ["explain", "Give reasons, which slows a list of thousands"],
+    ["monitor", "Count these patients towards drift"],
+  ].map(([name, label]) => [name, kept(name, () => checkbox(label, { checked: true }))]);
   return patientsForm(schema, {
     action: ranks(version) ? "Rank" : "Classify",
     noun: "patient",
     work,
     clear,
+    kept,
     options: ranks(version) ? options : [],
   });
 }
 
-function heading(version, versions) {
+function heading(version, versions, isSilent, change) {
   const choices = versions.map((item) => [
     callName(item),
     reference(item) + (isLive(item) ? " (live)" : ""),
   ]);
-  const onchange = ({ target }) => go(path`#/rank?model=${target.value}`);
+  if (isSilent) choices.unshift([version.name, `${version.name} (silent trial)`]);
+  const choice = select(choices, isSilent ? version.name : callName(version), {
+    name: "model",
+    onchange: ({ target }) => change(target.value),
+  });
   return pageHead(
     ranks(version) ? "Rank patients" : "Classify cases",
     ranks(version) && meaning(version),
-    h("label.row", "Model", select(choices, callName(version), { name: "model", onchange })),
+    h("label.row", "Model", choice),
   );
 }

@@ -2,14 +2,37 @@
 
 import { contributionBars } from "../charts/bars.js";
 import { badge, empty, meter, notice } from "../ui/content.js";
-import { input } from "../ui/controls.js";
+import { button, input } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, counted, NONE, percent } from "../ui/format.js";
 import { pagedTable, tableRow } from "../ui/tables.js";
-import { BANDS, caseName, reasonChips, warningList } from "./cases.js";
+import {
+  BANDS,
+  caseName,
+  labelsOf,
+  reasonChips,
+  repeatedIds,
+  riskTitle,
+  warningText,
+} from "./cases.js";
+import { downloadCases } from "./download.js";
+import { noLowWords } from "./remarks.js";
 
-export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
-  const labels = new Map(schema.inputs.map(({ name, label }) => [name, label]));
+// The warnings that a slip of the hand can cause.
+const MENDABLE = new Set([
+  "invalid_value",
+  "no_decision",
+  "outside_training",
+  "unreadable_line",
+  "unseen_category",
+]);
+
+/** `mend(item, column)` leads back to a cell. */
+export function rankedList(scored, schema, { tools, mend }) {
+  const [{ cases }, labels] = [scored, labelsOf(schema)];
+  const repeated = repeatedIds(cases);
+  let shown = cases;
+  const download = button(null, () => downloadCases(scored, shown, labels));
   const body = h("div");
   const bands = new Set();
   const search = input({
@@ -18,7 +41,16 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
     "aria-label": "Find a patient",
     oninput: draw,
   });
-  const riskBy = ({ at }) => `Risk by ${at} ${at === 1 ? unit.slice(0, -1) : unit}`;
+  const warningLine = (item) => (warning) =>
+    h(
+      "div.warning",
+      warningText(warning, labels),
+      MENDABLE.has(warning.code) &&
+        button("Correct", () => mend(item, warning.column), {
+          look: "quiet",
+          label: `Correct ${labels.get(warning.column) ?? "the row"} of ${caseName(item)}`,
+        }),
+    );
   const columns = [
     {
       title: "Rank",
@@ -27,32 +59,35 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
     },
     {
       title: "Patient",
-      kind: "name nowrap",
+      kind: "name",
       cell: (item) =>
         h("button.opener", { type: "button", "aria-expanded": "false" }, caseName(item)),
     },
     { title: "Band", cell: ({ band }) => badge(band) },
     {
-      title: unit && cases.length ? riskBy(cases[0].horizons[0]) : "Risk",
+      title: riskTitle(scored),
       kind: "nowrap",
       cell: ({ probability }) =>
         probability === null ? NONE : [h("span.risk", percent(probability)), meter(probability)],
     },
-    ...(cases[0]?.horizons ?? []).slice(1).map((horizon, place) => ({
-      title: riskBy(horizon),
+    ...(cases[0]?.horizons ?? []).slice(1).map((_, place) => ({
+      title: riskTitle(scored, place + 1),
       kind: "number",
       cell: ({ probability, horizons }) =>
         probability === null ? NONE : percent(horizons[place + 1].probability),
     })),
     {
       title: "Main reasons and warnings",
+      kind: "why",
       cell: (item) => [
         reasonChips(item, 3),
-        warningList(item),
+        item.warnings.map(warningLine(item)),
+        repeated.has(String(item.id)) &&
+          h("div.warning", `Another row has the same id. This is row ${item.index + 1}.`),
         item.rank === null && h("div.hint", "Assess this patient in person."),
       ],
     },
-    { title: "Missing", kind: "number", cell: ({ missing }) => missing.length || NONE },
+    { title: "Missing", kind: "number", cell: ({ missing }) => missing.length || null },
   ];
 
   function row(_, item) {
@@ -62,7 +97,7 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
     function toggle() {
       detail.hidden = !detail.hidden;
       opener.setAttribute("aria-expanded", !detail.hidden);
-      fill(detail, h("td", { colspan: columns.length }, details(item, labels)));
+      fill(detail, h("td", { colspan: columns.length }, details(item, labels, cases.length > 1)));
     }
     main.classList.add(`is-${item.band}`);
     opener.addEventListener("click", toggle);
@@ -72,10 +107,11 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
 
   function draw() {
     const sought = search.value.trim().toLowerCase();
-    const shown = cases.filter(
-      (item) =>
-        (!bands.size || bands.has(item.band)) && caseName(item).toLowerCase().includes(sought),
-    );
+    const isSought = (item) =>
+      [caseName(item), String(item.id ?? "")].some((text) => text.toLowerCase().includes(sought));
+    shown = cases.filter((item) => (!bands.size || bands.has(item.band)) && isSought(item));
+    const part = ` (${count(shown.length)} of ${count(cases.length)})`;
+    fill(download, "Download CSV", shown.length < cases.length && part).disabled = !shown.length;
     fill(
       body,
       shown.length
@@ -102,12 +138,12 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
   }
 
   draw();
-  const several = cases.length > 1;
+  const [several, noLow] = [cases.length > 1, noLowWords(scored, schema)];
   return [
     h(
       "div.spread",
       h("h2", { tabindex: -1 }, counted(cases.length, "patient")),
-      h("div.row", several && search, tools),
+      h("div.row", several && search, tools, download),
     ),
     several &&
       h(
@@ -115,16 +151,12 @@ export function rankedList({ cases, horizon_unit: unit }, schema, tools) {
         { role: "group", "aria-label": "Show only these bands" },
         BANDS.map(bandFilter),
       ),
+    noLow && notice("info", noLow),
     body,
-    schema.bands.low_risk_rate === null &&
-      notice(
-        "info",
-        "Nobody is called low, because this version has no accepted event rate for that band.",
-      ),
   ];
 }
 
-function details({ explanation, percentile, missing, rank, index }, labels) {
+function details({ explanation, percentile, missing, rank, index }, labels, several) {
   const trusted = rank !== null;
   return h(
     "div.halves",
@@ -145,7 +177,7 @@ function details({ explanation, percentile, missing, rank, index }, labels) {
           ? `Not recorded: ${missing.map((name) => labels.get(name)).join(", ")}.`
           : "Every input was recorded.",
       ),
-      h("p.hint", `Row ${index + 1} of those given.`),
+      several && h("p.hint", `Row ${index + 1} of those given.`),
     ),
   );
 }

@@ -58,9 +58,13 @@ export const INVALID = "Set aside a patient whose cell cannot be read";
 // Advice that only a program could follow, and what a person can do instead.
 const ADVICE = [
   [/Send null or an empty cell for what was not measured, or set/g, "Add what is lacking, or set"],
-  [/Send every table/g, "Give every table"],
+  [/Send (every table|them all)/g, "Give $1"],
+  [/Send one such as (\S+), or null/g, "Write one such as $1, or leave it empty"],
+  [/\bset (decimal|date_order)\b/g, "set `$1`"],
   [/set absent=missing/g, `tick “${ABSENT}”`],
   [/With invalid=flag, that case alone is undetermined/g, `Mend it, or tick “${INVALID}”`],
+  [/With invalid=flag/g, `With “${INVALID}” ticked`],
+  [/^Case (\d+)/, (_, index) => `Row ${Number(index) + 1}`],
   [/list it under `categorical`/g, "set its `type` to Category under “Correct”"],
   [/, and leave it out of `categorical`/g, ", and set its `type` to Number under “Correct”"],
   [/check `categorical`/g, "check each column’s `type`"],
@@ -80,6 +84,7 @@ const ADVICE = [
   [/must be below 1, and above any (`low_risk_rate`): 0.3 means 30%/g, "must be above $1"],
   [/its `unit` as/g, "its “Unit typed in the cells” as"],
   [/set `training_exclusions` to false/g, "untick `training_exclusions`"],
+  [/\ban `ldr` model/g, "a map"],
   [/Input should be/g, "it must be"],
   [/Field required/g, "fill this in"],
 ];
@@ -131,6 +136,10 @@ function place(field, nameOf, labels) {
 
 /** Only what is wrong, for a page with no control that could mend it. */
 export function withoutAdvice(message, options) {
-  const facts = message.split(/(?<=\.) (?=[A-Z])/).filter((sentence) => !/`|\w=\w/.test(sentence));
-  return reword(facts.join(" ") || message, options);
+  const [first, ...rest] = message.split(/(?<=\.) (?=[A-Z])/);
+  const facts = [
+    first,
+    ...rest.filter((sentence) => !/`|\w=\w|\bset (decimal|date_order)/.test(sentence)),
+  ];
+  return reword(facts.join(" "), options);
 }
