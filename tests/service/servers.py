@@ -34,7 +34,7 @@ def find_program(name):
     """The path of an outside program. Ask for it before doing what a skip would leave half done."""
     debians = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [ROOT / ".tools/programs/bin", ROOT / ".tools/bin", *os.get_exec_path(), *debians]
-    folders += ["/usr/sbin", ROOT / ".tools/r/bin"]
+    folders += [ROOT / ".tools/nginx/sbin", "/usr/sbin", ROOT / ".tools/r/bin"]
     path = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     if path is None:
         go_without(name, ".ci/install-programs")
