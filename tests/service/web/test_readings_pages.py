@@ -39,9 +39,10 @@ def test_readings_are_joined_seen_trained_on_copied_and_scored_with(console, sit
     console.shows("comes before all of the patient's readings")
     console.field("Time of the decision").select_option("at")
     console.field("Unit of the times").select_option("hours")
-    console.shows("15 days before")
+    usual = console.page.locator(".tiles > div", has_text="A usual record starts")
+    expect(usual).to_contain_text("15 days")
     console.field("Unit of the times").select_option("minutes")
-    console.shows("6 hours before")
+    expect(usual).to_contain_text("6 hours")
     with console.refusals():
         console.field("Key").last.select_option("bed")
         console.shows("Check “Key”, and that both files are of the same patients.")
