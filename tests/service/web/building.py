@@ -34,11 +34,11 @@ def reload(console):
 
 @contextlib.contextmanager
 def slow(console, address):
-    """The next POST to `address` is held until the block ends, and then answered."""
+    """The next change sent to `address` is held until the block ends, and then answered."""
     held = []
 
     def hold(route):
-        if route.request.method == "POST" and not held:
+        if route.request.method != "GET" and not held:
             held.append(route)
         else:
             route.fallback()

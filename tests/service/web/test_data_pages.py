@@ -96,4 +96,9 @@ def test_two_sheets_of_a_workbook_share_neither_a_plan_nor_a_model(console, site
         [f"Other sheets, each of which keeps the whole workbook: {name}, sheet North"]
     )
     console.check_widths("delete-sheet")
+    with console.next_page(), slow(console, "**/v1/datasets/*"):
+        dialog.get_by_role("button", name="Delete").click()
+        expect(console.button("Cancel")).to_be_disabled()
+        console.page.keyboard.press("Escape")
+        expect(dialog).to_be_visible()
     remove_model(site, name)

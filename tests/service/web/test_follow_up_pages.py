@@ -46,6 +46,11 @@ def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(
         console.button("Train").click()
         expect(console.page.get_by_role("alert")).to_contain_text("Set “Riskier patients have” to")
     console.field("Riskier patients have").select_option("higher")
+    console.field("Labels and units").check()
+    console.field("Range of shoe").fill("60; 20")
+    console.shows("give the range of shoe as two rising numbers")
+    console.field("Range of shoe").fill("20,5; 60")
+    console.check_widths("labels")
 
     request = start(console, site)["request"]
     follow_up = {"column": "days", "unit": "days", "horizons": [365, 730.5], "competing": ["11"]}
@@ -55,6 +60,7 @@ def test_follow_up_a_score_in_use_and_an_additive_model_are_marked_and_copied(
     assert (request["high_risk_share"], request["high_risk_probability"]) == (0, 0.325)
     assert (request["method"], request["options"]) == ("additive", {"most_inputs": 2})
     assert request["columns"]["marker"]["direction"] == "raises"
+    assert request["columns"]["shoe"]["range"] == [20.5, 60]
     console.shows("days; risks by 365, 730.5 days; competing: 11")
 
     console.follow("Change and run again")

@@ -19,7 +19,7 @@ export async function jobsPage({ signal }) {
     },
     { title: "Data set", cell: (job) => data(datasets.get(job.dataset)) },
     { title: "State", cell: (job) => liveState(job, signal) },
-    { title: "Submitted", cell: (job) => moment(job.created_at) },
+    { title: "Submitted", kind: "nowrap", cell: (job) => moment(job.created_at) },
     { title: "By", cell: (job) => job.created_by },
     { title: "Took", kind: "number", cell: (job) => job.finished_at && timeTaken(job) },
   ];

@@ -40,11 +40,11 @@ export function timelineChart({ series }) {
     );
   return h(
     "div.readings-chart",
+    h("div.series-axis.spread.hint", h("span", when(first)), h("span", when(last))),
     h("div.series-axis", flag),
     h("ul", { "aria-label": "The patient’s readings" }, series.map(row)),
-    h("div.series-axis.spread.hint", h("span", when(first)), h("span", when(last))),
     h(
-      "p.hint",
+      "p.hint.after",
       "Filled dots were known at the decision, and are inputs. Rings came later, and only teach. An arrow is a reading beyond the edge.",
     ),
   );

@@ -23,13 +23,13 @@ export function joinPreview(subject, { choosing } = {}) {
   async function ask(patient) {
     wanted = { patient };
     if (isAsking) return;
-    isAsking = true;
+    isAsking = names.inert = true;
     for (let asked; asked !== wanted;) {
       asked = wanted;
       const draw = await answer(asked.patient);
       if (asked === wanted) draw();
     }
-    isAsking = false;
+    isAsking = names.inert = false;
     element.classList.remove("outdated");
     fill(status);
   }

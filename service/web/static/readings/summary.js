@@ -26,7 +26,7 @@ export function readingsSummary(plan, datasets) {
   }
   const files = readings.tables.map((table) => datasets.find(({ id }) => id === table.dataset));
   const from = files.map((file) => (file ? datasetName(file) : "a deleted data set")).join(" and ");
-  const [figures, notices] = [h("span"), h("div.stack.tight")];
+  const [figures, notices] = [h("span", "Checking the join… "), h("div.stack.tight")];
   function show(join) {
     fill(figures, `${count(join.rows_with_readings)} of ${counted(join.rows, "row")} have some. `);
     fill(notices, joinNotices(join));
@@ -34,6 +34,7 @@ export function readingsSummary(plan, datasets) {
     return [...new Set(inputs.map(({ name }) => name))];
   }
   function fail(error) {
+    fill(figures);
     fill(notices, failure(error));
     return [];
   }

@@ -2,11 +2,16 @@
 
 import { valuesInBrief } from "../data/profile.js";
 import { badge } from "../ui/content.js";
-import { button, checkbox, input, select } from "../ui/controls.js";
+import { button, checkbox, input, listOf, numberOf, select } from "../ui/controls.js";
 import { fill, h, newId } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
 import { pagedTable } from "../ui/tables.js";
 import { BULK, MARKS } from "./marks.js";
+
+const HINTS = {
+  marks: "Shift-click marks every column from the last one marked. Arrow keys move a mark.",
+  words: "A range, such as 30; 250, gives the plausible values. Others are taken as not measured.",
+};
 
 export function markingTable(plan, changed) {
   const body = h("div");
@@ -23,6 +28,8 @@ export function markingTable(plan, changed) {
     "input",
     { "aria-label": "Mark for the unused columns" },
   );
+  const toAll = h("div.row", button("Mark the unused as", markTheRest), bulk);
+  const hint = h("p.hint");
   const found = () =>
     all.filter(({ name }) => name.toLowerCase().includes(filter.value.toLowerCase()));
   const radios = new Map(); // by column, for the rows that have been drawn
@@ -77,6 +84,19 @@ export function markingTable(plan, changed) {
       }),
   });
 
+  function range({ name, type }) {
+    function oninput({ target }) {
+      const ends = listOf(target.value).map(numberOf);
+      const isRange = ends.length === 2 && ends[0] <= ends[1];
+      target.setCustomValidity(
+        isRange || !ends.length ? "" : "Type the lower end, then the upper.",
+      );
+      plan.describe(name, { range: ends.length ? (isRange ? ends : []) : null });
+    }
+    const value = plan.meanings.get(name)?.range?.join("; ");
+    return type === "number" && input({ "aria-label": `Range of ${name}`, value, oninput });
+  }
+
   function draw() {
     const columns = [
       {
@@ -85,10 +105,16 @@ export function markingTable(plan, changed) {
         cell: (column) => [column.name, h("p.hint.brief", brief(column))],
       },
       ...(wording.control.checked
-        ? [word("label", "Shown name"), word("unit", "Unit")]
+        ? [
+            word("label", "Shown name"),
+            word("unit", "Unit"),
+            { title: "Range", kind: "word-range", cell: range },
+          ]
         : [{ title: "When is it known, or what is it?", kind: "fitted", cell: choices }]),
     ];
     radios.clear();
+    toAll.hidden = wording.control.checked;
+    fill(hint, HINTS[wording.control.checked ? "words" : "marks"]);
     fill(body, pagedTable("Marks", columns, found()));
   }
 
@@ -101,13 +127,9 @@ export function markingTable(plan, changed) {
   draw();
   return h(
     "div.stack.tight.marking",
-    h(
-      "div.spread",
-      h("div.row", filter, wording),
-      h("div.row", button("Mark the unused as", markTheRest), bulk),
-    ),
+    h("div.spread", h("div.row", filter, wording), toAll),
     body,
-    h("p.hint", "Shift-click marks every column from the last one marked. Arrow keys move a mark."),
+    hint,
   );
 }
 

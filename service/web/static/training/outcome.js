@@ -43,7 +43,7 @@ function valueFields(plan, name, found, hasTime) {
   const usual = isNeeded && found.usual_positive ? [found.usual_positive] : [];
   const total = h("p.hint", { role: "status" });
   function sum(chosen) {
-    const rows = found.values.filter(({ value }) => chosen.some((own) => areSame(own, value)));
+    const rows = found.values.filter(({ value }) => chosen.includes(value));
     const events = rows.reduce((sum, item) => sum + item.count, 0);
     const blank = found.missing ? ` ${count(found.missing)} have no value.` : "";
     fill(
@@ -52,13 +52,14 @@ function valueFields(plan, name, found, hasTime) {
       ` in ${counted(plan.dataset.rows, "row")}, before any are left out.${blank}`,
     );
   }
-  const positive = [...(plan.positives.get(name) ?? usual)];
+  const spelt = (chosen) => [...chosen].map((own) => asListed(own, found.values));
+  const positive = spelt(plan.positives.get(name) ?? usual);
   sum(positive);
   const events = valueBoxes(found.values, words, positive, isNeeded, (chosen) => {
     plan.positives.set(name, new Set(chosen));
     sum(chosen);
   });
-  const rivals = [...(plan.competing.get(name) ?? [])];
+  const rivals = spelt(plan.competing.get(name) ?? []);
   const compete = (chosen) => plan.competing.set(name, new Set(chosen));
   return [
     group(`Values of ${label} that are the event`, events, total),
@@ -81,7 +82,7 @@ function valueFields(plan, name, found, hasTime) {
 
 /** A copied value that this data set has not is offered too, so that it can be seen and removed. */
 function valueBoxes(values, words, chosen, isNeeded, changed) {
-  const strange = chosen.filter((own) => !values.some(({ value }) => areSame(own, value)));
+  const strange = chosen.filter((own) => !values.some(({ value }) => own === value));
   const items = [
     ...strange.map((value) => ({ value })),
     ...values.toSorted((a, b) => ORDER.compare(a.value, b.value)),
@@ -90,7 +91,7 @@ function valueBoxes(values, words, chosen, isNeeded, changed) {
     const meaning = Object.hasOwn(words, value) ? ` = ${words[value]}` : "";
     const size = rows ? counted(rows, "row") : "not in this data set";
     return checkbox([`${value}${meaning} `, h("span.hint", `(${size})`)], {
-      checked: chosen.some((own) => areSame(own, value)),
+      checked: chosen.includes(value),
     });
   });
   const ticked = () => items.filter((_, k) => boxes[k].control.checked).map(({ value }) => value);
@@ -106,10 +107,14 @@ function valueBoxes(values, words, chosen, isNeeded, changed) {
   return h("div.choices", { onchange }, boxes);
 }
 
-/** As the service matches them: 1, 1.0 and true are one value, and letter case does not count. */
-function areSame(chosen, value) {
-  const [one, other] = [chosen, value].map((item) => String(item).trim().toLowerCase());
-  return one === other || (typeof chosen !== "string" && Number(chosen) === Number(other));
+/** The listed value that a copied one stands for: that spelling in any case, or else that number. */
+function asListed(chosen, values) {
+  const texts = values.map(({ value }) => value);
+  return (
+    texts.find((text) => text.toLowerCase() === String(chosen).toLowerCase()) ??
+    texts.find((text) => Number(text) === Number(chosen)) ??
+    chosen
+  );
 }
 
 function followUpFields({ followUp, dataset, marks }) {

@@ -137,6 +137,9 @@ export class Plan {
     if (repeated) {
       return `Mark only one of these as ${quoted(repeated)}: ${this.named(repeated).join(", ")}.`;
     }
+    const [unranged] = [...this.meanings].find(([, { range }]) => range?.length === 0) ?? [];
+    if (unranged)
+      return `Under “Labels and units”, give the range of ${unranged} as two rising numbers.`;
     const lost = this.lacking.find(({ vital }) => vital);
     if (lost)
       return `Say what has become of ${lost.name}, under “Columns that this data set lacks”.`;
