@@ -10,7 +10,8 @@ import { BULK, MARKS } from "./marks.js";
 
 const HINTS = {
   marks: "Shift-click marks every column from the last one marked. Arrow keys move a mark.",
-  words: "A range, such as 30; 250, gives the plausible values. Others are taken as not measured.",
+  words:
+    "A range, such as 30; 250, gives the plausible values. Any other counts as not measured in training, and makes a scored patient undetermined.",
 };
 
 export function markingTable(plan, changed) {
