@@ -24,7 +24,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def run(service, tmp_path):
-    """Runs a program in a folder with past.csv and waiting.csv, as one of the service's analysts."""
+    """Runs a program in a folder with past.csv and waiting.csv, as an analyst of the service."""
     cohort(600).write_csv(tmp_path / "past.csv")
     cohort(40, seed=1).drop("died").write_csv(tmp_path / "waiting.csv")
     environment = clean_environment() | {"WARDRANK_URL": service.url, "no_proxy": "127.0.0.1"}
