@@ -2,6 +2,7 @@
 
 import { call, get, getAll, path } from "../app/api.js";
 import { refresh } from "../app/navigation.js";
+import { labelsOf } from "../scoring/cases.js";
 import { badge, card, disclosure, notice, said } from "../ui/content.js";
 import { button, field } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -39,7 +40,7 @@ export async function mappingTab({ ref }) {
   const draft = inForce ? null : await get(`${address}/draft`);
   const wording = {
     controls: CONTROLS,
-    labels: new Map(schema.inputs.map(({ name, label }) => [name, label])),
+    labels: labelsOf(schema),
   };
   let mapping = structuredClone((inForce ?? draft).mapping);
   const [fields, unsaved] = [withoutEnter(h("div.stack")), h("div.slot", { role: "status" })];

@@ -2,6 +2,7 @@
 
 import { get, path, post } from "../app/api.js";
 import { goUnlessLeft } from "../app/navigation.js";
+import { labelsOf } from "../scoring/cases.js";
 import { badge, card, notice, said } from "../ui/content.js";
 import { field, percentInput, select, shareOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -66,7 +67,7 @@ export async function bandsTab({ ref }) {
     get(path`/v1/models/${ref}/schema`),
   ]);
   const settings = schema.bands;
-  const labels = new Map(schema.inputs.map(({ name, label }) => [name, label]));
+  const labels = labelsOf(schema);
   async function submit() {
     const go = goUnlessLeft();
     const made = await post(path`/v1/models/${ref}/bands`, settings).catch((error) => {

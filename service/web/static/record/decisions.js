@@ -2,7 +2,8 @@
 
 import { call, get, getAll, path } from "../app/api.js";
 import { may } from "../app/roles.js";
-import { badge, empty, failure, notice, pageHead, said } from "../ui/content.js";
+import { labelsOf, warningList } from "../scoring/cases.js";
+import { badge, empty, failure, notice, pageHead } from "../ui/content.js";
 import { button, field, input, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, moment, NONE, percent, reference } from "../ui/format.js";
@@ -124,7 +125,7 @@ function opener(decision) {
 async function details({ model, inputs: { ...given }, reply, audit }) {
   const schema = await get(path`/v1/models/${reference(model)}/schema`);
   const known = new Map(schema.inputs.map((item) => [item.name, item]));
-  const labels = new Map(schema.inputs.map(({ name, label }) => [name, label]));
+  const labels = labelsOf(schema);
   const readings = schema.timeline && Array.isArray(given.readings) && given.readings;
   if (readings) delete given.readings;
   function words(name, cell) {
@@ -140,9 +141,7 @@ async function details({ model, inputs: { ...given }, reply, audit }) {
   return h(
     "div.stack.tight",
     reply.rules?.map((rule) => h("span.reason.rule", `Rule: ${rule}`)),
-    reply.warnings?.map(({ column, message }) =>
-      h("div.warning", labels.has(column) && `${labels.get(column)}: `, said(message, { labels })),
-    ),
+    warningList({ warnings: reply.warnings ?? [] }, labels),
     h(
       "dl.values",
       Object.entries(given).map(([name, cell]) =>
