@@ -54,6 +54,7 @@ def differences(old: Model, new: Model) -> list[Change]:
         "input_changed": _changed_inputs(old, new),
         "timeline_changed": _timeline(old, new),
         "action_dropped": (f"It can no longer {action}." for action in lost),
+        "high_band_dropped": _high_band(_risk(old), _risk(new)),
     }
     changes = [Change(code, message) for code, messages in found.items() for message in messages]
     return [*changes, *_rules(_risk(old), _risk(new))]
@@ -241,6 +242,14 @@ def _other_scale(old: _Expected, new: _Expected) -> str | None:
         if a <= d and c <= b:
             return None
     return f"may have another unit or coding: it ran from {a:g} to {b:g}, and now {c:g} to {d:g}"
+
+
+def _high_band(old: RiskModel | None, new: RiskModel | None) -> Iterator[str]:
+    """Retraining or recalibrating can leave every probability under `high_risk_probability`."""
+    if old and new and old.bands.high_cut < new.bands.high_cut == math.inf:
+        risk = new.bands.settings.high_risk_probability
+        cause = f", since no probability reaches {100 * risk:g}%" if risk else ""
+        yield f"No case can be high by its score any more{cause}."
 
 
 def _rules(old: RiskModel | None, new: RiskModel | None) -> Iterator[Change]:

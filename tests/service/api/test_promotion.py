@@ -133,6 +133,13 @@ def test_a_rule_that_catches_less_is_weakened(service, name, rules, spared):
     assert found["rule_weakened"].endswith(f"is {spared}.")
 
 
+def test_a_version_that_calls_nobody_high_needs_confirming(service, name):
+    for risk in (0.9999, 0.3):
+        service.call("POST", f"/v1/models/{name}@1/bands", json={"high_risk_probability": risk})
+    assert "no probability reaches 99.99%" in changes(service, name)["high_band_dropped"]
+    assert not changes(service, name, 3)
+
+
 def test_rules_that_catch_as_much_go_through_but_not_the_way_back(service, name):
     split = [{"column": "systolic_bp", "below": 95}, {"column": "systolic_bp", "above": 220}]
     with_rules(service, name, [{"column": "age", "above": 99}, ARRIVAL | {"name": "Sent"}, *split])
