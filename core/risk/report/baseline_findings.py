@@ -10,6 +10,7 @@ from core.risk.report.comparisons import WORDS
 
 USUAL_WORKLOAD = 0.1  # where there is no high band to say what the site can attend to
 MANY_UNSCORED = 0.2
+FEW_LEVELS = 10  # A score with no more loses much of its AUROC through ties.
 ROLES = {
     "input": "{} is among the job's inputs, so this shows what the model adds to that score, and"
     " not that it could replace it.",
@@ -36,6 +37,11 @@ def statement(item: Json, high_share: float) -> str:
         )
     if behind := _behind(details):
         text += f" The model catches fewer events than {title} does at {list_some(behind, 3)}."
+    if _by_ties(item):
+        text += (
+            f" The gain in AUROC may come from ties alone: {title} has few levels, and at none"
+            " of its cuts is the model shown to catch more."
+        )
     return text
 
 
@@ -43,7 +49,9 @@ def answers(report: Json, is_undone: bool) -> Iterator[tuple[str, str]]:
     """Each is a level and a text. `is_undone` if a leak or an overlap may explain the figures."""
     for item in _baselines(report):
         is_doubted = is_undone or any(_doubts(item))
-        is_good = item["verdict"] == "better" and not is_doubted and not _behind(item["baseline"])
+        is_good = item["verdict"] == "better" and not (
+            is_doubted or _behind(item["baseline"]) or _by_ties(item)
+        )
         doubt = " Read the cautions below before relying on this." * is_doubted
         yield "info" if is_good else "caution", item["statement"] + doubt
 
@@ -78,6 +86,12 @@ def _points(figure: Json) -> str:
 
 def _behind(details: Json) -> list[str]:
     return [row["cut"] for row in details["workloads"] if row["difference"]["high"] < -1e-9]
+
+
+def _by_ties(item: Json) -> bool:
+    cuts = item["baseline"]["workloads"]
+    is_ahead = any(row["difference"]["low"] > 0 for row in cuts)
+    return item["verdict"] == "better" and 0 < len(cuts) < FEW_LEVELS and not is_ahead
 
 
 def _doubts(item: Json) -> Iterator[str]:

@@ -71,6 +71,15 @@ def test_the_answer_leads_the_findings_and_the_model_is_as_without_it(compared, 
     assert plain.report["comparisons"] == compared.report["comparisons"][:-1]
 
 
+def test_a_win_over_a_flag_that_catches_as_many_is_put_down_to_ties(judge, compared):
+    flagged = NEW.with_columns(flag=(pl.col("risk") > pl.col("risk").quantile(0.9)) * 1)
+    result = judge(flagged, Baseline("flag", "higher"))
+    first = result.report["findings"][0]
+    assert (item_of(result)["verdict"], first["level"]) == ("better", "caution")
+    assert "from ties alone" in first["text"]
+    assert "from ties alone" not in texts(compared)
+
+
 def test_a_model_that_is_worse_or_no_better_is_said_to_be(tmp_path):
     truth, itself = Baseline("risk", "higher"), Baseline("age", "higher")
     weak = train(PAST, tmp_path, inputs=("age", "shoe"), baselines=(truth, itself))
