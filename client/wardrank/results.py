@@ -15,10 +15,12 @@ _ALWAYS = {
     "embed": ("map.x", "map.y", "warnings"),
     "classify": ("label", "probability", "warnings"),
 }
+# The warnings whose messages do not name their column.
+_OF_VALUES = ("unseen_category", "outside_training", "invalid_value", "unknown_words")
 _AS_TEXT: dict[str, Callable[[Any], str]] = {
     "missing": "; ".join,
     "rules": "; ".join,
-    "warnings": lambda warnings: " ".join(warning["message"] for warning in warnings),
+    "warnings": lambda warnings: " ".join(map(_sentence, warnings)),
     "explanation": lambda explanation: "; ".join(
         "{label}: {text} ({contribution:+.3g} against {compared_with})".format(**reason)
         for reason in explanation["reasons"]
@@ -57,6 +59,11 @@ def overall_ranks(columns: Columns) -> list[int | None]:
     scores = [rank and score for rank, score in zip(columns["rank"], columns["score"], strict=True)]
     rising = sorted(score for score in scores if score is not None)
     return [None if s is None else len(rising) + 1 - bisect_right(rising, s) for s in scores]
+
+
+def _sentence(warning: Json) -> str:
+    form = "{column}: {message}" if warning["code"] in _OF_VALUES else "{message}"
+    return form.format(**warning)
 
 
 def _spread(name: str, cells: list[Any]) -> Iterator[tuple[str, list[Any]]]:

@@ -16,6 +16,8 @@ from core.timeline.history import GOOD
 from core.timeline.readings import Timelines
 
 BLOCK_READINGS = 2**20
+# The warnings whose messages speak of a value and leave its column to the field `column`.
+OF_VALUES = ("unseen_category", "outside_training", "invalid_value", "unknown_words")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class CaseWarning:
     code: str
     column: str
     message: str
+
+    @property
+    def sentence(self) -> str:
+        """For where the message stands alone, as in a table's cell."""
+        return f"{self.column}: {self.message}" if self.code in OF_VALUES else self.message
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from core.risk.abstention import MANY
 from core.risk.model import RiskModel
 
 UNREADABLE = "1e300"  # the code of a cell that is no number, which leaves the row without a score
+# Written as themselves, since the two databases share no function that makes a character.
+ODD_SPACES = "\t\r\n\xa0"
 
 QUERY = """\
 -- Scores each row of the table `patients`. README.txt says what it expects, and what it lacks.
@@ -86,8 +88,28 @@ def _coded(item: Input, listed: Sequence[float]) -> str:
     for word, label in others:
         if word not in own and label in spellings:
             spellings[label].append(word)
-    known = [(_spelt(text, spellings[item.categories[k]]), str(k)) for k in codes]
-    return _case([*known, *blank], _number(UNSEEN))
+    known = [
+        (f"LOWER({_string(form)})", str(k))
+        for k in codes
+        for form in _forms(spellings[item.categories[k]])
+    ]
+    unknown = _case(blank, _number(UNSEEN))
+    return _case(known, unknown, of=f" LOWER({_spaced(cell)})") if known else unknown
+
+
+def _spaced(cell: str) -> str:
+    """A cell's text with plain single spaces, and none at its ends, as the service compares it."""
+    text = f"CAST({cell} AS TEXT)"
+    for space in (*ODD_SPACES, *["  "] * 4):  # Each pass halves a run of spaces.
+        text = f"REPLACE({text}, '{space}', ' ')"
+    return f"TRIM({text})"
+
+
+def _forms(spellings: Iterable[str]) -> Iterable[str]:
+    """SQLite lowers only the letters A to Z, so the others are listed in both cases."""
+    spaced = [" ".join(text.split()) for text in spellings]
+    others = [text for text in spaced if not text.isascii()]
+    return dict.fromkeys([*spaced, *map(str.lower, others), *map(str.upper, others)])
 
 
 def _points(curve: Curve, name: str) -> str:
@@ -137,9 +159,9 @@ def _determined(model: RiskModel, names: Sequence[str]) -> Iterator[str]:
     yield f"{total(abstention.weights.tolist())} <= {_case(tiers, str(one))}"
 
 
-def _case(branches: Iterable[tuple[str, str]], otherwise: str) -> str:
+def _case(branches: Iterable[tuple[str, str]], otherwise: str, of: str = "") -> str:
     whens = "".join(f"\n      WHEN {test} THEN {result}" for test, result in branches)
-    return f"CASE{whens}\n      ELSE {otherwise}\n    END"
+    return f"CASE{of}{whens}\n      ELSE {otherwise}\n    END"
 
 
 def _spelt(text: str, spellings: Iterable[str]) -> str:

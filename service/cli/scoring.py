@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import httpx
 import typer
 
+from core.inputs.batch import CaseWarning
 from schemas.scoring import Case, Classification, EmbeddedCase, Embedding, RankedCase, Ranking
 from service.cli import arguments as take
 from service.cli import jobs
@@ -228,7 +229,7 @@ def _fared(case: EmbeddedCase) -> list[str]:
 
 
 def _notes(case: Case) -> str:
-    notes = [warning.message for warning in case.warnings]
+    notes = [CaseWarning(**warning.model_dump()).sentence for warning in case.warnings]
     if isinstance(case, RankedCase):
         notes = [f"Rule: {rule}." for rule in case.rules] + notes
         if case.explanation and case.explanation.reasons:

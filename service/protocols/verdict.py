@@ -7,7 +7,7 @@ from typing import Self
 
 from core.arrays import Json
 from core.cells.text import list_some
-from core.inputs.batch import CaseWarning
+from core.inputs.batch import OF_VALUES, CaseWarning
 from core.risk.assessment import URGENCY, Explanation, Reason
 from core.risk.follow_up import FollowUp
 from core.timeline.clock import duration
@@ -223,14 +223,13 @@ class Verdict:
     @property
     def cautions(self) -> list[str]:
         warnings = self.case.warnings if self.case else []
-        of_values = ("unseen_category", "outside_training", "invalid_value", "unknown_words")
         grouped = {
             "stale_reading": "Not measured recently enough to stand for the present",
             "unmeasured_reading": "A reading that means “not measured” was left out",
         }
         said = [
             f"{self._labels([warning.column])[0]}: {warning.message}"
-            if warning.code in of_values
+            if warning.code in OF_VALUES
             else warning.message
             for warning in warnings
             if warning.code not in grouped and warning.code not in self._untimely

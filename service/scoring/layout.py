@@ -62,7 +62,7 @@ def _spread(name: str, cells: list[Any]) -> Columns:
 _AS_TEXT: dict[str, Any] = {
     "missing": "; ".join,
     "rules": "; ".join,
-    "warnings": lambda warnings: " ".join(warning.message for warning in warnings),
+    "warnings": lambda warnings: " ".join(warning.sentence for warning in warnings),
     "explanation": lambda explanation: "; ".join(
         f"{reason.label}: {reason.text} ({reason.contribution:+.3g} against {reason.compared_with})"
         for reason in explanation.reasons

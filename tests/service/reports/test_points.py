@@ -12,8 +12,9 @@ import pytest
 from scipy.special import expit
 
 from tests.core.risk.wards import simulate
-from tests.service.live import unique
+from tests.service.live import ADMIN_KEY, unique
 from tests.service.problems import refusal
+from wardrank import Client
 
 pytestmark = pytest.mark.one_backend
 
@@ -130,6 +131,24 @@ def test_a_file_imported_as_text_scores_the_same_and_a_typo_gives_no_score(files
     found = in_sqlite(files["model.sql"], dict.fromkeys(TYPES, "TEXT"), [*cases, *typos])
     assert_as_served(found[:-2], served)
     assert found[-2:] == [(None, None)] * 2
+
+
+def test_a_category_is_known_whatever_its_spaces_and_capitals(service, readable, files):
+    wards = ["=icu\r", "\t=icu\xa0", "O'Neill's;   --", "O'Neill's;\xa0--", "ärzte", "ÄRZTE"]
+    cases = [new_cases()[18] | {"ward": ward, "born": None} for ward in wards]
+    answers = service.call("POST", f"/v1/models/{readable}/rank", json={"cases": cases})["cases"]
+    assert not any(w["code"] == "unseen_category" for case in answers for w in case["warnings"])
+    assert_as_served(in_sqlite(files["model.sql"], TYPES, map(stored, cases)), answers)
+
+
+def test_a_warning_in_a_table_names_its_column(service, readable):
+    case = new_cases()[18] | {"born": None, "ward": "theatre", "age": 700, "lactate": ">15"}
+    (row,) = Client(service.url, ADMIN_KEY).rank(readable, [case], invalid="flag")
+    for words in ("ward: 'theatre' did not", "age: 700 is outside", "lactate: '>15' is not"):
+        assert words in row["warnings"]
+    path, as_csv = f"/v1/models/{readable}/rank?invalid=flag", {"Accept": "text/csv"}
+    reply = service.http.post(path, json={"cases": [case]}, headers=as_csv)
+    assert pl.read_csv(reply.content)["warnings"].item() == row["warnings"]
 
 
 def test_a_table_that_lacks_a_column_is_an_error_and_not_a_score(files):
