@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Json
+from core.cells.text import list_some
 from core.formats.state import storable
 from core.inputs.batch import Cases, CaseWarning
 from core.inputs.kinds.base import Input
@@ -18,12 +19,17 @@ from core.ldr.predictions import (
     GroupedPlacement,
     LabelPredictions,
     LabelSet,
+    Warnings,
     find_undetermined,
 )
 from core.maps.atlas import Atlas
 from core.tables.sketch import RowSketch
 
 MOST_MISSING = 0.5  # of the inputs, each weighed by how often training had it
+RARE = (
+    "Few past patients had such a value of {}, so how its group or neighbours fared may not hold"
+    " for it."
+)
 _WHY_NO_GROUP = {
     TOO_LITTLE_KNOWN: CaseWarning("no_group", "", "Too little is known of it to name its group."),
     UNLIKE_ANY: CaseWarning("unlike_any_group", "", "It is unlike the patients of every group."),
@@ -53,17 +59,23 @@ class LdrModel:
     def classify(self, cases: Cases) -> Classification:
         return self._classification(cases, self.embedder.apply(cases.values)[1])
 
-    def embed(self, cases: Cases) -> GroupedPlacement:
+    def embed(self, cases: Cases, for_neighbours: bool = False) -> GroupedPlacement:
         coordinates, probabilities = self.embedder.apply(cases.values)
         found = self._classification(cases, probabilities)
         places = self.atlas.place(coordinates)
-        is_known, group = self._is_known(cases), self.group_of(cases)
+        has_like, group = self._is_known(cases), self.group_of(cases)
         if self.group_count:
             is_classified = ~np.isnan(found.predictions[0].probability)  # or else it has a warning
             for row in np.flatnonzero(is_classified & (group < 0)).tolist():
                 found.warnings.setdefault(row, []).append(_WHY_NO_GROUP[group[row]])
+            has_like &= group >= 0
+        if self.group_count or for_neighbours:
+            self._warn_of_rare(cases, has_like, found.warnings)
+        # A representation smooths over such a value, and may put the case among the healthy.
+        for row, warnings in cases.warnings.items():
+            has_like[row] &= all(warning.code != "outside_training" for warning in warnings)
         return GroupedPlacement(
-            found.predictions, found.warnings, coordinates, places, group, is_known
+            found.predictions, found.warnings, coordinates, places, group, has_like
         )
 
     def group_of(self, cases: Cases) -> Ints:
@@ -76,8 +88,18 @@ class LdrModel:
         """How the past patients near each case fared."""
         assert self.neighbourhoods
         cells = nearest(self.neighbourhoods.centres, placement.coordinates).tolist()
-        pairs = zip(cells, placement.is_known.tolist(), strict=True)
-        return [self._fared[cell] if is_known else None for cell, is_known in pairs]
+        pairs = zip(cells, placement.has_like.tolist(), strict=True)
+        return [self._fared[cell] if has_like else None for cell, has_like in pairs]
+
+    def _warn_of_rare(self, cases: Cases, rows: Flags, warnings: Warnings) -> None:
+        if not self.neighbourhoods:
+            return
+        low, high = self.neighbourhoods.usual
+        is_rare = ((cases.lead < low) | (cases.lead > high)) & rows[:, None]
+        for row in np.flatnonzero(is_rare.any(axis=1)).tolist():
+            names = [self.inputs[index].name for index in np.flatnonzero(is_rare[row])]
+            warning = CaseWarning("rare_value", names[0], RARE.format(list_some(names, 3)))
+            warnings.setdefault(row, []).append(warning)
 
     @cached_property
     def _fared(self) -> list[Json]:

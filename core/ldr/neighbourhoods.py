@@ -29,12 +29,13 @@ def nearest(centres: Floats, points: Floats) -> Ints:
 @storable("neighbourhoods")
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """Each field has one entry for each neighbourhood. No count that is withheld is stored."""
+    """The first four fields have an entry for each neighbourhood. No withheld count is stored."""
 
     centres: Floats  # in the representation
     patients: Ints
     totals: Ints  # as `outcome_counts` gives them
     ranges: Ints
+    usual: Floats  # (2, inputs): few past patients had a value below the first or above the second
 
     def described(self, label_sets: tuple[LabelSet, ...]) -> list[Json]:
         entries = zip(self.patients.tolist(), self.totals, self.ranges, strict=True)

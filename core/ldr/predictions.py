@@ -56,7 +56,7 @@ class GroupedPlacement(Placement):
     """From a representation, which also knows its past patients."""
 
     group: Ints  # from 0; negative for none
-    is_known: Flags  # whether enough is known of the case to say who is like it
+    has_like: Flags  # whether past patients can be said to be like the case
 
 
 def find_undetermined(cases: Cases, inputs: Sequence[Input]) -> tuple[Flags, Warnings]:

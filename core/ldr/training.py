@@ -14,7 +14,7 @@ from core.ldr.extraction import fit_extractor
 from core.ldr.groups.fitting import fit_groups
 from core.ldr.groups.report import group_findings, groups_section
 from core.ldr.model import LdrModel
-from core.ldr.neighbourhood_fitting import fit_neighbourhoods
+from core.ldr.neighbourhood_fitting import fit_neighbourhoods, usual_ranges
 from core.ldr.outcomes import one_row_each
 from core.ldr.points import map_points
 from core.ldr.report import ldr_report
@@ -54,7 +54,10 @@ def _train(table: Table, spec: LdrSpec, progress: Progress) -> TrainedLdr:
     chosen = one_row_each(cohort.rows.labels.take(tested), spec.seed)
     found = fit_groups(cohort.coded, extraction, chosen, spec.seed, grouping)
     neighbourhoods = fit_neighbourhoods(
-        extraction.held_out[chosen], cohort.rows.labels.take(tested[chosen]), spec.seed
+        extraction.held_out[chosen],
+        cohort.rows.labels.take(tested[chosen]),
+        usual_ranges(cohort.inputs, values),
+        spec.seed,
     )
     grouping.reach(1.0)
 

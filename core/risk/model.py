@@ -70,6 +70,7 @@ class RiskModel:
     later: LaterHorizons | None = None
     competing: CompetingRisk | None = None
     alarming: tuple[AlarmingWords, ...] = ()  # for each text
+    unread_red_flags: tuple[str, ...] = ()  # in words: those of inputs that it did not keep
 
     @property
     def holds_cases(self) -> bool:

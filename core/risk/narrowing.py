@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.evidence.ordinary import ordinary_values
 from core.inputs.description import coded, split_inputs
 from core.inputs.fitting import among_themselves
 from core.ranking.additive.curves import AdditiveScorer
 from core.ranking.contract import CrossFit
 from core.ranking.scorer import Scorer
 from core.risk.cohort import RiskCohort
+from core.risk.red_flags import offer_red_flags
 from core.risk.spec import RiskSpec
+from core.risk.wording import Wording
 
 
 def narrowed(
@@ -35,3 +38,12 @@ def narrowed(
         scorer.among(columns.tolist()) for scorer in scorers if isinstance(scorer, AdditiveScorer)
     ]
     return replace(built, inputs=inputs, cohort=cohort), list(fewer)
+
+
+def unread_red_flags(offered: RiskCohort, spec: RiskSpec, unread: set[str]) -> tuple[str, ...]:
+    """The usual red flags that only the inputs in `unread` would show."""
+    if not unread:
+        return ()
+    wordings = Wording.of_all(offered.inputs, spec.columns)
+    flags = offer_red_flags(wordings, ordinary_values(offered.cohort.inputs), spec.about, ())
+    return tuple(flag.title for flag in flags if flag.column in unread)

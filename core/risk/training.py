@@ -37,7 +37,7 @@ from core.risk.competing_fitting import fit_competing
 from core.risk.frequencies import Frequencies
 from core.risk.horizon_fitting import fit_later
 from core.risk.model import DriftReference, RiskModel
-from core.risk.narrowing import narrowed
+from core.risk.narrowing import narrowed, unread_red_flags
 from core.risk.report.training import training_report
 from core.risk.serving import as_served
 from core.risk.spec import RiskSpec
@@ -213,6 +213,7 @@ def _finish(
             AlarmingWords.fit(texts[columns.input].vocabulary, columns, held_out, risk)
             for columns in cohort.inputs.texts
         ),
+        unread_red_flags=unread_red_flags(offered, spec, unread),
     )
     validation = as_served(model, validation, built.rows.table.take(tested))
     model = replace(model, bands=fit_bands(model.bands, validation, scale))

@@ -55,7 +55,7 @@ def warm_up(model: Model, reader: CaseReader | None = None) -> Cost:
         embed_seconds = _seconds(lambda: model.embed(sample)) / SAMPLE_CASES
     told = 0
     if isinstance(model, LdrModel) and model.neighbourhoods:
-        model.neighbours(model.embed(one))
+        model.neighbours(model.embed(one, for_neighbours=True))
         told = model.neighbourhoods.ranges[0].size
     recipe = recipe_of(model.inputs)
     of_reading = DATED_READING_SECONDS if recipe and not recipe.clock.unit else READING_SECONDS

@@ -85,7 +85,7 @@ def _horizons(horizons: Sequence[float], assessment: Assessment) -> list[list[Js
 def _embedded(model: Model, cases: Cases, neighbours: bool) -> Columns:
     if neighbours:
         require_neighbours(model)
-    found = model.embed(cases)
+    found = model.embed(cases, neighbours) if isinstance(model, LdrModel) else model.embed(cases)
     labels: list[Json] = [{} for _ in range(len(cases))]
     warnings = cases.warnings
     if isinstance(found, Placement):

@@ -16,7 +16,7 @@ from core.risk.report.findings import findings
 from core.risk.report.follow_up import follow_up_section
 from core.risk.report.idle_limits import idle_limit_findings
 from core.risk.report.performance import performance, subgroup_section
-from core.risk.report.red_flags import red_flag_findings
+from core.risk.report.red_flags import red_flag_findings, unread_flag_findings
 from core.risk.validation import Validation
 
 
@@ -47,7 +47,11 @@ def complete_report(given: Json, model: RiskModel, validation: Validation) -> Js
         "subgroups": [subgroup_section(validation, parts, band) for parts in validation.subgroups],
     }
     of_transfer = report.get("transfer", {}).get("findings", ())
-    of_rules = [*idle_limit_findings(model), *red_flag_findings(model)]
+    of_rules = [
+        *idle_limit_findings(model),
+        *unread_flag_findings(model),
+        *red_flag_findings(model),
+    ]
     return report | {"findings": [*of_transfer, *findings(report), *of_rules]}
 
 

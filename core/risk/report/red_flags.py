@@ -20,3 +20,15 @@ def red_flag_findings(model: RiskModel) -> list[Json]:
         f" if the score says so: {'; '.join(flag.title for flag in flags)}."
     )
     return [{"topic": "red_flags", "level": level, "text": text}]
+
+
+def unread_flag_findings(model: RiskModel) -> list[Json]:
+    """From the model, so that an evaluation and a recalibrated version say it too."""
+    if not model.unread_red_flags:
+        return []
+    text = (
+        "The model left out the inputs that would show these red flags, so a patient who has"
+        f" one can be called low: {'; '.join(model.unread_red_flags)}. Train with a site rule on"
+        " each, which keeps its input."
+    )
+    return [{"topic": "selection", "level": "caution", "text": text}]

@@ -6,11 +6,9 @@ import numpy as np
 
 from core.arrays import Ints, Json
 from core.evidence.discrimination import auroc_within
-from core.evidence.ordinary import ordinary_values
 from core.ranking.contract import Selection
 from core.risk.cohort import RiskCohort
 from core.risk.model import RiskModel
-from core.risk.red_flags import offer_red_flags
 from core.risk.report.comparisons import comparisons
 from core.risk.spec import RiskSpec
 from core.risk.validation import Validation
@@ -47,13 +45,11 @@ def selection_section(
         for count, index in enumerate(order[: len(selection.by_step)], 1)
     ]
     unread = [wording for k, wording in enumerate(wordings) if k not in selection.kept[-1]]
-    read = {item.name for item in model.inputs}
-    flags = offer_red_flags(wordings, ordinary_values(offered.cohort.inputs), model.about, ())
     return {
         "offered": len(wordings),
         "kept": len(selection.kept[-1]),
         "left_out": [wording.heading for wording in unread],
-        "unread_red_flags": [flag.title for flag in flags if flag.column not in read],
+        "unread_red_flags": list(model.unread_red_flags),
         "steps": steps,
         "blend": comparisons(validation, {"blend": selection.blend[tested]}, BLEND)[0],
     }
@@ -71,10 +67,3 @@ def selection_findings(section: Json | None) -> Iterator[tuple[str, str, str]]:
         f" {-behind['estimate']:+.3f} ({-behind['high']:+.3f} to {-behind['low']:+.3f})."
     )
     yield "selection", "caution" if -behind["high"] > NOTABLE_GAIN else "info", text
-    if flags := section["unread_red_flags"]:
-        text = (
-            "The model left out the inputs that would show these red flags, so a patient who has"
-            f" one can be called low: {'; '.join(flags)}. Train with a site rule on each, which"
-            " keeps its input."
-        )
-        yield "selection", "caution", text

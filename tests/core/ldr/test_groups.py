@@ -125,6 +125,24 @@ def test_a_case_that_is_unlike_any_or_little_known_has_no_group(ward):
     assert placed.group[:2].tolist() == [1, 1]
     assert (placed.group[2:] < 0).all()
     assert [placed.warnings[row][-1].code for row in (2, 3)] == ["unlike_any_group", "no_group"]
+    assert [bool(found) for found in trained.model.neighbours(placed)] == [True, True, False, False]
+
+
+def test_a_rare_value_is_warned_of_and_one_outside_training_has_no_neighbours(tmp_path):
+    random = np.random.default_rng(0)
+    age, pulse = random.normal(60, 12, 600).round(), random.normal(85, 14, 600).round()
+    pulse[:6] = 20, 24, 28, 150, 155, 160
+    died = (random.random(600) < (age - 30) / 100) * 1
+    frame = pl.DataFrame({"age": age, "pulse": pulse, "died": died})
+    job = {"inputs": ("age", "pulse"), "labels": (LabelSpec("died"),), "method": "linear"}
+    model = train(frame, tmp_path, **job).model
+    cases = cases_of(model, pl.DataFrame({"age": 45, "pulse": [80, 25, 175]}))
+    assert not cases.outside.any()
+    placed = model.embed(cases, for_neighbours=True)
+    assert [bool(found) for found in model.neighbours(placed)] == [True, True, False]
+    assert 0 not in placed.warnings
+    assert [(w.code, w.column) for w in placed.warnings[1]] == [("rare_value", "pulse")]
+    assert len(model.embed(cases_of(model, frame), True).warnings) <= 0.15 * len(frame)
 
 
 def test_any_two_answers_are_the_same_or_share_no_patient(ward):
