@@ -68,7 +68,8 @@ def test_a_key_is_made_and_revoked(service):
     client = service.client(
         service.command("keys", "create", name, "--models", "a,b").stdout.strip()
     )
-    assert client.get("/v1/me").json() == {"name": name, "role": "score", "models": ["a", "b"]}
+    me = {"name": name, "username": None, "role": "score", "models": ["a", "b"]}
+    assert client.get("/v1/me").json() == me
     service.command("keys", "revoke", name)
     assert client.get("/v1/me").status_code == 401
 
