@@ -70,7 +70,9 @@ class RiskModel:
     later: LaterHorizons | None = None
     competing: CompetingRisk | None = None
     alarming: tuple[AlarmingWords, ...] = ()  # for each text
-    unread_red_flags: tuple[str, ...] = ()  # in words: those of inputs that it did not keep
+    # In words: the inputs that it did not keep, and the red flags that they would have shown.
+    unread_inputs: tuple[str, ...] = ()
+    unread_red_flags: tuple[str, ...] = ()
 
     @property
     def holds_cases(self) -> bool:

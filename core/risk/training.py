@@ -42,6 +42,7 @@ from core.risk.report.training import training_report
 from core.risk.serving import as_served
 from core.risk.spec import RiskSpec
 from core.risk.validation import Validation
+from core.risk.wording import Wording
 from core.tables.sketch import RowSketch
 from core.tables.table import Table
 
@@ -212,6 +213,9 @@ def _finish(
         alarming=tuple(
             AlarmingWords.fit(texts[columns.input].vocabulary, columns, held_out, risk)
             for columns in cohort.inputs.texts
+        ),
+        unread_inputs=tuple(
+            Wording.of(item, spec.columns).label for item in offered.inputs if item.name in unread
         ),
         unread_red_flags=unread_red_flags(offered, spec, unread),
     )

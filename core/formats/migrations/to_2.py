@@ -22,7 +22,7 @@ BY_SCORE_ALONE = (
 
 def _risk_model(model: Record) -> None:
     model["exclude"], model["later"], model["competing"] = None, None, None
-    model["alarming"], model["unread_red_flags"] = (), ()
+    model["alarming"], model["unread_inputs"], model["unread_red_flags"] = (), (), ()
     for item in model["inputs"]:
         if meaning := model["columns"].get(item["name"]):
             item["names"] = tuple(meaning["values"].items())

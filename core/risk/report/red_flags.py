@@ -1,9 +1,12 @@
 """The finding that offers the red flags which a model's rules lack."""
 
 from core.arrays import Json
+from core.cells.text import list_some
 from core.risk.model import RiskModel
 from core.risk.red_flags import offer_red_flags
 from core.risk.rules import Rule
+
+MOST_NAMED = 30
 
 
 def lacking_red_flags(model: RiskModel) -> list[Rule]:
@@ -24,11 +27,14 @@ def red_flag_findings(model: RiskModel) -> list[Json]:
 
 def unread_flag_findings(model: RiskModel) -> list[Json]:
     """From the model, so that an evaluation and a recalibrated version say it too."""
-    if not model.unread_red_flags:
+    if not model.unread_inputs:
         return []
     text = (
-        "The model left out the inputs that would show these red flags, so a patient who has"
-        f" one can be called low: {'; '.join(model.unread_red_flags)}. Train with a site rule on"
-        " each, which keeps its input."
+        f"The model does not read {list_some(model.unread_inputs, MOST_NAMED)}. A patient whose"
+        " only bad sign is among those can be called low"
     )
-    return [{"topic": "selection", "level": "caution", "text": text}]
+    if flags := model.unread_red_flags:
+        text += f", even with one of these red flags: {'; '.join(flags)}"
+    text += ". To keep an input, train with a site rule on it."
+    is_grave = flags or model.bands.settings.low_risk_rate is not None
+    return [{"topic": "selection", "level": "caution" if is_grave else "info", "text": text}]

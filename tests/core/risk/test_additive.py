@@ -97,13 +97,14 @@ def test_new_bands_and_an_evaluation_keep_the_curves(two, tmp_path):
 
 
 def test_a_vital_sign_that_is_left_out_is_a_caution_and_a_rule_keeps_it(two, tmp_path):
-    assert "can be called low: temp below 35.1; saturation below 90" in cautions(two.report)
+    assert "red flags: temp below 35.1; saturation below 90" in cautions(two.report)
     rules = (Rule("saturation", below=90),)
     ruled = additive(simulate(1000), tmp_path, 2, low_risk_rate=0.1, rules=rules)
     assert names(ruled.model) == ["age", "pulse", "saturation"]
     assert {curve["column"] for curve in ruled.report["curves"]} == {"age", "pulse"}
     assert verdict(ruled.model, {"age": 40, "pulse": 70, "saturation": 88})[0] == "high"
     assert "saturation" not in cautions(ruled.report)
+    assert "does not read temp, ward, shoe, lactate. A patient" in cautions(ruled.report)
 
 
 def test_choosing_among_noise_earns_no_skill_and_gives_no_outcome_away(tmp_path):

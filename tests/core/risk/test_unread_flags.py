@@ -12,4 +12,4 @@ def test_the_caution_outlasts_an_evaluation_and_a_recalibration(tmp_path):
     later = evaluated(simulate(800, 1), tmp_path, trained)
     revised = recalibrate(trained.model, later.validation, later.report)
     for result in (trained, later, revised):
-        assert "can be called low: temp below 35.1; saturation below 90." in cautions(result.report)
+        assert "red flags: temp below 35.1; saturation below 90." in cautions(result.report)
