@@ -1,6 +1,7 @@
 """From a labelled table of 20,000 rows to a map, new cases on it, and a new label."""
 
 import io
+import re
 import time
 
 import numpy as np
@@ -92,7 +93,9 @@ def test_the_map_is_coloured_by_any_label_and_moves_by_keyboard(birds, console):
     console.check()
 
     area.hover(position={"x": x, "y": y})
-    expect(console.page.locator(".tip")).to_have_text(f"{SCRIPT}: {MARQUEE}family: small")
+    group = re.compile(r"^Groups that were found: Group \d$")
+    lines = [f"{SCRIPT}: {MARQUEE}", "family: small", group]
+    expect(console.page.locator(".tip > div")).to_have_text(lines)
     area.press("ArrowLeft")
     moved = place_of(console, MARQUEE, unlike=[x, y])
     assert moved == pytest.approx([x + 60, y], abs=1)
