@@ -31,7 +31,7 @@ from service.access import audit
 from service.api.monitoring import open_for_reading
 from service.http.downloads import MEDIA_TYPES, answers, chunks_of, download
 from service.http.guard import Call, guarded_router, needs
-from service.http.references import Referenced, latest
+from service.http.references import Referenced, Remembered, latest
 from service.lifecycle import changes, promotion, registry, retirement
 from service.lifecycle.exchange import export_archive
 from service.lifecycle.rows import write_rows
@@ -121,7 +121,7 @@ def restore_model(call: Call, name: Name) -> None:
 
 
 @router.get("/{ref}/schema", openapi_extra=needs("score"))
-def show_schema(call: Call, version: Referenced) -> ModelSchema:
+def show_schema(call: Call, version: Remembered) -> ModelSchema:
     """What a caller must send."""
     model = call.runtime.models.get(version.location).model
     answering = call.runtime.catalogue.current.answering(version.name)
