@@ -106,9 +106,8 @@ def test_death_taken_for_censoring_raises_the_risk_and_draws_a_caution(followed,
 def test_no_method_learns_that_a_site_with_short_follow_up_differs(name, tmp_path):
     short = pl.when(pl.col("site") == "new").then(120).otherwise(10_000)
     past = closed_at(simulate(3000, loss=1e-5, relapse=1 / 1500), short)
-    method = METHODS[name](
-        **{"steps": 5} if name == "kernel" else {} if name == "auto" else {"epochs": 15}
-    )
+    quick = {"kernel": {"steps": 5}, "net": {"epochs": 15}, "rankprop": {"epochs": 15}}
+    method = METHODS[name](**quick.get(name, {}))
     model = train(past, tmp_path, method, **JOB).model
     new = simulate(1000, seed=1, relapse=1 / 1500)
     for site in ("old", "new"):

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from core.inputs.batch import CaseWarning
 from tests.core.packages import data_frame, packaged, rds, vector
 from tests.core.uploads import workbook
 from tests.service.live import unique
@@ -126,7 +127,7 @@ def refusal(reply):
 
 
 def gist(id, score, band, missing, rules, warnings):
-    text = " ".join(warning["message"] for warning in warnings)
+    text = " ".join(CaseWarning(**warning).sentence for warning in warnings)
     return str(id), score, band, "; ".join(missing), "; ".join(rules), text
 
 
