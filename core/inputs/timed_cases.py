@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from core.cells.options import Limits, ReadOptions
-from core.cells.text import as_written, name_key, quote, quote_some
+from core.cells.text import as_written, counted, name_key, quote, quote_some
 from core.errors import InputError
 from core.inputs.batch import CaseOptions, Cases, CaseWarning
 from core.inputs.description import widened
@@ -89,6 +89,14 @@ class ReadingsReader:
                 )
             cases.invalid[case] = True
             cases.warn(case, CaseWarning("invalid_value", FIELD, fault))
+        # A feed whose decision times stand still would give old scores as if they were new.
+        owners = timelines.readings.owners
+        if late := len(np.unique(owners[timelines.readings.times > timelines.decisions[owners]])):
+            note = (
+                f"Ignored the readings after the decision, for {counted(late, 'case')}. To count"
+                f" them, give a later time in {quote(self.recipe.decision)}."
+            )
+            cases = replace(cases, notes=(*cases.notes, note))
         return self._with_readings(cases, timelines)
 
     def from_table(self, cases: Cases, table: Table, options: CaseOptions) -> Cases:

@@ -23,6 +23,7 @@ STAYS, READINGS = simulate(60)
 IS_LAB = pl.col("name").is_in(["lactate", "oxygen"])
 OXYGEN = STAYS.head(30).select("id", time=pl.lit(50, pl.Int64), name=pl.lit("oxygen"))
 READINGS = pl.concat([READINGS, OXYGEN.with_columns(value=pl.lit("given"))])
+KNOWN = READINGS.filter(pl.col("time") <= DECISION)
 NOON = "2024-03-05T12:00"
 
 
@@ -140,8 +141,17 @@ def test_a_measurement_among_a_cases_own_fields_is_named(reader):
     assert "Did not read the cases' own 'hr'" in note
 
 
+def test_readings_after_the_decision_are_not_ignored_in_silence(reader):
+    assert one_case(reader, {"time": NOON, "name": "HR", "value": 190}).notes == ()
+    (note,) = one_case(reader, {"time": "2024-03-05T12:01", "name": "HR", "value": 190}).notes
+    assert "after the decision, for 1 case. To count them, give a later time in 'at'" in note
+    late = READINGS.filter(pl.col("time") > DECISION)["id"].n_unique()
+    (note,) = from_files(reader, *tables()).notes
+    assert f"for {late} cases" in note
+
+
 def test_a_forgotten_table_is_refused_and_a_merged_one_is_not(reader):
-    stays, vitals, labs = tables()
+    stays, vitals, labs = tables(readings=KNOWN)
     whole = from_files(reader, stays, vitals, labs)
     with refused("absent_input", "no readings of 'lactate'"):
         from_files(reader, stays, vitals)
@@ -153,14 +163,14 @@ def test_a_forgotten_table_is_refused_and_a_merged_one_is_not(reader):
 
 
 def test_last_years_table_is_named(reader):
-    stays, vitals, labs = tables()
+    stays, vitals, labs = tables(readings=KNOWN)
     old = labs.with_columns(pl.col("time").str.replace("2024", "2023"))
     (note,) = from_files(reader, stays, vitals, old).notes
     assert "Far fewer cases than in training have a recent reading of 'lactate'" in note
 
 
 def test_readings_with_no_key_are_told_from_other_patients(reader):
-    stays, vitals, labs = tables()
+    stays, vitals, labs = tables(readings=KNOWN)
     keyless = labs.head(3).with_columns(id=pl.lit(None, pl.String))
     (note,) = from_files(reader, stays, vitals, pl.concat([labs, keyless])).notes
     assert "3 readings with no key" in note
