@@ -44,4 +44,4 @@ def _percent(share: float | None) -> str:
 
 
 def _rule(rule: Rule) -> str:
-    return f"{rule.name} ({rule.condition})" if rule.name else rule.condition
+    return rule.title if rule.title == rule.condition else f"{rule.title} ({rule.condition})"

@@ -70,6 +70,15 @@ def test_a_copy_brings_corrections_live_bands_and_renamed_exclusions(job, consol
     console.button("Use its bands and rules").click()
     assert planned(console)["rules"] == [RULE]
 
+    console.open(f"#/data/{site.upload(coded(100, 2).rename({'heart_rate': 'pulse'}))}/train")
+    copy(console, f"{name}@1")
+    console.field("heart_rate is now").select_option(label="pulse")
+    with console.next_page():
+        console.button("Apply").click()
+    console.button("Use its bands and rules").click()
+    assert planned(console)["rules"] == [RULE | {"column": "pulse"}]
+    expect(console.page.locator("main")).not_to_contain_text("is live, and differs")
+
 
 def test_copying_again_undoes_edits_and_a_reload_does_not(job, console):
     def again():

@@ -36,8 +36,10 @@ def test_a_silent_trial_is_judged_by_its_outcomes_and_goes_live(console, site, s
     press(console, "Start recording")
     kept = site.call("GET", f"/v1/models/{spare}/recording")
     assert (kept["days"], kept["complete"], kept["quiet_hours"]) == (400, 0.875, 1500.5)
+    console.open(f"#/models/{spare}/record")
     console.button("Start a silent trial").click()
     press(console, "Start the trial")
+    console.shows(f"{spare}@1 is on trial")
     assert aliases(site, spare) == {"shadow": 1}
 
     patients, then = cohort(1000, seed=12), now() - timedelta(days=40)

@@ -14,6 +14,11 @@ from tests.service.web.neighbours import Neighbour
 from tests.service.web.test_board import BOARD, export, open_board
 
 LIST = "Ranked patients"
+ARE_WHOLE = """fields => fields.map(field => {
+    const given = field.offsetWidth;
+    field.style.cssText = "width: max-content; max-width: none";
+    return field.offsetWidth <= given;
+})"""
 
 
 def paste(console, rows):
@@ -59,6 +64,8 @@ def test_a_list_with_slips_says_what_they_are_and_leads_to_each(console, site, p
     assert "'=1+1;'\"@x" in [row["id"] for row in saved]
     assert any("41.2 °C" in row["reasons"] for row in saved)
     assert saved[0]["warnings"].startswith("Heart rate: '9O'")
+    assert [bool(row["score"] or row["percentile"]) for row in saved] == [False] + [True] * 5
+    console.shows("+ raises the risk, − lowers it")
     (receipt,) = {(row["model"], row["audit_id"], row["scored_at"][:19]) for row in saved}
     assert receipt == (f"{pneumonia}@1", scorings[0]["id"], scorings[0]["at"][:19])
     console.shows(f"Audit id {receipt[1]}")
@@ -100,6 +107,19 @@ def test_rows_outlive_a_change_of_model_and_no_low_is_explained(console, site, t
     expect(console.page.get_by_role("table")).to_have_count(0)
     console.open(f"#/rank?model={twin}@1")
     console.shows("acting on them would spoil the trial")
+    with console.next_page():
+        console.page.locator("[name=model]").select_option(label=f"{twin} (silent trial)")
+    console.shows("Triage as usual")
+
+    console.open(f"#/rank?model={twin}@1")
+    paste(console, cases(2))
+    console.button("Rank").click()
+    assert len(console.rows(LIST)) == 2
+    site.call("PUT", f"/v1/models/{twin}/retirement")
+    console.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    console.shows(f"{twin}@1 has been retired")
+    expect(console.page.get_by_role("table")).to_have_count(0)
+    expect(console.page.locator("[name=model]")).to_have_value(f"{twin}@1")
 
 
 def test_the_form_on_a_phone_refuses_a_doubtful_number_and_goes_on(console, site, pneumonia):
@@ -171,6 +191,19 @@ def test_readings_are_given_as_files_in_the_form_and_to_the_board(
     typed = [dict(zip(("time", "name", "value"), row, strict=True)) for row in given]
     assert [console.rows(LIST)[0][3]] == ranked([{"age": 70, "at": 360, "readings": typed}])
     console.check_widths("rank-one-readings")
+    console.field("Time (minutes)").nth(2).fill("365")
+    console.button("Rank").click()
+    console.shows("The reading of SBP is later than the decision")
+    expect(console.page.get_by_role("table")).to_have_count(0)
+
+    schema = site.call("GET", f"/v1/models/{name}/schema")
+    schema["timeline"]["unit"] = None  # as for readings with dates
+    console.page.route("**/schema", lambda route: route.fulfill(json=schema), times=1)
+    console.page.set_viewport_size({"width": 390, "height": 844})
+    console.open(f"#/rank?model={name}@1")
+    console.button("One patient").click()
+    console.button("Add a reading").click()
+    assert console.page.locator("[type=datetime-local]").evaluate_all(ARE_WHOLE) == [True, True]
 
     with Neighbour(tmp_path, site.url) as proxy:
         for file, table in {"stays": stays, "hr": pulses, "labs": others}.items():
@@ -185,6 +218,7 @@ def test_readings_are_given_as_files_in_the_form_and_to_the_board(
         open_board(screen)
         assert [row[3] for row in screen.rows(BOARD)] == ranked(as_cases(stays, readings))
         screen.shows("This model calls nobody low")
+        screen.shows("Ignored the readings after the decision")
         with screen.refusals():
             (tmp_path / "exports/labs.csv").unlink()
             expect(screen.page.get_by_role("alert")).to_contain_text(

@@ -13,7 +13,7 @@ def upload(site, count, seed):
     stays, readings = simulate(count, seed)
     is_vital = pl.col("name").is_in(["HR", "SBP"])
     vitals = readings.filter(is_vital).pivot("name", index=["id", "time"], values="value")
-    stays = stays.with_columns(at_hours=pl.col("at") // 60 - 7, bed=pl.int_range(count))
+    stays = stays.with_columns(at_hours=pl.col("at") // 60 - 7, bed=pl.int_range(count) + 132_539)
     others = readings.filter(~is_vital).with_columns(bed=pl.lit("B7"))
     tables = {"stays": stays, "vitals": vitals, "others": others}
     return [site.upload(table, name=f"{name} {seed}") for name, table in tables.items()], readings
@@ -67,6 +67,7 @@ def test_readings_are_joined_seen_trained_on_copied_and_scored_with(console, sit
     reload(console)
     console.follow("Mark columns and train")
     console.shows("200 of 200 rows have some")
+    console.shows("132,539 to 132,738")
     console.mark("died", "Outcome")
     console.field("Model name").fill(name)
     console.unfold("Bands")

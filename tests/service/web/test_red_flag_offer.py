@@ -16,8 +16,11 @@ def test_before_training(console, site):
         console.mark(column, "At the decision")
     console.mark("died", "Outcome")
     console.field("Model name").fill(unique("flags"))
+    console.field("Labels and units").check()
+    console.field("Range of age").fill("18")
     console.unfold("Bands")
     console.shows("oxygen_saturation below 90")
+    console.field("Range of age").fill("")
     console.check()
     console.button("Add the red flags").click()
     console.field("Is below").fill("88")
@@ -25,6 +28,7 @@ def test_before_training(console, site):
         console.button("Train").click()
     request = site.job(console.page.url.rpartition("/")[2])["request"]
     assert limits(request["rules"]) == {"oxygen_saturation": (88, None)}
+    assert request["rules"][0]["name"] is None  # It was "oxygen_saturation below 90".
 
 
 def test_on_the_bands_tab(console, site):
@@ -39,3 +43,8 @@ def test_on_the_bands_tab(console, site):
     assert (found["oxygen_saturation"], found["heart_rate"]) == ((85, None), (41, 130))
     console.follow("Bands")
     expect(console.button("Add the red flags")).to_have_count(0)
+    console.open(f"#/rank?model={name}@2")
+    console.button("One patient").click()
+    console.page.get_by_label("Oxygen saturation").fill("80")
+    console.button("Rank").click()
+    console.shows("Rule: Oxygen saturation below 85")

@@ -108,7 +108,7 @@ def test_a_file_of_patients_is_ranked_as_the_api_ranks_it(trained, console, site
         console.button("Download CSV").click()
     saved = pl.read_csv(download.value.path())
     assert saved["id"].to_list() == [case["id"] for case in expected]
-    assert saved["score"].to_list() == [case["score"] for case in expected]
+    assert saved["score"].to_list() == [case["rank"] and case["score"] for case in expected]
     assert site.call("GET", "/v1/models/ward/drift")["cases"] == counted + len(room)
 
 

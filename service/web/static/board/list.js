@@ -6,6 +6,7 @@ import {
   labelsOf,
   reasonChips,
   riskTitle,
+  SIGNS,
   warningText,
 } from "../scoring/cases.js";
 import { badge } from "../ui/content.js";
@@ -118,7 +119,7 @@ function columnsOf(scored, labels, trends) {
         ),
       );
   function why(item) {
-    const chips = reasonChips(item, 2);
+    const chips = reasonChips(item, 2, labels);
     chips.prepend(...later(item), ...(item.rank === null ? [h("strong", "Assess in person")] : []));
     const [warning] = item.warnings;
     return [chips, warning && h("div.warning", warningText(warning, labels, withoutAdvice))];
@@ -133,7 +134,7 @@ function columnsOf(scored, labels, trends) {
     { title: "Band", cell: ({ band }) => badge(band) },
     { title: riskTitle(scored), kind: "number", cell: ({ probability }) => percent(probability) },
     trends && { title: "Trend", kind: "trend", cell: (item) => trendCell(trends.of(item)) },
-    { title: "Why", kind: "reasons", cell: why },
+    { title: `Why (${SIGNS})`, kind: "reasons", cell: why },
     {
       title: "Scored at",
       kind: "number when",
@@ -147,7 +148,7 @@ function trendCell(trend) {
   if (!trend.from) return h("span.reason.level", "Level");
   const { way, from } = trend;
   return h(
-    `span.reason.${way === "rising" ? "raises" : "lowers"}`,
+    `span.reason.${way}`,
     h("strong", way === "rising" ? "Rising" : "Falling"),
     h("span.from", ` from ${percent(from.risk)} at ${clock(from.at).slice(0, 5)}`),
   );

@@ -53,7 +53,10 @@ export async function modelPage({ me, steps: [named, name], query, signal }) {
     may(me, "train") ? openAlerts() : [],
   ]);
   const [recording] = recordings.filter(({ model }) => model === siblings.name);
-  const version = await get(path`/v1/models/${named}`);
+  // A bare name means the live version, and a silent trial has none.
+  const instead =
+    named === siblings.name && !versions.some(isLive) && (versions.find(isShadow) ?? versions[0]);
+  const version = await get(path`/v1/models/${instead ? reference(instead) : named}`);
   const ref = reference(version);
   const offered = TABS.filter(
     ({ role, action }) => may(me, role) && (!action || version.actions.includes(action)),

@@ -2,7 +2,7 @@
 
 import { call, get, getAll, path } from "../app/api.js";
 import { may } from "../app/roles.js";
-import { labelsOf, warningList } from "../scoring/cases.js";
+import { labelsOf, ruleChip, warningList } from "../scoring/cases.js";
 import { badge, empty, failure, notice, pageHead } from "../ui/content.js";
 import { button, field, input, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -140,7 +140,7 @@ async function details({ model, inputs: { ...given }, reply, audit }) {
   ];
   return h(
     "div.stack.tight",
-    reply.rules?.map((rule) => h("span.reason.rule", `Rule: ${rule}`)),
+    reply.rules?.map((rule) => ruleChip(rule, labels)),
     warningList({ warnings: reply.warnings ?? [] }, labels),
     h(
       "dl.values",

@@ -6,6 +6,7 @@ import { h } from "../ui/dom.js";
 import { reword } from "../ui/wording.js";
 
 export const BANDS = ["undetermined", "high", "moderate", "low"];
+export const SIGNS = "+ raises the risk, − lowers it";
 
 // These warnings name their input themselves, or are about no one input.
 const UNPREFIXED = new Set([
@@ -70,8 +71,14 @@ export function warningList({ warnings }, labels) {
   return warnings.map((warning) => h("div.warning", warningText(warning, labels)));
 }
 
+/** A rule with no name of its own is titled by its column, which is given its label here. */
+export function ruleChip(title, labels) {
+  const [, column, tests] = title.match(/^(.+?)( (?:below|above|is) .+)$/) ?? [];
+  return h("span.reason.rule", `Rule: ${labels?.has(column) ? labels.get(column) + tests : title}`);
+}
+
 /** The site's rules that fired, then the largest reasons. A score that is not trusted has none. */
-export function reasonChips({ rules, explanation, rank }, most) {
+export function reasonChips({ rules, explanation, rank }, most, labels) {
   const chip = ({ label, text, compared_with: typical, contribution }) => {
     const direction = contribution > 0 ? "raises" : "lowers";
     return h(
@@ -86,7 +93,7 @@ export function reasonChips({ rules, explanation, rank }, most) {
   const reasons = rank === null ? [] : (explanation?.reasons ?? []);
   return h(
     "div.chips",
-    rules.map((rule) => h("span.reason.rule", `Rule: ${rule}`)),
+    rules.map((rule) => ruleChip(rule, labels)),
     reasons.slice(0, most).map(chip),
   );
 }

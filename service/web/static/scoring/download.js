@@ -31,6 +31,8 @@ function flat(
   labels,
 ) {
   const row = { row: index + 1, ...own };
+  // Sorted by a score that is not trusted, a sick patient could come last.
+  if (own.rank === null) Object.assign(row, { score: null, percentile: null });
   for (const { at, probability } of horizons ?? []) row[`probability.${at}`] = probability;
   for (const [name, share] of Object.entries(probabilities ?? {}))
     row[`probabilities.${name}`] = share;

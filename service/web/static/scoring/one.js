@@ -28,7 +28,7 @@ export function oneCase({ inputs, timeline }, kept) {
 
   function read() {
     const cells = [...entries].map(([name, entry]) => [name, entry.read()]);
-    if (readings) cells.push(["readings", readings.read()]);
+    if (readings) cells.push(["readings", readings.read(entries.get(timeline.decision).read())]);
     // People try out made-up values in the form, so it is kept out of the drift counts.
     return { json: { cases: [Object.fromEntries(cells)] }, query: { monitor: false } };
   }
@@ -133,16 +133,27 @@ function readingsEditor(series, timeline) {
     fill(list);
   }
 
+  function read(decision) {
+    // The service ignores a later reading, which is often the one that the nurse is worried by.
+    const late = rows.find(({ time }) => time.read() > decision);
+    if (late) {
+      late.time.control.focus();
+      throw new Error(
+        `The reading of ${late.name.selectedOptions[0].text} is later than the decision, so it would not count. Change its time, or “Time of the decision”.`,
+      );
+    }
+    return rows.map(({ time, name, value }) => ({
+      time: time.read(),
+      name: name.value,
+      value: value.read(),
+    }));
+  }
+
   const add = button("Add a reading", addRow);
   const hint = h("p.hint", "Give every reading up to the decision, not only the latest.");
   return {
     element: group("Timed readings", h("div.stack.tight", hint, list, h("p", add))),
-    read: () =>
-      rows.map(({ time, name, value }) => ({
-        time: time.read(),
-        name: name.value,
-        value: value.read(),
-      })),
+    read,
     focus: (column) =>
       (rows.find(({ name }) => name.value === column)?.value.control ?? add).focus(),
     clear,

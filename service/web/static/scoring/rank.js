@@ -47,9 +47,9 @@ export async function rankPage({ me, query, signal }) {
 
   async function show(found, listed) {
     const replaced = version && reference(version) !== reference(found) && version;
-    schema = await get(path`/v1/models/${reference(found)}/schema`);
+    if (!found.isGone) schema = await get(path`/v1/models/${reference(found)}/schema`);
     version = found;
-    if (replaced || isSilent()) withdraw();
+    if (replaced || isSilent() || version.isGone) withdraw();
     const needed = formKey(schema, found);
     if (needed !== form)
       fill(source, casesForm(schema, found, { work, clear: () => fill(results), kept }));
@@ -79,7 +79,7 @@ export async function rankPage({ me, query, signal }) {
   const look = watchAliases(all, { signal }, (latest) => {
     const found = called(asked, latest);
     const own = latest.find((item) => reference(item) === reference(version));
-    return show(found ?? own ?? { ...version, aliases: [] }, latest);
+    return show(found ?? own ?? { ...version, aliases: [], isGone: true }, latest);
   });
 
   async function work(request) {
@@ -148,6 +148,8 @@ function called(asked, versions) {
 
 function status(version, schema, isSilent) {
   const ref = reference(version);
+  if (version.isGone || version.retired)
+    return notice("caution", `${ref} has been retired or deleted, and scores nobody.`);
   if (isSilent) return notice("info", `${version.name} is in a silent trial. ${SILENT}`);
   if (schema.silent_trial)
     return notice(
@@ -185,12 +187,15 @@ function casesForm(schema, version, { work, clear, kept }) {
 }
 
 function heading(version, versions, isSilent, change) {
-  const choices = versions.map((item) => [
-    callName(item),
-    reference(item) + (isLive(item) ? " (live)" : ""),
+  const trials = versions.filter((item) => standsAlone(item, versions));
+  const choices = new Map([
+    ...trials.map(({ name }) => [name, `${name} (silent trial)`]),
+    ...versions.map((item) => [callName(item), reference(item) + (isLive(item) ? " (live)" : "")]),
   ]);
-  if (isSilent) choices.unshift([version.name, `${version.name} (silent trial)`]);
-  const choice = select(choices, isSilent ? version.name : callName(version), {
+  const chosen = isSilent ? version.name : callName(version);
+  // Otherwise the menu would name another model over this one's form.
+  if (!choices.has(chosen)) choices.set(chosen, reference(version));
+  const choice = select([...choices], chosen, {
     name: "model",
     onchange: ({ target }) => change(target.value),
   });

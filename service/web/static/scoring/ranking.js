@@ -13,6 +13,7 @@ import {
   reasonChips,
   repeatedIds,
   riskTitle,
+  SIGNS,
   warningText,
 } from "./cases.js";
 import { downloadCases } from "./download.js";
@@ -80,7 +81,7 @@ export function rankedList(scored, schema, { tools, mend }) {
       title: "Main reasons and warnings",
       kind: "why",
       cell: (item) => [
-        reasonChips(item, 3),
+        reasonChips(item, 3, labels),
         item.warnings.map(warningLine(item)),
         repeated.has(String(item.id)) &&
           h("div.warning", `Another row has the same id. This is row ${item.index + 1}.`),
@@ -153,6 +154,7 @@ export function rankedList(scored, schema, { tools, mend }) {
       ),
     noLow && notice("info", noLow),
     body,
+    cases.some(({ explanation }) => explanation) && h("p.hint", `Among the reasons, ${SIGNS}.`),
   ];
 }
 

@@ -26,6 +26,7 @@ export function liveBands(plan, versions, changed) {
   const live = () =>
     plan.kind === "risk" &&
     versions.find((own) => own.name === plan.settings.model && isLive(own) && own.kind === "risk");
+  const asNamedHere = (rule) => ({ ...rule, column: plan.renamed.get(rule.column) ?? rule.column });
 
   async function check() {
     const version = live();
@@ -34,8 +35,9 @@ export function liveBands(plan, versions, changed) {
         version,
         bandsOf(version).catch(() => null),
       );
-    const bands = await fetched.get(version);
+    const found = await fetched.get(version);
     if (version !== live()) return;
+    const bands = found && { ...found, rules: found.rules.map(asNamedHere) };
     const words = bands ? differences(plan, bands).join(" ") : "";
     if (words === shown) return;
     function take() {

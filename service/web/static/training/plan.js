@@ -25,6 +25,7 @@ export class Plan {
   followUp = { unit: null, horizons: [] };
   readings = noReadings();
   settings = { high_risk_share: 0.1 };
+  renamed = new Map(); // by a copied job's name for a column: its name here
   carried = null; // a copied job's settings that the console has no control for
   source = null; // what it was copied from: a title, notes, and a fingerprint of the copy
 
@@ -112,6 +113,7 @@ export class Plan {
 
   /** Gives another column all that was said of `old`. With null, that is forgotten. */
   rename(old, name) {
+    if (name) this.renamed.set(old, name);
     for (const map of BY_COLUMN.map((key) => this[key])) {
       if (map.has(old) && name) map.set(name, map.get(old));
       map.delete(old);
@@ -139,7 +141,7 @@ export class Plan {
     }
     const [unranged] = [...this.meanings].find(([, { range }]) => range?.length === 0) ?? [];
     if (unranged)
-      return `Under “Labels and units”, give the range of ${unranged} as two rising numbers.`;
+      return `Under “Labels and units”, give the range of ${unranged} as two rising numbers, such as 30; 250.`;
     const lost = this.lacking.find(({ vital }) => vital);
     if (lost)
       return `Say what has become of ${lost.name}, under “Columns that this data set lacks”.`;

@@ -60,7 +60,12 @@ export function furtherSettings(plan, readings) {
 function bandsFold(plan, readings) {
   if (plan.kind !== "risk") return disclosure("Bands", bandFields(plan.settings));
   async function findFlags() {
-    const { dataset, inputs, categorical, timeline, about, columns, ...request } = requestOf(plan);
+    const { dataset, inputs, categorical, timeline, about, ...request } = requestOf(plan);
+    // A range that is half typed must not cost the offer.
+    const whole = ({ range, ...meaning }) => (range?.length ? { ...meaning, range } : meaning);
+    const columns = Object.fromEntries(
+      Object.entries(request.columns).map(([name, meaning]) => [name, whole(meaning)]),
+    );
     const [exclude, rules] = [request.exclude, request.rules].map((all) => all.filter(isFinished));
     const known = { inputs, categorical, timeline, exclude, rules, about, columns };
     return (await post(path`/v1/datasets/${dataset}/red-flags`, known)).red_flags;

@@ -10,13 +10,16 @@ export const isFinished = ({ in: values, below, above, withheld }) =>
   values?.length > 0 || (!withheld && (below != null || above != null));
 
 /** Such as "age below 18 or above 90". */
-export function conditionInWords({ column, in: values, below, above }, labels) {
+export const conditionInWords = (condition, labels) =>
+  `${labels?.get(condition.column) ?? condition.column} ${testsInWords(condition)}`;
+
+function testsInWords({ in: values, below, above }) {
   const tests = [
     values?.length > 0 && `is ${values.join(" or ")}`,
     below != null && `below ${below}`,
     above != null && `above ${above}`,
   ];
-  return `${labels?.get(column) ?? column} ${tests.filter(Boolean).join(" or ")}`;
+  return tests.filter(Boolean).join(" or ");
 }
 
 /** Edits `conditions` in place. `named` adds a rule's name, and `labels` names the columns. */
@@ -54,7 +57,17 @@ function conditionRow(condition, columns, { named, labels }, removed) {
     onchange: ({ target }) => target.value && (condition.column = target.value),
   });
   const values = text("in", condition.in?.join("; "), listOf);
+  const name = text("name", condition.name, (own) => own || null);
+  let before = { ...condition };
+  // A name that spells out the limits, as a red flag's does, would be false once they changed.
+  function dropFalseName() {
+    const [was, tests] = [conditionInWords(before), testsInWords(before)];
+    if (was !== conditionInWords(condition) && tests && condition.name?.endsWith(` ${tests}`))
+      [condition.name, name.value] = [null, ""];
+    before = { ...condition };
+  }
   function check() {
+    dropFalseName();
     const wanted = condition.withheld ? "Type the values again" : "Give a limit or a value";
     values.setCustomValidity(isFinished(condition) ? "" : `${wanted}, or press Remove.`);
   }
@@ -64,16 +77,12 @@ function conditionRow(condition, columns, { named, labels }, removed) {
   }
   const row = h(
     "div.condition",
-    { oninput: check },
+    { oninput: check, onchange: check },
     field("Column", column),
     field("Is below", limit("below")),
     field("Or above", limit("above")),
     field("Or one of (a; b)", values),
-    named &&
-      field(
-        "Shown as",
-        text("name", condition.name, (name) => name || null),
-      ),
+    named && field("Shown as", name),
     button("Remove", remove, { look: "quiet" }),
   );
   check();

@@ -3,7 +3,12 @@
 export const NONE = "–";
 
 const COUNT = new Intl.NumberFormat("en");
-const FIGURE = new Intl.NumberFormat("en", { maximumSignificantDigits: 5 });
+// Five significant digits, but a whole number keeps all of its own.
+const FIGURE = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 5,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 
