@@ -22,7 +22,7 @@ class CaseOptions(Leniency):
     id_column: ColumnName | None = None
     """The column to echo as `id`, in place of the model's own."""
     order: Literal["index", "rank"] = "index"
-    """For `rank`: as sent, or undetermined cases, then high ones, then the rest by risk."""
+    """For `rank`: as sent, or undetermined cases, then high, moderate and low ones by risk."""
     explain: bool = False
     """For `rank`: give each case its leading reasons."""
     neighbours: bool = False

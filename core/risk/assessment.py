@@ -8,8 +8,9 @@ from core.arrays import Flags, Floats, Ints
 from core.inputs.batch import CaseWarning
 from core.risk.bands import BANDS
 
-# In every sorted view: first those whom a person must look at. A rule can make any rank high.
-URGENCY = {"undetermined": 0, "high": 1, "moderate": 2, "low": 2}
+# In every sorted view: first those whom a person must look at. A rule can make any rank high,
+# and a guard can make the lowest score moderate.
+URGENCY = {"undetermined": 0, "high": 1, "moderate": 2, "low": 3}
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def rank(
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """List undetermined patients, then high ones, then the rest by rank.
+    """List undetermined patients, then high, moderate and low ones, each by rank.
 
     As JSON or CSV, they keep the file's order.
     """

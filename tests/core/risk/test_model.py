@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.examples.pneumonia import BEDSIDE, simulate_cohort, simulate_waiting_room
 from core.formats.state import flatten, restore
 from core.progress import Progress
-from core.risk.bands import HIGH, LOW, MODERATE, UNDETERMINED
+from core.risk.bands import BANDS, HIGH, LOW, MODERATE, UNDETERMINED
 from core.risk.revision import revise_bands
 from core.risk.rules import Rule
 from core.risk.spec import BandSettings, ColumnMeaning
@@ -154,6 +154,13 @@ def test_cases_are_sorted_undetermined_then_high_then_by_rank(model):
     found = assess(model, WELL, by_rule, moderate, by_score, unranked_high, dict.fromkeys(WELL))
     assert found.rank[1] > found.rank[2]
     assert found.order().tolist() == [5, 4, 3, 1, 2, 0]
+
+
+def test_a_case_that_a_guard_keeps_out_of_low_is_listed_before_the_low_ones(model):
+    found = assess(model, WELL, WELL | {"pulse": 48})
+    assert [BANDS[band] for band in found.band] == ["low", "moderate"]
+    assert found.rank.tolist() == [1, 2]
+    assert found.order().tolist() == [1, 0]
 
 
 def test_a_null_cannot_slip_past_a_rule_that_ordinary_values_meet(trained):

@@ -1,4 +1,4 @@
-// The ranked list, in the service's order: undetermined cases, then high ones, then by rank.
+// The ranked list, in the service's order: undetermined cases, then high, moderate and low ones.
 
 import { contributionBars } from "../charts/bars.js";
 import { badge, empty, meter, notice } from "../ui/content.js";
