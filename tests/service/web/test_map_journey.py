@@ -87,11 +87,14 @@ def test_the_map_is_coloured_by_any_label_and_moves_by_keyboard(birds, console):
     console.page.evaluate(RECORD_NAMES)
     console.open("#/models/birds/map")
     area = console.page.get_by_role("img", name=f"{POINTS:,} training rows, coloured by {SCRIPT}")
-    x, y = place_of(console, MARQUEE)
+    place_of(console, MARQUEE)
+    # On a busy machine, the first drawing can come before the chart has its size.
+    console.page.wait_for_function("() => Bokeh.documents[0].is_idle")
     whole = coloured(area)
     assert sorted(console.page.evaluate("written")) == SPECIES
     console.check()
 
+    x, y = place_of(console, MARQUEE)
     area.hover(position={"x": x, "y": y})
     group = re.compile(r"^Groups that were found: Group \d$")
     lines = [f"{SCRIPT}: {MARQUEE}", "family: small", group]
