@@ -157,7 +157,7 @@ def test_cases_are_sorted_undetermined_then_high_then_by_rank(model):
 
 
 def test_a_case_that_a_guard_keeps_out_of_low_is_listed_before_the_low_ones(model):
-    found = assess(model, WELL, WELL | {"pulse": 48})
+    found = assess(model, WELL, WELL | {"pulse": 50, "ward": "theatre"})
     assert [BANDS[band] for band in found.band] == ["low", "moderate"]
     assert found.rank.tolist() == [1, 2]
     assert found.order().tolist() == [1, 0]
