@@ -3,7 +3,7 @@
 from typing import Literal
 
 from schemas.common import Reply
-from schemas.report import Band, InputHeading
+from schemas.figures import Band, InputHeading
 
 DriftStatus = Literal["stable", "shifted", "drifted"]
 

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from schemas.common import Reply
+from schemas.figures import Interval
 from schemas.origin import Origin
-from schemas.report import Finding, Interval, RiskReport
+from schemas.report import Finding, RiskReport
 from schemas.scoring import LabelCounts
 
 

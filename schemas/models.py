@@ -8,8 +8,8 @@ from pydantic import Field, computed_field, model_validator
 from schemas.cohorts import About, BandSettings, FollowUp, Rule
 from schemas.common import Cell, Count, InputType, Name, Paging, Reply, Request, Text
 from schemas.drift import DriftReport
+from schemas.figures import Interval
 from schemas.monitoring import LivePerformance, RecordRows
-from schemas.report import Interval
 from schemas.scoring import Action, ModelId
 
 ModelKind = Literal["risk", "ldr", "transfer"]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from schemas.common import ColumnName, Moment, Name, Paging, Reply, Request
 from schemas.datasets import Dataset
-from schemas.report import Band, Comparison, EventCount, Interval, Performance, SubgroupLevel
+from schemas.figures import Band, Comparison, EventCount, Interval, Performance, SubgroupLevel
 
 AlertKind = Literal["drift", "decay", "low_band", "quiet"]
 

@@ -2,25 +2,21 @@
 
 from typing import Any, Literal
 
+from schemas.additive import Curve, SelectionSummary
+from schemas.baselines import BaselineDetails
 from schemas.cohorts import FollowUp
 from schemas.common import Cell, InputType, Reply
+from schemas.figures import (
+    Band,
+    Calibration,
+    Comparison,
+    EventCount,
+    InputHeading,
+    Interval,
+    Performance,
+    SubgroupLevel,
+)
 from schemas.origin import Origin
-
-Band = Literal["low", "moderate", "high", "undetermined"]
-
-
-class Interval(Reply):
-    """An estimate and its 95% confidence interval."""
-
-    estimate: float
-    low: float
-    high: float
-
-
-class InputHeading(Reply):
-    column: str
-    label: str
-    unit: str | None
 
 
 class Level(Reply):
@@ -109,73 +105,6 @@ class ValidationSummary(Reply):
     """From 1 to 2: allows for each row having trained the models that scored the others."""
 
 
-class LowestRisk(Reply):
-    fraction: float
-    rate: Interval
-
-
-class RocPoint(Reply):
-    sensitivity: float
-    specificity: float
-
-
-class CalibrationBin(Reply):
-    rows: int
-    predicted: float
-    observed: Interval
-
-
-class Calibration(Reply):
-    rows: int
-    intercept: Interval | None
-    slope: Interval | None
-    observed_expected: Interval
-    brier: Interval
-    brier_without_model: float
-    curve: list[CalibrationBin]
-
-
-class NetBenefit(Reply):
-    threshold: float
-    model: float
-    treat_all: float
-
-
-class Threshold(Reply):
-    threshold: float
-    alert_rate: Interval
-    sensitivity: Interval
-    specificity: Interval
-    positive_predictive_value: Interval
-    negative_predictive_value: Interval
-
-
-class Performance(Reply):
-    auroc: Interval
-    rank_sum_error: Interval
-    average_precision: Interval
-    lowest_risk: list[LowestRisk]
-    roc: list[RocPoint]
-    calibration: Calibration | None
-    decision_curve: list[NetBenefit]
-    thresholds: list[Threshold]
-
-
-class EventCount(Reply):
-    rows: int
-    events: int | None
-    """Those that were seen; null for fewer than 10 rows."""
-    event_rate: Interval | None
-    """Allows for censoring. Also null where none of the rows was followed to the horizon."""
-
-
-class SubgroupLevel(EventCount):
-    value: str
-    low_band: EventCount | None
-    performance: Performance | None
-    """Null with fewer than 10 events, or 10 other rows."""
-
-
 class Subgroup(Reply):
     column: str
     label: str
@@ -224,83 +153,6 @@ class BandsSummary(Reply):
     rules: list[RuleCount]
 
 
-class Comparison(Reply):
-    """Differences are this model's figure less the rival's, on the same rows."""
-
-    name: str
-    title: str
-    auroc: Interval
-    average_precision: Interval
-    auroc_difference: Interval
-    average_precision_difference: Interval
-    verdict: Literal["better", "no_better", "worse"]
-    statement: str
-
-
-class BaselineLevel(EventCount):
-    value: str
-
-
-class Unscored(EventCount):
-    model_auroc: Interval | None
-    """Null with fewer than 10 events, or 10 other rows."""
-
-
-class Workload(Reply):
-    """The shares of all events that are caught when the score and the model flag `rows` each."""
-
-    cut: str
-    rows: int
-    share: float
-    caught_by_baseline: float
-    caught_by_model: float
-    difference: Interval
-
-
-class Moved(Reply):
-    """The shares that the model puts at a riskier level than the score does, and at a safer."""
-
-    up: float
-    down: float
-    net_up: Interval
-
-
-class Moves(Reply):
-    """With as many patients at each level as the score has."""
-
-    events: Moved
-    non_events: Moved
-
-
-class PairedNetBenefit(Reply):
-    threshold: float
-    model: float
-    baseline: float
-    treat_all: float | None
-    difference: Interval
-
-
-class BaselineDetails(Reply):
-    """Where 1 to 9 rows have no score, counts of events and `treat_all` are null."""
-
-    riskier: Literal["higher", "lower"]
-    role: Literal["input", "extra_task"] | None
-    """What else the column is to the model."""
-    scored: EventCount
-    """The rows that are compared."""
-    model_auroc: Interval
-    """On those rows."""
-    unscored: Unscored
-    levels: list[BaselineLevel]
-    """Riskiest first. Rare values are pooled with their neighbours."""
-    out_of_order: list[str]
-    """Levels at an end of the scale whose event rates do not fit there."""
-    workloads: list[Workload]
-    moves: Moves | None
-    """Null where 1 to 9 rows move up, move down or stay."""
-    net_benefit: list[PairedNetBenefit]
-
-
 class ReportComparison(Comparison):
     baseline: BaselineDetails | None
     """Null unless the rival is a score in use."""
@@ -328,48 +180,6 @@ class InputEffect(InputHeading):
     """Empty for a text."""
     words: list[WordEffect] | None
     """Of a text: the weightiest, from the most raising to the most lowering."""
-
-
-class Knot(Reply):
-    value: float | str
-    """A number, a category, or for a date the days since 1970."""
-    text: str
-    points: float
-
-
-class Curve(InputHeading):
-    """What one input adds to an additive model's score."""
-
-    type: InputType
-    summary: str | None
-    """Which summary of timed readings it is of; null for a value itself, or the latest."""
-    direction: Literal["raises", "lowers"] | None
-    level: bool
-    """Whether all its knots have the same points."""
-    knots: list[Knot]
-    """A number's points are straight between these, and level beyond them."""
-    other: float | None
-    """For a value that is not listed; null where the knots make a curve."""
-    missing: float
-
-
-class SelectionStep(InputHeading):
-    inputs: int
-    kept: bool
-    folds: int
-    """How many of the folds also had this input by this step."""
-    auroc: Interval
-    gain: Interval
-
-
-class SelectionSummary(Reply):
-    offered: int
-    kept: int
-    left_out: list[InputHeading]
-    """Without points. One that a site rule tests is still asked for."""
-    unread_red_flags: list[str]
-    steps: list[SelectionStep]
-    blend: Comparison
 
 
 class Leak(Reply):

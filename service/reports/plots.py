@@ -13,19 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from pydantic import validate_call
 
+from schemas.additive import Knot
+from schemas.baselines import PairedNetBenefit, Workload
 from schemas.cohorts import FollowUpUnit
-from schemas.report import (
-    BandCurve,
-    CalibrationBin,
-    EffectPoint,
-    Interval,
-    Knot,
-    LowestRisk,
-    NetBenefit,
-    PairedNetBenefit,
-    RocPoint,
-    Workload,
-)
+from schemas.figures import CalibrationBin, Interval, LowestRisk, NetBenefit, RocPoint
+from schemas.report import BandCurve, EffectPoint
 
 Data = ParamSpec("Data")
 
