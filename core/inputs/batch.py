@@ -32,6 +32,10 @@ class CaseOptions:
     plain_id: bool = False  # A field named `id` stands in for a model's `id_column`.
 
 
+# For stored rows, none of which may be refused.
+AS_THEY_ARE = CaseOptions(absent="missing", invalid="flag")
+
+
 @dataclass(frozen=True)
 class CaseWarning:
     code: str

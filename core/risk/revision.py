@@ -12,15 +12,14 @@ from core.risk.bands import Bands, fit_bands
 from core.risk.evaluation import OTHER_EVENT
 from core.risk.horizon_fitting import refit_later
 from core.risk.model import RiskModel
-from core.risk.outcome import Outcome, label_rows
+from core.risk.outcome import Outcome
 from core.risk.recoding import is_same_event
 from core.risk.report.assembly import complete_report
-from core.risk.serving import as_served
+from core.risk.serving import as_served, find_rows
 from core.risk.spec import About, BandSettings
 from core.risk.validation import Validation
 from core.splits import Design
 from core.tables.table import Table
-from core.targets.target import EVENT
 
 FOLDS = 5
 
@@ -121,14 +120,8 @@ def _counted(
     """With every guard and rule counted, if `table` still has the rows."""
     if table is None or (validation.guards and all(map(validation.rows_of, model.bands.rules))):
         return validation
-    judged = _judged(report)
     try:
-        if validation.places is None:
-            rows = label_rows(table, judged, model.exclude or ()).table
-        else:
-            rows = table.take(validation.places[validation.places < len(table)])
-        had_event = rows.matches(judged.column, judged.positive)
-        is_same = np.array_equal(had_event, validation.target.ends == EVENT)
+        rows = find_rows(validation, _judged(report), table, model.exclude or ())
     except InputError:
         return validation
-    return as_served(model, validation, rows) if is_same else validation
+    return validation if rows is None else as_served(model, validation, rows)

@@ -8,11 +8,12 @@ from core.cells.text import number_label
 from core.inputs.description import code_table
 from core.risk.bands import BANDS
 from core.risk.model import RiskModel
-from core.risk.outcome import Outcome, label_rows
+from core.risk.outcome import Outcome
 from core.risk.report.bands import counted_in
+from core.risk.serving import find_rows
 from core.risk.validation import Validation
 from core.tables.table import Exclusion, Table
-from core.targets.target import CENSORED, EVENT
+from core.targets.target import CENSORED
 
 ENDS = ("censored", "event", "competing")
 UNCOUNTED = (
@@ -65,19 +66,9 @@ def _at_horizon(validation: Validation) -> dict[str, pl.Series]:
 def validated_rows(
     model: RiskModel, validation: Validation, report: Json, table: Table, exclude: list[Exclusion]
 ) -> Table | None:
-    """The validation's rows in its data set, or None if `table` cannot be shown to hold them.
-
-    Release 0.1.0 stored no places. Its rows are found again by `exclude`, and each must then have
-    inputs that training saw.
-    """
-    judged, places = Outcome.described(report["outcome"]), validation.places
-    if places is None:
-        rows = label_rows(table, judged, exclude).table
-        if not model.training_rows.passes(code_table(model.inputs, rows).values).all():
-            return None
-    elif places.min() >= 0 and places.max() < len(table):
-        rows = table.take(places)
-    else:
-        return None
-    had_event = rows.matches(judged.column, judged.positive)
-    return rows if np.array_equal(had_event, validation.target.ends == EVENT) else None
+    """As `find_rows`. Rows that were found without places must have inputs that training saw."""
+    rows = find_rows(validation, Outcome.described(report["outcome"]), table, exclude)
+    if rows is None or validation.places is not None:
+        return rows
+    is_seen = model.training_rows.passes(code_table(model.inputs, rows).values)
+    return rows if is_seen.all() else None

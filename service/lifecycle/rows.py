@@ -12,7 +12,7 @@ import polars as pl
 
 from core.cells.text import name_key
 from core.errors import InputError
-from core.inputs.batch import CaseOptions
+from core.inputs.batch import AS_THEY_ARE
 from core.inputs.cases import CaseReader
 from core.inputs.description import recipe_of
 from core.ldr.predictions import GroupedPlacement
@@ -30,7 +30,6 @@ from service.specs import stored_exclusions, stored_timeline
 from service.storage.stores import Stores
 from service.storage.tables import jobs
 
-_AS_THEY_ARE = CaseOptions(absent="missing", invalid="flag")
 NO_DATASET = "There are no ids or coordinates: the rows' data set is not stored here, or unknown."
 NOT_FOUND = "There are no ids or coordinates: these rows cannot be found again in their data set."
 NO_READINGS = "There are no coordinates: the rows' readings, or their job, are not stored here."
@@ -146,7 +145,7 @@ def _id_column(model: Model, table: Table) -> str | None:
 
 def _places(model: Model, rows: Table) -> pl.DataFrame:
     """As `embed` gives them."""
-    cases = CaseReader(model.inputs).from_table(rows, _AS_THEY_ARE)
+    cases = CaseReader(model.inputs).from_table(rows, AS_THEY_ARE)
     found = model.embed(cases)
     names = [*(f"coordinates.{k + 1}" for k in range(found.coordinates.shape[1])), "map.x", "map.y"]
     cells = np.where(cases.invalid[:, None], np.nan, np.hstack((found.coordinates, found.map)))
