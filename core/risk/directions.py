@@ -1,12 +1,12 @@
 """The inputs with which a job says that risk may only rise, or only fall."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from core.errors import InputError
 from core.inputs.kinds.base import Input
 from core.risk.spec import RiskSpec
 
-SIGNS = {None: 0, "raises": 1, "lowers": -1}
+SIGNS = {"raises": 1, "lowers": -1}
 METHOD = "additive"
 
 
@@ -18,14 +18,13 @@ def check_method(spec: RiskSpec) -> None:
             f"The method {METHOD!r} gives a table of points, which cannot hold the words of"
             f" {spec.texts[0]!r}. Leave that input out, or use the method 'auto'.",
         )
-    for name in _directed(spec):
-        if spec.method != METHOD:
-            raise _invalid(name, f"needs the method {METHOD!r}: no other can keep to it")
+    if spec.method != METHOD and (name := next(iter(_signs(spec)), None)) is not None:
+        raise _invalid(name, f"needs the method {METHOD!r}: no other can keep to it")
 
 
 def code_directions(spec: RiskSpec, inputs: Sequence[Input]) -> tuple[int, ...]:
     """For each input, the sign of the change in risk as its coded value grows; 0 if it is free."""
-    signs = {name: SIGNS[spec.columns[name].direction] for name in _directed(spec)}
+    signs = _signs(spec)
     for name in signs.keys() - {item.name for item in inputs}:
         raise _invalid(name, "would do nothing, since that is not an input")
     for item in inputs:
@@ -38,8 +37,8 @@ def code_directions(spec: RiskSpec, inputs: Sequence[Input]) -> tuple[int, ...]:
     return tuple(signs.get(item.name, 0) * item.sense for item in inputs)
 
 
-def _directed(spec: RiskSpec) -> Iterator[str]:
-    return (name for name, meaning in spec.columns.items() if meaning.direction)
+def _signs(spec: RiskSpec) -> dict[str, int]:
+    return {name: SIGNS[said.direction] for name, said in spec.columns.items() if said.direction}
 
 
 def _invalid(name: str, fault: str) -> InputError:

@@ -34,10 +34,10 @@ def narrowed(
     columns = np.flatnonzero(np.isin(built.cohort.inputs.owners, kept))
     values = np.ascontiguousarray(built.cohort.inputs.values[:, columns])
     cohort = replace(built.cohort, inputs=coded(inputs, values), directions=())
-    fewer = [
+    fewer: list[Scorer] = [
         scorer.among(columns.tolist()) for scorer in scorers if isinstance(scorer, AdditiveScorer)
     ]
-    return replace(built, inputs=inputs, cohort=cohort), list(fewer)
+    return replace(built, inputs=inputs, cohort=cohort), fewer
 
 
 def unread_red_flags(offered: RiskCohort, spec: RiskSpec, unread: set[str]) -> tuple[str, ...]:

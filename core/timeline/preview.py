@@ -8,13 +8,13 @@ import polars as pl
 from core.arrays import Floats
 from core.cells.text import name_key, quote
 from core.errors import InputError
+from core.privacy import FEWEST_ROWS
 from core.tables.table import Table
 from core.timeline.checks import Extents, check_timelines
 from core.timeline.keys import comparable_keys
 from core.timeline.readings import NUMBER, Readings
 from core.timeline.stored import StoredTimelines, read_stored
 
-FEWEST_ROWS = 10  # A rarer name cannot become an input.
 MOST_NAMES, MOST_SERIES, MOST_POINTS = 1000, 40, 200
 
 
@@ -131,7 +131,7 @@ def _names(stored: StoredTimelines) -> list[JoinedName]:
         .join(pl.LazyFrame(rows, nan_to_null=True), on="owner")
         .group_by("code")
         .agg(rows=pl.len(), before=(pl.col("first") <= at).sum(), after=(pl.col("last") > at).sum())
-        .filter(pl.col("rows") >= FEWEST_ROWS)
+        .filter(pl.col("rows") >= FEWEST_ROWS)  # A rarer name cannot become an input.
         .sort("rows", "code", descending=[True, False])
         .head(MOST_NAMES)
         .collect()
